@@ -1,0 +1,1 @@
+//! A fully validating SIMD JSON engine.
