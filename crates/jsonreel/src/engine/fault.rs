@@ -1,0 +1,236 @@
+//! Explaining faults. Valid input never gets here.
+//!
+//! An explanation depends only on the machine's state and on bytes up to the offending one, so
+//! it is the same on every kernel and however the input was cut up.
+
+use super::number::scalar;
+use super::stage2::{Level, Machine, State};
+use crate::error::{Error, ErrorKind};
+use crate::options::Framing;
+use crate::position::Position;
+
+/// The first thing wrong with an input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fault {
+    pub problem: Problem,
+    pub offset: usize,
+    /// The start of the string or number that the fault is in; otherwise `offset`.
+    pub token_start: usize,
+    /// Tape words from this index on come after the fault.
+    pub valid_words: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Problem {
+    Truncated,
+    Empty,
+    Expected(Expected),
+    TrailingComma,
+    MissingDigit,
+    AfterNumber,
+    Literal,
+    UnknownEscape,
+    BadHexEscape,
+    UnpairedSurrogate,
+    ControlCharacter,
+    InvalidUtf8,
+    TooDeep(usize),
+    TooLarge,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Expected {
+    Value,
+    Key,
+    Colon,
+    CommaOr(u8),
+    End(Framing),
+}
+
+impl Fault {
+    pub(crate) fn new(problem: Problem, offset: usize) -> Self {
+        Fault { problem, offset, token_start: offset, valid_words: usize::MAX }
+    }
+
+    /// Why `machine` cannot go on with what is at `offset`, which may be the end of `input`.
+    #[cold]
+    pub(super) fn at_token(machine: &Machine, input: &[u8], offset: usize) -> Self {
+        let closer = machine.level.closer();
+        let expected = match (machine.state, closer) {
+            (State::InKey | State::InString, _) => {
+                let fault = Fault::new(Problem::Truncated, input.len());
+                return Fault { token_start: machine.string.start, ..fault };
+            }
+            (State::Child, b'}') => Expected::Key,
+            (State::Child | State::MemberValue, _) => Expected::Value,
+            (State::Colon, _) => Expected::Colon,
+            (State::AfterValue, Level::TOP) => Expected::End(machine.framing),
+            (State::AfterValue, _) => Expected::CommaOr(closer),
+        };
+        let problem = match input.get(offset) {
+            None if closer == Level::TOP => Problem::Empty,
+            None => Problem::Truncated,
+            Some(&byte)
+                if machine.state == State::Child && byte == closer && byte != Level::TOP =>
+            {
+                Problem::TrailingComma
+            }
+            Some(b'[' | b'{') if expected == Expected::Value => Problem::TooDeep(machine.depth),
+            Some(_) if expected == Expected::Value => return Fault::in_scalar(input, offset),
+            Some(_) => Problem::Expected(expected),
+        };
+        Fault::new(problem, offset)
+    }
+
+    /// What is wrong with the number or literal at `start`, which is not known to be whole.
+    #[cold]
+    pub(super) fn in_scalar(input: &[u8], start: usize) -> Self {
+        let text = &input[start..];
+        let literal =
+            ["true", "false", "null"].into_iter().find(|word| word.as_bytes()[0] == text[0]);
+        let (problem, len) = match (literal, text[0]) {
+            (Some(word), _) => {
+                (Problem::Literal, word.bytes().zip(text).take_while(|(a, b)| a == *b).count())
+            }
+            (None, b'-' | b'0'..=b'9') => match scalar::lex(text) {
+                Ok(number) => (Problem::AfterNumber, number.len),
+                Err(index) => (Problem::MissingDigit, index),
+            },
+            (None, _) => (Problem::Expected(Expected::Value), 0),
+        };
+        let problem = if len == text.len() { Problem::Truncated } else { problem };
+        Fault { token_start: start, ..Fault::new(problem, start + len) }
+    }
+
+    /// Builds the public error. `position` is that of the fault, and `input` what it was found in.
+    #[cold]
+    pub(crate) fn to_error(self, input: &[u8], position: Position) -> Error {
+        use ErrorKind as Kind;
+        let byte = input.get(self.offset).copied();
+        if position.offset < 2 && matches!(byte, Some(0x00 | 0xFE | 0xFF)) {
+            let message = "the input looks like UTF-16 or UTF-32, not UTF-8";
+            return Error::new(Kind::UnsupportedEncoding, message)
+                .at(position)
+                .hinting("save it as UTF-8");
+        }
+        let byte = byte.unwrap_or_default();
+        let found = describe(byte);
+        let (kind, message, hint): (_, String, _) = match self.problem {
+            Problem::Truncated => (Kind::UnexpectedEnd, "unexpected end of input".into(), None),
+            Problem::Empty => {
+                (Kind::UnexpectedEnd, "expected a value, but the input is empty".into(), None)
+            }
+            Problem::Expected(expected) => return expected.to_error(byte).at(position),
+            Problem::TrailingComma => {
+                (Kind::Syntax, format!("trailing comma before {found}"), Some("remove the comma"))
+            }
+            Problem::MissingDigit => {
+                let message = format!("invalid number: expected a digit, found {found}");
+                (Kind::InvalidNumber, message, usual_cause(byte))
+            }
+            Problem::AfterNumber if byte.is_ascii_digit() => {
+                let hint = "remove the zero, or quote the value to keep it";
+                (Kind::InvalidNumber, "invalid number: leading zero".into(), Some(hint))
+            }
+            Problem::AfterNumber => (
+                Kind::InvalidNumber,
+                format!("invalid number: unexpected {found}"),
+                usual_cause(byte),
+            ),
+            Problem::Literal => {
+                let is_nan = input[self.token_start..=self.offset] == *b"na";
+                let message = format!("invalid literal: unexpected {found} in true, false or null");
+                (Kind::InvalidLiteral, message, usual_cause(if is_nan { b'N' } else { byte }))
+            }
+            Problem::UnknownEscape => {
+                let message =
+                    format!("invalid escape: '\\' before {}", describe(input[self.offset + 1]));
+                (Kind::InvalidEscape, message, Some("write a backslash as \\\\"))
+            }
+            Problem::BadHexEscape => {
+                let message = "invalid escape: expected four hex digits after \\u";
+                (Kind::InvalidEscape, message.into(), None)
+            }
+            Problem::UnpairedSurrogate => {
+                let hint = "a character above U+FFFF needs both halves, as in \\ud83d\\ude00";
+                (Kind::UnpairedSurrogate, "unpaired surrogate escape".into(), Some(hint))
+            }
+            Problem::ControlCharacter => {
+                let hint = "escape it, or look for a missing closing quote";
+                (Kind::ControlCharacter, format!("unescaped {found} in a string"), Some(hint))
+            }
+            Problem::InvalidUtf8 => {
+                let message = format!("invalid UTF-8 starting with {found}");
+                (Kind::InvalidUtf8, message, Some("save the input as UTF-8"))
+            }
+            Problem::TooDeep(limit) => {
+                let message = format!("nesting is deeper than the limit of {limit}");
+                (Kind::DepthLimit, message, Some("raise the limit with max_depth"))
+            }
+            Problem::TooLarge => {
+                let message = "the input is larger than the 4 GiB that a document holds";
+                (Kind::DocumentTooLarge, message.into(), Some("read it as a stream"))
+            }
+        };
+        Error::new(kind, message).at(position).hinting(hint)
+    }
+}
+
+impl Expected {
+    fn to_error(self, byte: u8) -> Error {
+        let starts_value = b"{[\"-tfn".contains(&byte) || byte.is_ascii_digit();
+        let (wanted, hint) = match self {
+            Expected::Value => ("a value".into(), None),
+            Expected::Key => {
+                ("a key".into(), byte.is_ascii_alphanumeric().then_some("keys need double quotes"))
+            }
+            Expected::Colon => ("':' after key".into(), None),
+            Expected::CommaOr(closer) => (format!("',' or '{}'", char::from(closer)), None),
+            Expected::End(Framing::Single) => (
+                "the end of the input".into(),
+                starts_value.then_some(
+                    "to read a second value, use a stream with lines or multiple framing",
+                ),
+            ),
+            Expected::End(Framing::Lines) => (
+                "the end of the line".into(),
+                starts_value.then_some("for several values on a line, use multiple framing"),
+            ),
+            Expected::End(Framing::Multiple) => {
+                ("whitespace after a number or literal".into(), None)
+            }
+        };
+        let is_trailing = matches!(self, Expected::End(_));
+        let kind = if is_trailing { ErrorKind::TrailingContent } else { ErrorKind::Syntax };
+        let line_break = (byte == b'\n')
+            .then_some("with lines framing a value must fit on one line: is this line cut short, or is the file one document?");
+        Error::new(kind, format!("expected {wanted}, found {}", describe(byte)))
+            .hinting(hint.or(line_break).or(usual_cause(byte)))
+    }
+}
+
+/// Names a byte without letting it reach a terminal raw.
+fn describe(byte: u8) -> String {
+    match byte {
+        b'\n' | b'\r' => "line break".into(),
+        b'\t' => "tab".into(),
+        b'\'' => "a single quote".into(),
+        b' '..=b'~' => format!("'{}'", char::from(byte)),
+        _ if byte.is_ascii() => format!("control character 0x{byte:02X}"),
+        _ => format!("byte 0x{byte:02X}"),
+    }
+}
+
+/// What people usually meant by a byte that has no place outside a string.
+fn usual_cause(byte: u8) -> Option<&'static str> {
+    Some(match byte {
+        b'/' | b'#' => "comments are not JSON",
+        b'\'' => "strings need double quotes, not single quotes",
+        b'N' | b'I' | b'i' => "NaN, Infinity and None are not JSON: write null, or a string",
+        b'T' | b'F' => "true and false are lowercase",
+        b'+' | b'.' => "a number starts with a digit or '-', and has at most one point",
+        0xEF => "a byte order mark is allowed only at the very start: were files joined?",
+        0x80.. => "look for a typographic quote or a no-break space",
+        _ => return None,
+    })
+}

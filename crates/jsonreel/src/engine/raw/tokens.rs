@@ -1,0 +1,162 @@
+//! One batch of tokens, as two parallel arrays: kinds and input offsets.
+//!
+//! A token's kind is its byte, except that every start of a number is [`NUMBER`]. Kinds lie side
+//! by side, so one comparison matches a whole phrase such as `,"":`.
+
+use std::mem::MaybeUninit;
+
+use crate::simd::{BLOCK, CHUNK, Chunk, Extract};
+
+/// The kind of a token that may start a number.
+pub(in crate::engine) const NUMBER: u8 = b'0';
+
+/// Follows the last token. It matches no pattern, so it stands in for a bounds check.
+const END: u8 = 0;
+
+/// A batch ends with the chunk that reaches this many tokens, so that it stays in the L1 cache.
+const BATCH_TOKENS: usize = 1024;
+
+pub(in crate::engine) const MAX_TOKENS: usize = BATCH_TOKENS + CHUNK;
+
+/// Invariant: the first `len` kinds and offsets are initialised, and `len <= MAX_TOKENS`.
+pub(in crate::engine) struct Tokens {
+    kinds: [MaybeUninit<u8>; MAX_TOKENS + BLOCK],
+    offsets: [MaybeUninit<u32>; MAX_TOKENS + BLOCK],
+    pub(super) len: usize,
+}
+
+impl Tokens {
+    #[inline(always)]
+    pub(in crate::engine) fn is_full(&self) -> bool {
+        self.len >= BATCH_TOKENS
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn push(&mut self, byte: u8, offset: usize) {
+        self.kinds[..MAX_TOKENS][self.len].write(byte);
+        self.offsets[self.len].write(offset as u32);
+        self.len += 1;
+    }
+
+    /// Adds a chunk's tokens to a batch that is not full.
+    #[inline(always)]
+    pub(in crate::engine) fn extend(&mut self, simd: impl Extract, chunk: &Chunk<'_>) {
+        let kinds = &mut self.kinds[self.len..].as_chunks_mut().0[0];
+        let offsets = &mut self.offsets[self.len..].as_chunks_mut().0[0];
+        self.len += simd.extract(chunk, kinds, offsets);
+    }
+
+    #[inline(always)]
+    fn offsets(&self) -> &[u32] {
+        // SAFETY: the first `len` offsets are initialised.
+        unsafe { self.offsets[..self.len].assume_init_ref() }
+    }
+
+    /// Removes the last token and returns its offset.
+    #[inline(always)]
+    pub(in crate::engine) fn pop(&mut self) -> Option<usize> {
+        let offset = *self.offsets().last()?;
+        self.len -= 1;
+        Some(offset as usize)
+    }
+
+    pub(in crate::engine) fn drop_after(&mut self, offset: usize) {
+        self.len = self.offsets().partition_point(|&token| token as usize <= offset);
+    }
+
+    /// Turns bytes into kinds, ends the batch at input offset `end`, and starts reading it.
+    #[inline(always)]
+    pub(super) fn seal(&mut self, end: usize) -> TokenReader<'_> {
+        self.kinds[self.len..][..BLOCK].fill(MaybeUninit::new(END));
+        self.offsets[self.len].write(end as u32);
+        let padded = &mut self.kinds[..self.len.next_multiple_of(BLOCK)];
+        // SAFETY: `len` kinds were initialised, and a block more just now.
+        for block in unsafe { padded.assume_init_mut() }.as_chunks_mut::<BLOCK>().0 {
+            for kind in block {
+                // The range takes in '.' and '/' too, which conversion then refuses.
+                *kind = if (b'-'..=b'9').contains(kind) { NUMBER } else { *kind };
+            }
+        }
+        TokenReader { tokens: self, next: 0 }
+    }
+}
+
+/// A place in a sealed batch.
+///
+/// Invariant: `next <= len`. A block of [`END`] kinds and one offset follow the last token.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct TokenReader<'a> {
+    tokens: &'a Tokens,
+    next: usize,
+}
+
+impl TokenReader<'_> {
+    #[inline(always)]
+    pub(in crate::engine) fn is_done(&self) -> bool {
+        self.next == self.tokens.len
+    }
+
+    pub(super) fn remaining(&self) -> usize {
+        self.tokens.len - self.next
+    }
+
+    #[inline(always)]
+    fn kinds<const N: usize>(&self) -> [u8; N] {
+        const { assert!(N <= BLOCK) };
+        // SAFETY: a block of kinds is initialised from any index up to `len`.
+        unsafe { self.tokens.kinds.as_ptr().add(self.next).cast::<[u8; N]>().read() }
+    }
+
+    /// The next token's kind; zero after the last.
+    #[inline(always)]
+    pub(in crate::engine) fn kind(&self) -> u8 {
+        self.kinds::<1>()[0]
+    }
+
+    /// The next token's offset; after the last, the end of the batch.
+    #[inline(always)]
+    pub(in crate::engine) fn offset(&self) -> usize {
+        // SAFETY: offsets are initialised up to and including `len`.
+        unsafe { self.tokens.offsets.get_unchecked(self.next).assume_init() as usize }
+    }
+
+    /// Whether the next tokens have these kinds.
+    #[inline(always)]
+    pub(in crate::engine) fn sees<const N: usize>(&self, kinds: &[u8; N]) -> bool {
+        assert!(kinds[N - 1] != END);
+        self.kinds() == *kinds
+    }
+
+    /// Consumes the next tokens if they have these kinds.
+    #[inline(always)]
+    pub(in crate::engine) fn eat<const N: usize>(&mut self, kinds: &[u8; N]) -> bool {
+        self.take::<N, 0>(kinds, 0).is_some()
+    }
+
+    /// Like [`eat`](Self::eat), and returns `M` offsets, the first of token `from`. They may
+    /// include that of the token after the match.
+    #[inline(always)]
+    pub(in crate::engine) fn take<const N: usize, const M: usize>(
+        &mut self,
+        kinds: &[u8; N],
+        from: usize,
+    ) -> Option<[u32; M]> {
+        assert!(from + M <= N + 1);
+        if !self.sees(kinds) {
+            return None;
+        }
+        // SAFETY: the last kind matched is not `END`, so all `N` are tokens: `next + N <= len`,
+        // and offsets are initialised up to and including `len`.
+        let offsets =
+            unsafe { self.tokens.offsets.as_ptr().add(self.next + from).cast::<[u32; M]>().read() };
+        self.next += N;
+        Some(offsets)
+    }
+
+    /// Moves to `other`'s place, if that is not behind this one.
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self, other: &TokenReader<'_>) {
+        assert!(self.next <= other.next && other.next <= self.tokens.len);
+        self.next = other.next;
+    }
+}

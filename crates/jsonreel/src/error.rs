@@ -1,0 +1,212 @@
+//! The one error type of the crate.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use crate::position::Position;
+
+/// A result whose error is an [`Error`] unless stated.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, where, and often how to fix it. It is the size of a pointer.
+///
+/// ```
+/// use jsonreel::{Document, ErrorKind};
+///
+/// let error = Document::parse(b"[1,\n 2,]").unwrap_err();
+/// assert_eq!((error.kind(), error.offset()), (ErrorKind::Syntax, 7));
+/// assert_eq!(
+///     error.to_string(),
+///     "trailing comma before ']' at line 2, column 4: remove the comma"
+/// );
+/// ```
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: Cow<'static, str>,
+    hint: Option<&'static str>,
+    position: Option<Position>,
+    io: Option<Arc<io::Error>>,
+    bad_line: Option<BadLine>,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input ended where more was needed. All before that was valid.
+    UnexpectedEnd,
+    /// A byte that the grammar does not allow here.
+    Syntax,
+    /// A number such as `01`, `1.` or `-`.
+    InvalidNumber,
+    /// A misspelt `true`, `false` or `null`.
+    InvalidLiteral,
+    /// A backslash that starts no valid escape.
+    InvalidEscape,
+    /// A `\u` escape for half of a surrogate pair.
+    UnpairedSurrogate,
+    /// An unescaped control character in a string.
+    ControlCharacter,
+    /// A string that is not UTF-8.
+    InvalidUtf8,
+    /// The input is UTF-16 or UTF-32.
+    UnsupportedEncoding,
+    /// Something follows a top-level value that the framing does not allow.
+    TrailingContent,
+    /// Nesting past [`Options::max_depth`](crate::Options::max_depth).
+    DepthLimit,
+    /// A string, key or number past [`Options::max_token_len`](crate::Options::max_token_len).
+    TokenLimit,
+    /// A value past [`Options::max_value_len`](crate::Options::max_value_len).
+    ValueLimit,
+    /// An input past the 4 GiB that a [`Document`](crate::Document) holds.
+    DocumentTooLarge,
+    /// A value was read as a type that it does not have.
+    WrongType,
+    /// A number does not fit the type that it was read as.
+    OutOfRange,
+    /// No such key or index.
+    NotFound,
+    /// A JSON pointer that breaks RFC 6901.
+    InvalidPointer,
+    /// A call that makes no sense where a stream stands. The stream is still usable.
+    Misuse,
+    /// A kernel that is unknown, or that this processor cannot run.
+    UnsupportedKernel,
+    /// Reading or writing failed: see [`Error::io_error`].
+    Io,
+    /// A value that its Rust type refuses, or that JSON cannot express.
+    Data,
+}
+
+/// A line that a stream skipped: see [`Options::skip_bad_lines`](crate::Options::skip_bad_lines).
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct BadLine {
+    /// Its line number, from 1.
+    pub number: u64,
+    /// Its bytes, without the line ending. A line past the value limit is cut at that limit.
+    pub bytes: Vec<u8>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<Cow<'static, str>>) -> Self {
+        let message = message.into();
+        Error(Box::new(Details {
+            kind,
+            message,
+            hint: None,
+            position: None,
+            io: None,
+            bad_line: None,
+        }))
+    }
+
+    pub(crate) fn at(mut self, position: Position) -> Self {
+        self.0.position = Some(position);
+        self
+    }
+
+    pub(crate) fn hinting(mut self, hint: impl Into<Option<&'static str>>) -> Self {
+        self.0.hint = hint.into();
+        self
+    }
+
+    pub(crate) fn with_bad_line(mut self, line: BadLine) -> Self {
+        self.0.bad_line = Some(line);
+        self
+    }
+
+    /// The kind of fault.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Where the fault is, if it is in the input.
+    pub fn position(&self) -> Option<Position> {
+        self.0.position
+    }
+
+    /// The byte offset of the fault; 0 if it has no position.
+    pub fn offset(&self) -> u64 {
+        self.position().map_or(0, |position| position.offset)
+    }
+
+    /// The line of the fault, from 1; 0 if it has no position.
+    pub fn line(&self) -> u64 {
+        self.position().map_or(0, |position| position.line)
+    }
+
+    /// The byte column of the fault, from 1; 0 if it has no position.
+    pub fn column(&self) -> u64 {
+        self.position().map_or(0, |position| position.column)
+    }
+
+    /// What went wrong, without the position or the hint.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The likely cause or the fix, where one is known.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint
+    }
+
+    /// The error behind [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.io.as_deref()
+    }
+
+    /// The line that a stream skipped because of this error. If there is one, reading can go on.
+    pub fn bad_line(&self) -> Option<&BadLine> {
+        self.0.bad_line.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        if let Some(position) = self.position() {
+            write!(f, " at {position}")?;
+        }
+        self.hint().map_or(Ok(()), |hint| write!(f, ": {hint}"))
+    }
+}
+
+/// Readable, because this is what `unwrap` and a `main` that returns an error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        // The message already is the I/O error's own.
+        self.io_error()?.source()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(cause: io::Error) -> Self {
+        let mut error = Error::new(ErrorKind::Io, cause.to_string());
+        error.0.io = Some(Arc::new(cause));
+        error
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match (error.io_error(), error.kind()) {
+            (Some(cause), _) => cause.kind(),
+            (None, ErrorKind::UnexpectedEnd) => io::ErrorKind::UnexpectedEof,
+            (None, _) => io::ErrorKind::InvalidData,
+        };
+        io::Error::new(kind, error)
+    }
+}

@@ -1,0 +1,120 @@
+//! Settings for documents and streams.
+
+use crate::kernel::Kernel;
+use crate::position::Position;
+
+/// How the top-level values of a stream are laid out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub enum Framing {
+    /// Exactly one value.
+    #[default]
+    Single,
+    /// NDJSON: one value a line. CRLF and blank lines are allowed.
+    Lines,
+    /// Any number of values, with optional whitespace between them. A number or literal must be
+    /// followed by whitespace or the end.
+    Multiple,
+}
+
+/// Settings for a [`Parser`](crate::Parser) or a stream. None changes how a value is read.
+///
+/// ```
+/// use jsonreel::{Document, ErrorKind, Options};
+///
+/// let error = Document::parse_with(b"[[[]]]", Options::new().max_depth(2)).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::DepthLimit);
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) kernel: Option<Kernel>,
+    pub(crate) max_depth: usize,
+    pub(crate) batch_size: usize,
+    pub(crate) framing: Framing,
+    pub(crate) max_token_len: usize,
+    pub(crate) max_value_len: usize,
+    pub(crate) skip_bad_lines: bool,
+    pub(crate) start: Position,
+}
+
+/// The highest length limit. A stream's buffer, with its slack, must have 32-bit offsets.
+const LONGEST: usize = 3 << 30;
+
+impl Options {
+    /// The defaults.
+    pub const fn new() -> Self {
+        Options {
+            kernel: None,
+            max_depth: 1024,
+            batch_size: 64 << 10,
+            framing: Framing::Single,
+            max_token_len: 1 << 30,
+            max_value_len: 1 << 30,
+            skip_bad_lines: false,
+            start: Position::START,
+        }
+    }
+
+    /// Forces a kernel. If the processor cannot run it, parsing fails.
+    pub const fn kernel(mut self, kernel: Kernel) -> Self {
+        self.kernel = Some(kernel);
+        self
+    }
+
+    /// Limits how many containers may be open at once. The default is 1,024.
+    pub const fn max_depth(mut self, depth: usize) -> Self {
+        self.max_depth = depth;
+        self
+    }
+
+    /// Sets the most input that stage 1 scans before stage 2 runs, from 1 byte to 1 MiB.
+    ///
+    /// The default, 64 KiB, is tuned. Tests use tiny sizes to put a batch edge everywhere.
+    pub fn batch_size(mut self, bytes: usize) -> Self {
+        self.batch_size = bytes.clamp(1, 1 << 20);
+        self
+    }
+
+    /// Streams only: sets the layout of top-level values. The default is [`Framing::Single`].
+    pub const fn framing(mut self, framing: Framing) -> Self {
+        self.framing = framing;
+        self
+    }
+
+    /// Streams only: limits the source length of a string or key, quotes included, or of a
+    /// number. The default is 1 GiB, and the most is 3 GiB.
+    pub fn max_token_len(mut self, bytes: usize) -> Self {
+        self.max_token_len = bytes.min(LONGEST);
+        self
+    }
+
+    /// Streams only: limits the source length of a value that is returned whole. The default is
+    /// 1 GiB, and the most is 3 GiB.
+    pub fn max_value_len(mut self, bytes: usize) -> Self {
+        self.max_value_len = bytes.min(LONGEST);
+        self
+    }
+
+    /// Streams of [`Framing::Lines`] only: goes on after a bad line.
+    ///
+    /// Each bad line is then one error that has a [`bad_line`](crate::Error::bad_line), and the
+    /// next call continues after it. Nothing of a line is delivered until all of it is known to
+    /// be good, so the value limit applies to whole lines.
+    pub const fn skip_bad_lines(mut self, skip: bool) -> Self {
+        self.skip_bad_lines = skip;
+        self
+    }
+
+    /// Streams only: says where the input starts in a larger one, so that positions are those of
+    /// the whole. A byte order mark is skipped only at offset 0.
+    pub const fn start_position(mut self, position: Position) -> Self {
+        self.start = position;
+        self
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options::new()
+    }
+}

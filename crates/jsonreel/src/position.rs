@@ -1,0 +1,74 @@
+//! Places in the input, and finding the line and column of an offset.
+
+use std::fmt;
+
+/// The UTF-8 byte order mark.
+pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// A place in the input.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Position {
+    /// Bytes before it, a byte order mark included.
+    pub offset: u64,
+    /// Its line, from 1. A line ends with a line feed.
+    pub line: u64,
+    /// Its byte in the line, from 1. Column 1 follows a byte order mark.
+    pub column: u64,
+}
+
+impl Position {
+    /// The first byte of an input.
+    pub const START: Position = Position { offset: 0, line: 1, column: 1 };
+
+    /// The position after `text`, which starts here.
+    pub(crate) fn after(self, text: &[u8]) -> Position {
+        let offset = self.offset + text.len() as u64;
+        let Some(last_break) = memchr::memrchr(b'\n', text) else {
+            let mark = if self.offset == 0 && text.starts_with(BOM) { BOM.len() } else { 0 };
+            return Position {
+                offset,
+                line: self.line,
+                column: self.column + (text.len() - mark) as u64,
+            };
+        };
+        let breaks = memchr::memchr_iter(b'\n', &text[..=last_break]).count();
+        Position {
+            offset,
+            line: self.line + breaks as u64,
+            column: (text.len() - last_break) as u64,
+        }
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
+}
+
+/// The position of every [`STEP`](Self::STEP)th byte of a text, built when it is first needed.
+///
+/// Without it, a program that probes each of many values for a type or key that it may lack
+/// would count lines from the top for every failed read.
+#[derive(Clone, Default)]
+pub(crate) struct Landmarks(std::sync::OnceLock<Box<[Position]>>);
+
+impl Landmarks {
+    const STEP: usize = 2048;
+
+    /// The position of `offset` in `text`, which starts at `origin`.
+    pub(crate) fn locate(&self, origin: Position, text: &[u8], offset: usize) -> Position {
+        let passed = offset / Self::STEP;
+        let landmark = match passed.checked_sub(1) {
+            None => origin,
+            Some(index) => self.0.get_or_init(|| {
+                let advance = |position: &mut Position, step| {
+                    *position = position.after(step);
+                    Some(*position)
+                };
+                text.chunks_exact(Self::STEP).scan(origin, advance).collect()
+            })[index],
+        };
+        landmark.after(&text[passed * Self::STEP..offset])
+    }
+}
