@@ -1,1 +1,43 @@
 //! A fully validating SIMD JSON engine.
+//!
+//! ```
+//! use jsonreel::Document;
+//!
+//! let doc = Document::parse(br#"{"city": "Oslo", "temps": [3.5, -1.25]}"#)?;
+//! assert_eq!(doc.root().get("city")?.as_str()?, "Oslo");
+//! assert_eq!(doc.root().pointer("/temps/1")?.as_f64()?, -1.25);
+//! # Ok::<(), jsonreel::Error>(())
+//! ```
+//!
+//! Stage 1 finds the tokens of 64-byte blocks with SIMD. Stage 2, a state machine, checks the
+//! grammar and writes a tape of 64-bit words. Every interface reads that tape, so all of them
+//! accept the same inputs and report the same faults.
+
+mod cursor;
+mod document;
+mod engine;
+mod error;
+mod kernel;
+mod memory;
+mod options;
+mod parser;
+mod pointer;
+mod position;
+mod simd;
+mod stream;
+mod tape;
+
+pub use bumpalo::Bump;
+pub use cursor::{Cursor, Elements, Kind, Members, Value};
+pub use document::Document;
+pub use error::{BadLine, Error, ErrorKind, Result};
+pub use kernel::Kernel;
+pub use options::{Framing, Options};
+pub use parser::{Parser, validate};
+pub use pointer::Pointer;
+pub use position::Position;
+#[cfg(feature = "futures-io")]
+pub use stream::FuturesIo;
+#[cfg(any(feature = "tokio", feature = "futures-io"))]
+pub use stream::{AsyncSource, DocumentStream, Stage1Pipeline};
+pub use stream::{Documents, Event, PushParser, StreamReader};

@@ -1,0 +1,94 @@
+//! A parsed value: its tape, and the text that the tape points into.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::position::{Landmarks, Position};
+
+/// A parsed, fully validated JSON document. Read it through [`root`](Self::root).
+///
+/// It borrows the input, or owns it after [`into_owned`](Self::into_owned) or
+/// [`from_vec`](Self::from_vec), and is `Send + Sync` either way. Strings without escapes are
+/// never copied.
+///
+/// ```
+/// use jsonreel::Document;
+///
+/// let doc = Document::parse(br#"{"statuses": [{"id": 505874924095815681}]}"#)?;
+/// assert_eq!(doc.root().pointer("/statuses/0/id")?.as_u64()?, 505874924095815681);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Document<'a> {
+    // Invariant: the engine wrote `words` and `strings` from `text`, so each value's span is
+    // valid JSON in UTF-8. Cursors rely on that.
+    pub(crate) text: Cow<'a, [u8]>,
+    pub(crate) words: Cow<'a, [u64]>,
+    pub(crate) strings: Cow<'a, [u8]>,
+    /// The position of the first byte of `text`.
+    pub(crate) origin: Position,
+    /// Absent in an arena, where nothing would free them.
+    pub(crate) landmarks: Option<Landmarks>,
+}
+
+impl<'a> Document<'a> {
+    #[inline]
+    pub(crate) fn new(
+        text: impl Into<Cow<'a, [u8]>>,
+        words: impl Into<Cow<'a, [u64]>>,
+        strings: impl Into<Cow<'a, [u8]>>,
+    ) -> Self {
+        Document {
+            text: text.into(),
+            words: words.into(),
+            strings: strings.into(),
+            origin: Position::START,
+            landmarks: Some(Landmarks::default()),
+        }
+    }
+
+    /// Copies whatever is still borrowed.
+    pub fn into_owned(self) -> Document<'static> {
+        Document {
+            text: self.text.into_owned().into(),
+            words: self.words.into_owned().into(),
+            strings: self.strings.into_owned().into(),
+            origin: self.origin,
+            landmarks: self.landmarks,
+        }
+    }
+
+    /// The bytes that the tape and the decoded strings take, beyond the input itself.
+    pub fn tape_bytes(&self) -> usize {
+        size_of_val(&*self.words) + self.strings.len()
+    }
+
+    /// The position of an offset of `text`.
+    pub(crate) fn position_of(&self, offset: usize) -> Position {
+        match &self.landmarks {
+            Some(landmarks) => landmarks.locate(self.origin, &self.text, offset),
+            None => self.origin.after(&self.text[..offset]),
+        }
+    }
+
+    /// Text of the input. `span` must come from the tape, and cover a value or its contents.
+    #[inline(always)]
+    pub(crate) fn source_text(&self, span: Range<usize>) -> &str {
+        validated(&self.text, span)
+    }
+
+    /// Text of the string buffer. `span` must come from the tape.
+    #[inline(always)]
+    pub(crate) fn decoded_text(&self, span: Range<usize>) -> &str {
+        validated(&self.strings, span)
+    }
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn validated(bytes: &[u8], span: Range<usize>) -> &str {
+    debug_assert!(std::str::from_utf8(&bytes[span.clone()]).is_ok());
+    // SAFETY: the engine wrote this span for these bytes. It validated the input as UTF-8, values
+    // start and end at ASCII bytes, and escapes decode to whole characters.
+    unsafe { std::str::from_utf8_unchecked(bytes.get_unchecked(span)) }
+}

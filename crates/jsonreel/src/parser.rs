@@ -1,0 +1,177 @@
+//! Running the engine over an input that is all in memory.
+
+use crate::document::Document;
+use crate::engine::{BATCH_WORDS, Engine, Fault, MAX_LEN, Output, Problem, SINK};
+use crate::error::Result;
+use crate::memory;
+use crate::options::{Framing, Options};
+use crate::position::{BOM, Position};
+use crate::stream::StreamReader;
+
+/// Checks that `input` is one JSON value, in constant memory and with no limit on size.
+///
+/// ```
+/// assert!(jsonreel::validate(b"[1, 2]").is_ok());
+/// assert!(jsonreel::validate(b"[1, 2").is_err());
+/// ```
+///
+/// # Errors
+///
+/// The fault that [`Document::parse`] would report.
+pub fn validate(input: &[u8]) -> Result<()> {
+    Parser::new().validate(input)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tape {
+    Keep,
+    Discard,
+}
+
+/// A parser that keeps its buffers, and so stops allocating once it is warm.
+///
+/// ```
+/// let mut parser = jsonreel::Parser::new();
+/// let mut total = 0;
+/// for message in [r#"{"n": 1}"#, r#"{"n": 2}"#] {
+///     total += parser.parse(message.as_bytes())?.root().get("n")?.as_u32()?;
+/// }
+/// assert_eq!(total, 3);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Parser {
+    options: Options,
+    /// Kept for its stack.
+    engine: Option<Engine>,
+    words: Vec<u64>,
+    strings: Vec<u8>,
+}
+
+impl Parser {
+    /// A parser with the default options. It allocates nothing until it is used.
+    pub const fn new() -> Self {
+        Parser::with_options(Options::new())
+    }
+
+    /// A parser with these options.
+    pub const fn with_options(options: Options) -> Self {
+        Parser { options, engine: None, words: Vec::new(), strings: Vec::new() }
+    }
+
+    /// Parses `input` into a document that borrows it and this parser.
+    ///
+    /// # Errors
+    ///
+    /// As [`Document::parse`]. The parser is still usable.
+    #[inline]
+    pub fn parse<'a>(&'a mut self, input: &'a [u8]) -> Result<Document<'a>> {
+        self.run(input, Tape::Keep)?;
+        Ok(Document::new(input, &self.words[..], &self.strings[..]))
+    }
+
+    /// Checks `input` as [`validate`] does, with this parser's options.
+    ///
+    /// # Errors
+    ///
+    /// As [`validate`].
+    pub fn validate(&mut self, input: &[u8]) -> Result<()> {
+        if input.len() <= MAX_LEN {
+            return self.run(input, Tape::Discard);
+        }
+        let Options { kernel, max_depth, .. } = self.options;
+        StreamReader::with_options(input, Options { kernel, max_depth, ..Options::new() }).finish()
+    }
+
+    /// Frees the buffers, as after one huge document.
+    pub fn release_memory(&mut self) {
+        *self = Parser::with_options(self.options);
+    }
+
+    fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
+        let Parser { options, engine, words, strings } = self;
+        let start = if input.starts_with(BOM) { BOM.len() } else { 0 };
+        let engine = match engine {
+            Some(engine) => engine,
+            None => engine.insert(Engine::new(options, Framing::Single)?),
+        };
+        engine.restart_at(start);
+        words.clear();
+        strings.clear();
+        if tape == Tape::Discard {
+            words.push(SINK);
+        }
+
+        let mut run = || {
+            if input.len() > MAX_LEN {
+                return Err(Fault::new(Problem::TooLarge, 0));
+            }
+            while engine.scanned() < input.len() {
+                if tape == Tape::Discard {
+                    engine.forget_words(Output { words, strings }, usize::MAX);
+                    engine.forget_open_string(strings);
+                } else if engine.scanned() > start {
+                    memory::reserve_by_progress(words, BATCH_WORDS, engine.scanned(), input.len());
+                    memory::reserve_by_progress(strings, 0, engine.scanned(), input.len());
+                }
+                engine.advance(input, Output { words, strings })?;
+            }
+            engine.finish(input, Output { words, strings })
+        };
+        run().map_err(|fault| fault.to_error(input, Position::START.after(&input[..fault.offset])))
+    }
+}
+
+impl std::fmt::Debug for Parser {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Parser").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Document<'a> {
+    /// Parses and validates all of `input`, which is borrowed, needs no padding and is not changed.
+    ///
+    /// To parse many documents, a [`Parser`] saves the allocations.
+    ///
+    /// # Errors
+    ///
+    /// The earliest fault, if `input` is not one JSON value in UTF-8, nests deeper than 1,024
+    /// levels or is larger than 4 GiB.
+    #[inline]
+    pub fn parse(input: &'a [u8]) -> Result<Self> {
+        Document::parse_with(input, Options::new())
+    }
+
+    /// [`parse`](Self::parse) with options.
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`](Self::parse), and if the options force a kernel that cannot run here.
+    #[inline]
+    pub fn parse_with(input: &'a [u8], options: Options) -> Result<Self> {
+        let mut parser = Parser::with_options(options);
+        parser.run(input, Tape::Keep)?;
+        Ok(Document::new(input, parser.words, parser.strings))
+    }
+}
+
+impl Document<'static> {
+    /// Parses `input` into a document that owns it, without a copy.
+    ///
+    /// # Errors
+    ///
+    /// As [`parse`](Self::parse).
+    pub fn from_vec(input: Vec<u8>) -> Result<Self> {
+        let Document { words, strings, .. } = Document::parse(&input)?;
+        let (words, strings) = (words.into_owned(), strings.into_owned());
+        Ok(Document::new(input, words, strings))
+    }
+}
+
+impl std::str::FromStr for Document<'static> {
+    type Err = crate::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Document::from_vec(text.into())
+    }
+}

@@ -1,0 +1,55 @@
+//! JSON pointers, as RFC 6901 defines them.
+
+use std::borrow::Cow;
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// A JSON pointer such as `/users/0/name`, split into its decoded segments.
+///
+/// ```
+/// let pointer = jsonreel::Pointer::parse("/a~1b/0")?;
+/// assert_eq!(pointer.segments(), ["a/b", "0"]);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Pointer(Vec<String>);
+
+impl Pointer {
+    /// Parses a pointer. The empty one means the whole value.
+    ///
+    /// # Errors
+    ///
+    /// If `text` is not empty and does not start with `/`, or has a `~` before neither 0 nor 1.
+    pub fn parse(text: &str) -> Result<Self> {
+        Ok(Pointer(segments(text)?.map(Cow::into_owned).collect()))
+    }
+
+    /// The keys and indexes, outermost first.
+    pub fn segments(&self) -> &[String] {
+        &self.0
+    }
+
+    /// The array index that a segment stands for: digits, with no leading zero.
+    pub fn index(segment: &str) -> Option<usize> {
+        let is_canonical = segment == "0" || segment.starts_with(|c| matches!(c, '1'..='9'));
+        segment.parse().ok().filter(|_| is_canonical)
+    }
+}
+
+/// The decoded segments of a pointer, without allocating unless one has an escape.
+pub(crate) fn segments(pointer: &str) -> Result<impl Iterator<Item = Cow<'_, str>>> {
+    let invalid = |hint| {
+        Err(Error::new(ErrorKind::InvalidPointer, format!("invalid pointer {pointer:?}"))
+            .hinting(hint))
+    };
+    if !pointer.is_empty() && !pointer.starts_with('/') {
+        return invalid("a pointer is empty or starts with '/'");
+    }
+    if pointer.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+        return invalid("write '~' as ~0, and '/' in a key as ~1");
+    }
+    Ok(pointer.split('/').skip(1).map(|segment| match segment.contains('~') {
+        true => segment.replace("~1", "/").replace("~0", "~").into(),
+        false => segment.into(),
+    }))
+}

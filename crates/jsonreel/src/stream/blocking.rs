@@ -1,0 +1,207 @@
+//! A stream over [`std::io::Read`].
+
+use std::io::Read;
+use std::ops::Range;
+
+use super::{Drain, Event, Halt, PushParser, Step};
+use crate::cursor::{Cursor, Elements, Kind};
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::position::Position;
+
+/// Reads JSON of any size from a [`Read`], fully validated and in constant memory.
+///
+/// It buffers by itself, and reads only when it has nothing finished to hand out. Calls can be
+/// mixed freely, and what they return is borrowed until the next one.
+///
+/// ```
+/// use jsonreel::{Event, StreamReader};
+///
+/// let json = br#"{"type": "collection", "features": [{"id": 1}, {"id": 2}]}"#;
+/// let mut reader = StreamReader::new(&json[..]);
+/// reader.seek("/features")?;
+/// assert!(matches!(reader.next_event()?, Some(Event::StartArray)));
+/// let mut sum = 0;
+/// while let Some(feature) = reader.next_value()? {
+///     sum += feature.get("id")?.as_u32()?;
+/// }
+/// reader.finish()?;
+/// assert_eq!(sum, 3);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// All that comes before a fault, a passed limit or an I/O error is delivered first. From then on
+/// every call returns that error. Three errors leave the reader usable: a call that makes no sense
+/// where it stands, a [`seek`](Self::seek) that finds nothing, and a
+/// [skipped line](Options::skip_bad_lines).
+#[derive(Debug)]
+pub struct StreamReader<R> {
+    source: R,
+    pub(crate) parser: PushParser,
+}
+
+impl<R: Read> StreamReader<R> {
+    /// A reader of exactly one document, with the default limits.
+    pub fn new(source: R) -> Self {
+        StreamReader::with_options(source, Options::new())
+    }
+
+    /// A reader with these options.
+    pub fn with_options(source: R, options: Options) -> Self {
+        StreamReader { source, parser: PushParser::with_options(options) }
+    }
+
+    /// Repeats `step`, with a read in between, until it finishes.
+    #[inline(always)]
+    pub(crate) fn drive<T>(
+        &mut self,
+        mut step: impl FnMut(&mut PushParser) -> Step<T>,
+    ) -> Result<T> {
+        loop {
+            match step(&mut self.parser) {
+                Ok(value) => return Ok(value),
+                Err(Halt::Error(error)) => return Err(error),
+                Err(Halt::NeedInput) => self.refill(),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) {
+        let read = self.source.read(self.parser.spare_capacity());
+        self.parser.accept(read);
+    }
+
+    /// The next event; `None` at the end of the input.
+    #[inline(always)]
+    pub fn next_event(&mut self) -> Result<Option<Event<'_>>> {
+        Ok(self.drive(PushParser::step_event)?.map(|index| self.parser.event(index)))
+    }
+
+    /// The next whole value: a document at the top level, an element in an array, or the value
+    /// after a key. `None` is the end of the input, or consumes the array's closing bracket.
+    ///
+    /// At a key it is a [`Misuse`](crate::ErrorKind::Misuse) error.
+    #[inline]
+    pub fn next_value(&mut self) -> Result<Option<Cursor<'_>>> {
+        Ok(self.drive(PushParser::step_value)?.map(|index| self.parser.value(index)))
+    }
+
+    /// Like [`next_value`](Self::next_value), but returns every value that starts within `bytes`
+    /// of the first, all alive at once. Where a run ends depends on the input alone, so this waits
+    /// for that much input. A fault ends a run, and the next call reports it.
+    pub fn next_values(&mut self, bytes: usize) -> Result<Option<Elements<'_>>> {
+        Ok(self.drive(|parser| parser.step_values(bytes))?.map(|run| self.parser.values(run)))
+    }
+
+    /// The next key and its whole value. `None` consumes the closing brace.
+    ///
+    /// Anywhere but at a key or that brace it is a [`Misuse`](crate::ErrorKind::Misuse) error.
+    pub fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
+        Ok(self.drive(PushParser::step_member)?.map(|key| self.parser.member(key)))
+    }
+
+    /// Like [`next_value`](Self::next_value), and as strict, but keeps nothing, so the value may
+    /// be of any size.
+    pub fn skip_value(&mut self) -> Result<Option<()>> {
+        self.drive(PushParser::step_skip)
+    }
+
+    /// The kind of the next value or key, which is not consumed; `None` at a closing bracket or
+    /// the end.
+    pub fn peek(&mut self) -> Result<Option<Kind>> {
+        self.drive(PushParser::step_peek)
+    }
+
+    /// Moves to just before the value that an RFC 6901 pointer leads to from the next value,
+    /// validating all on the way. A stream cannot look ahead, so of a repeated key it takes the
+    /// first.
+    ///
+    /// If nothing matches, the error is [`NotFound`](crate::ErrorKind::NotFound), and the reader
+    /// stands after the container that was searched last, or before the scalar in the way.
+    pub fn seek(&mut self, pointer: &str) -> Result<()> {
+        self.drive(|parser| parser.step_seek(pointer))
+    }
+
+    /// Validates all the rest of the input, keeping nothing. A value is delivered as soon as it
+    /// is whole, so only this, or reading on to `None`, shows that nothing bad follows it.
+    pub fn finish(&mut self) -> Result<()> {
+        self.drive(PushParser::step_finish)
+    }
+
+    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error.
+    pub fn each_value<E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(Cursor<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        while let Some(value) = self.next_value()? {
+            visit(value)?;
+        }
+        Ok(())
+    }
+
+    /// An iterator over owned copies of each [`next_value`](Self::next_value). After the last it
+    /// validates the rest of the input. It ends after any error but a skipped line.
+    pub fn into_documents(self) -> Documents<R> {
+        Documents { reader: self, drain: Drain::default() }
+    }
+}
+
+impl<R> StreamReader<R> {
+    /// The position just after the last event or value.
+    pub fn position(&self) -> Position {
+        self.parser.position()
+    }
+
+    /// How many containers have been entered and not left.
+    pub fn depth(&self) -> usize {
+        self.parser.depth()
+    }
+
+    /// The byte offsets of the last event or value.
+    pub fn span(&self) -> Range<u64> {
+        self.parser.span()
+    }
+
+    /// The exact text of the event or value that the last call returned.
+    #[inline]
+    pub fn source(&self) -> &str {
+        self.parser.source()
+    }
+
+    /// The source.
+    pub fn get_ref(&self) -> &R {
+        &self.source
+    }
+
+    /// The source, for instance to write a reply to a socket.
+    pub fn get_mut(&mut self) -> &mut R {
+        &mut self.source
+    }
+
+    /// Gives the source back. Input that was read ahead is dropped.
+    pub fn into_inner(self) -> R {
+        self.source
+    }
+}
+
+/// The iterator of [`StreamReader::into_documents`].
+#[derive(Debug)]
+pub struct Documents<R> {
+    reader: StreamReader<R>,
+    drain: Drain,
+}
+
+impl<R: Read> Iterator for Documents<R> {
+    type Item = Result<Document<'static>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.reader.drive(|parser| self.drain.step(parser)).transpose()?;
+        Some(index.map(|index| self.reader.parser.document(index)))
+    }
+}
+
+impl<R: Read> std::iter::FusedIterator for Documents<R> {}

@@ -1,0 +1,222 @@
+//! A stream over an async reader.
+
+use std::future::poll_fn;
+use std::ops::Range;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use super::{AsyncSource, Drain, Event, Halt, PushParser, Step};
+use crate::cursor::{Cursor, Elements, Kind};
+use crate::document::Document;
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::position::Position;
+
+/// After this many reads that were ready at once, other tasks get a turn.
+const READS_PER_TURN: u8 = 8;
+
+/// Reads JSON of any size from an async source, fully validated and in constant memory.
+///
+/// It is the async twin of [`StreamReader`](crate::StreamReader), which describes each call and
+/// the errors in full.
+///
+/// ```
+/// # #[cfg(feature = "tokio")]
+/// # async fn example(socket: &[u8]) -> jsonreel::Result<()> {
+/// use jsonreel::{Event, Stage1Pipeline};
+///
+/// let mut stream = Stage1Pipeline::new(socket);
+/// while let Some(event) = stream.next_event().await? {
+///     if let Event::Key(key) = event {
+///         println!("{key}");
+///     }
+/// }
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Cancel safety
+///
+/// Dropping any future loses nothing: make the call again. A skip, seek or finish that has begun
+/// to discard input cannot be undone, so if a different call follows, that completes it first.
+#[derive(Debug)]
+pub struct Stage1Pipeline<R> {
+    source: R,
+    pub(crate) parser: PushParser,
+    reads_this_turn: u8,
+}
+
+#[cfg(feature = "futures-io")]
+impl<R: futures_io::AsyncRead + Unpin> Stage1Pipeline<super::FuturesIo<R>> {
+    /// [`new`](Self::new) for a futures-io reader. For options, pass
+    /// [`FuturesIo(reader)`](crate::FuturesIo) to [`with_options`](Self::with_options).
+    pub fn from_futures_io(source: R) -> Self {
+        Stage1Pipeline::new(super::FuturesIo(source))
+    }
+}
+
+impl<R: AsyncSource> Stage1Pipeline<R> {
+    /// A reader of exactly one document, with the default limits.
+    pub fn new(source: R) -> Self {
+        Stage1Pipeline::with_options(source, Options::new())
+    }
+
+    /// A reader with these options.
+    pub fn with_options(source: R, options: Options) -> Self {
+        Stage1Pipeline { source, parser: PushParser::with_options(options), reads_this_turn: 0 }
+    }
+
+    /// Repeats `step`, with a read in between, until it finishes or the source must be waited for.
+    #[inline(always)]
+    pub(crate) fn poll_step<T>(
+        &mut self,
+        cx: &mut Context<'_>,
+        mut step: impl FnMut(&mut PushParser) -> Step<T>,
+    ) -> Poll<Result<T>> {
+        loop {
+            match step(&mut self.parser) {
+                Ok(value) => return Poll::Ready(Ok(value)),
+                Err(Halt::Error(error)) => return Poll::Ready(Err(error)),
+                Err(Halt::NeedInput) => ready!(self.poll_refill(cx)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn poll_refill(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let reads = std::mem::take(&mut self.reads_this_turn);
+        if reads == READS_PER_TURN {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        let read = ready!(self.source.poll_fill(cx, self.parser.spare_capacity()));
+        self.parser.accept(read);
+        self.reads_this_turn = reads + 1;
+        Poll::Ready(())
+    }
+
+    #[inline(always)]
+    fn drive<T>(
+        &mut self,
+        step: impl Fn(&mut PushParser) -> Step<T>,
+    ) -> impl Future<Output = Result<T>> {
+        poll_fn(
+            #[inline(always)]
+            move |cx| self.poll_step(cx, &step),
+        )
+    }
+
+    /// The next event; `None` at the end of the input.
+    #[inline(always)]
+    pub async fn next_event(&mut self) -> Result<Option<Event<'_>>> {
+        Ok(self.drive(PushParser::step_event).await?.map(|index| self.parser.event(index)))
+    }
+
+    /// The next whole value; `None` at the end, or for the closing bracket of an array.
+    #[inline]
+    pub async fn next_value(&mut self) -> Result<Option<Cursor<'_>>> {
+        Ok(self.drive(PushParser::step_value).await?.map(|index| self.parser.value(index)))
+    }
+
+    /// The whole values that start within the next `bytes` of input, and at least one.
+    pub async fn next_values(&mut self, bytes: usize) -> Result<Option<Elements<'_>>> {
+        Ok(self.drive(|parser| parser.step_values(bytes)).await?.map(|run| self.parser.values(run)))
+    }
+
+    /// The next key and its whole value; `None` for the closing brace.
+    pub async fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
+        Ok(self.drive(PushParser::step_member).await?.map(|key| self.parser.member(key)))
+    }
+
+    /// [`next_value`](Self::next_value), keeping nothing.
+    pub async fn skip_value(&mut self) -> Result<Option<()>> {
+        self.drive(PushParser::step_skip).await
+    }
+
+    /// The kind of the next value or key; `None` at a closing bracket or the end.
+    pub async fn peek(&mut self) -> Result<Option<Kind>> {
+        self.drive(PushParser::step_peek).await
+    }
+
+    /// Moves to just before the value that `pointer` leads to from the next value.
+    pub async fn seek(&mut self, pointer: &str) -> Result<()> {
+        self.drive(|parser| parser.step_seek(pointer)).await
+    }
+
+    /// Validates all the rest of the input, keeping nothing.
+    pub async fn finish(&mut self) -> Result<()> {
+        self.drive(PushParser::step_finish).await
+    }
+
+    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error.
+    pub async fn each_value<E: From<Error>>(
+        &mut self,
+        mut visit: impl FnMut(Cursor<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        while let Some(value) = self.next_value().await? {
+            visit(value)?;
+        }
+        Ok(())
+    }
+
+    /// A `Stream` of owned copies of each [`next_value`](Self::next_value). After the last it
+    /// validates the rest of the input. It ends after any error but a skipped line.
+    pub fn into_documents(self) -> DocumentStream<R> {
+        DocumentStream { pipeline: self, drain: Drain::default() }
+    }
+}
+
+impl<R> Stage1Pipeline<R> {
+    /// The position just after the last event or value.
+    pub fn position(&self) -> Position {
+        self.parser.position()
+    }
+
+    /// How many containers have been entered and not left.
+    pub fn depth(&self) -> usize {
+        self.parser.depth()
+    }
+
+    /// The byte offsets of the last event or value.
+    pub fn span(&self) -> Range<u64> {
+        self.parser.span()
+    }
+
+    /// The exact text of the event or value that the last call returned.
+    #[inline]
+    pub fn source(&self) -> &str {
+        self.parser.source()
+    }
+
+    /// The source.
+    pub fn get_ref(&self) -> &R {
+        &self.source
+    }
+
+    /// The source, for instance to write a reply to a socket.
+    pub fn get_mut(&mut self) -> &mut R {
+        &mut self.source
+    }
+
+    /// Gives the source back. Input that was read ahead is dropped.
+    pub fn into_inner(self) -> R {
+        self.source
+    }
+}
+
+/// The `Stream` of [`Stage1Pipeline::into_documents`].
+#[derive(Debug)]
+pub struct DocumentStream<R> {
+    pipeline: Stage1Pipeline<R>,
+    drain: Drain,
+}
+
+impl<R: AsyncSource + Unpin> futures_core::Stream for DocumentStream<R> {
+    type Item = Result<Document<'static>>;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let DocumentStream { pipeline, drain } = self.get_mut();
+        let index = ready!(pipeline.poll_step(cx, |parser| drain.step(parser))).transpose();
+        Poll::Ready(index.map(|index| index.map(|index| pipeline.parser.document(index))))
+    }
+}

@@ -1,0 +1,253 @@
+//! Walking a stream's tape.
+//!
+//! Each public call is a step, which moves along the tape and borrows nothing, and then a view of
+//! where it landed. A step that needs input has consumed nothing, or has saved its progress.
+
+use super::event::Event;
+use super::push::PushParser;
+use super::{Halt, Step};
+use crate::cursor::{Cursor, Elements, Kind};
+use crate::document::Document;
+use crate::error::{Error, ErrorKind};
+use crate::tape::{Word, tag};
+
+/// What the next entry is, unless it is a closing bracket.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    TopLevel,
+    Element,
+    Key,
+    MemberValue,
+}
+
+impl Place {
+    #[inline(always)]
+    fn after(self) -> Place {
+        match self {
+            Place::Key => Place::MemberValue,
+            Place::MemberValue => Place::Key,
+            other => other,
+        }
+    }
+}
+
+/// How far `next_values` had got when it ran out of input.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PartialRun {
+    /// The offsets in the stream at which its values may start.
+    starts: (u64, u64),
+    words: usize,
+    /// The words before its last value.
+    last: usize,
+    count: usize,
+}
+
+/// Views of where a step landed.
+impl PushParser {
+    #[inline(always)]
+    pub(crate) fn event(&self, index: usize) -> Event<'_> {
+        Event::of(self.value(index), self.place == Place::MemberValue)
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(&self, index: usize) -> Cursor<'_> {
+        self.producer.window.cursor(index)
+    }
+
+    pub(crate) fn values(&self, (first, count): (usize, usize)) -> Elements<'_> {
+        Elements::run(self.value(first), count)
+    }
+
+    #[inline]
+    pub(crate) fn member(&self, key: usize) -> (&str, Cursor<'_>) {
+        let word = self.value(key).word();
+        (self.value(key).text(word), self.value(key + word.scalar_width()))
+    }
+
+    /// A copy of the value just returned, with its position in the stream.
+    pub(crate) fn document(&self, index: usize) -> Document<'static> {
+        let origin = self.producer.window.count_up_to(self.span().start);
+        Document { origin, ..self.value(index).to_document() }
+    }
+}
+
+/// Steps.
+impl PushParser {
+    /// The next entry, unconsumed; `None` at the end.
+    #[inline(always)]
+    fn upcoming(&mut self) -> Step<Option<Word>> {
+        match self.producer.window.entry(self.producer.window.next) {
+            Some(word) => Ok(Some(word)),
+            None => self.wait_for_entry(),
+        }
+    }
+
+    #[inline(never)]
+    fn wait_for_entry(&mut self) -> Step<Option<Word>> {
+        self.finish_task()?;
+        self.produce_entry(false)
+    }
+
+    /// The next entry, for a caller that no task is ahead of.
+    pub(super) fn produce_entry(&mut self, skipping: bool) -> Step<Option<Word>> {
+        loop {
+            let entry = self.producer.window.entry(self.producer.window.next);
+            if entry.is_some() || !self.producer.produce(skipping)? {
+                return Ok(entry);
+            }
+        }
+    }
+
+    /// Consumes the next entry, which is `word`, and returns its index.
+    #[inline(always)]
+    pub(super) fn take_entry(&mut self, word: Word) -> usize {
+        if word.tag() > tag::OBJECT_END {
+            return self.take_words(word.scalar_width());
+        }
+        let index = self.take_words(word.entry_width());
+        if word.is_end() {
+            self.place = self.outer.pop().unwrap_or(Place::TopLevel);
+        } else {
+            self.outer.push(self.place);
+            self.place = if Kind::of(word) == Kind::Array { Place::Element } else { Place::Key };
+        }
+        index
+    }
+
+    /// Consumes a key or a whole value of this many words, and returns its index.
+    #[inline(always)]
+    pub(super) fn take_words(&mut self, count: usize) -> usize {
+        let window = &mut self.producer.window;
+        window.last = window.next;
+        window.next += count;
+        self.place = self.place.after();
+        window.last
+    }
+
+    #[inline(always)]
+    pub(crate) fn step_event(&mut self) -> Step<Option<usize>> {
+        Ok(self.upcoming()?.map(|word| self.take_entry(word)))
+    }
+
+    pub(crate) fn step_peek(&mut self) -> Step<Option<Kind>> {
+        Ok(self.upcoming()?.filter(|word| !word.is_end()).map(Kind::of))
+    }
+
+    #[inline(always)]
+    pub(crate) fn step_value(&mut self) -> Step<Option<usize>> {
+        self.expect_value()?;
+        Ok(self.whole_value(0)?.map(|words| self.take_words(words)))
+    }
+
+    pub(crate) fn step_member(&mut self) -> Step<Option<usize>> {
+        self.finish_task()?;
+        if self.place != Place::Key {
+            return Err(self.misuse(
+                "next_member needs the reader to be at a key",
+                "enter an object with next_event first",
+            ));
+        }
+        let Some(key) = self.upcoming()? else { return Ok(None) };
+        if key.is_end() {
+            self.take_entry(key);
+            return Ok(None);
+        }
+        Ok(self.whole_value(key.scalar_width())?.map(|words| {
+            let index = self.take_words(key.scalar_width());
+            self.take_words(words);
+            index
+        }))
+    }
+
+    pub(crate) fn step_values(&mut self, bytes: usize) -> Step<Option<(usize, usize)>> {
+        /// Keeps a run, with a last value of the largest size, within 32-bit offsets.
+        const LONGEST_RUN: usize = 256 << 20;
+        self.expect_value()?;
+        let Some(words) = self.whole_value(0)? else { return Ok(None) };
+        let window = &self.producer.window;
+        let first = window.in_stream(window.start_of(window.next));
+        let reach = if self.place == Place::MemberValue { 0 } else { bytes.min(LONGEST_RUN) };
+        let starts = (first, first + reach as u64);
+        if self.run.starts != starts || self.run.count == 0 {
+            self.run = PartialRun { starts, words, last: 0, count: 1 };
+        }
+        while self.extend_run() {
+            if !self.producer.produce(false)? {
+                break;
+            }
+        }
+
+        let PartialRun { words, last, count, .. } = std::mem::take(&mut self.run);
+        let index = self.take_words(words);
+        let window = &mut self.producer.window;
+        window.set_last_span(first..window.cursor(index + last).span().end);
+        Ok(Some((index, count)))
+    }
+
+    /// Adds the values that are ready to the run. Returns whether more may belong to it.
+    fn extend_run(&mut self) -> bool {
+        let (producer, run) = (&self.producer, &mut self.run);
+        let window = &producer.window;
+        let is_in_reach = |offset: usize| window.in_stream(offset) < run.starts.1;
+        let mut index = window.next + run.words;
+        while let Some(word) = window.entry(index) {
+            if word.is_end() || !is_in_reach(window.start_of(index)) {
+                return false;
+            }
+            let Some(end) = window.value_end(index, word) else { break };
+            if !producer.fits(index) {
+                return false;
+            }
+            (run.last, run.words, run.count) = (run.words, end - window.next, run.count + 1);
+            index = end;
+        }
+        let Some(engine) = producer.engine() else { return false };
+        producer.failure.is_none()
+            && is_in_reach(producer.start_of_value(index).unwrap_or(engine.scanned()))
+            && !producer.has_outgrown(index)
+    }
+
+    /// Fails unless the reader is at a value.
+    #[inline(always)]
+    pub(super) fn expect_value(&mut self) -> Step<()> {
+        self.finish_task()?;
+        if self.place == Place::Key {
+            return Err(self
+                .misuse("the reader is at a key, not a value", "call next_member or next_event"));
+        }
+        Ok(())
+    }
+
+    /// Waits for all of the value that starts `ahead` words on, and returns its words. If a
+    /// closing bracket is there instead, consumes it.
+    #[inline(always)]
+    fn whole_value(&mut self, ahead: usize) -> Step<Option<usize>> {
+        loop {
+            let producer = &mut self.producer;
+            let index = producer.window.next + ahead;
+            if let Some(word) = producer.window.entry(index) {
+                if word.is_end() {
+                    self.take_entry(word);
+                    return Ok(None);
+                }
+                match producer.window.value_end(index, word) {
+                    Some(end) if producer.fits(index) => return Ok(Some(end - index)),
+                    Some(_) => return producer.refuse_value(index),
+                    None => {}
+                }
+            }
+            if producer.has_outgrown(index) {
+                return producer.refuse_value(index);
+            }
+            if !producer.produce(false)? {
+                return Ok(None);
+            }
+        }
+    }
+
+    #[cold]
+    fn misuse(&self, message: &'static str, hint: &'static str) -> Halt {
+        let misuse = || Error::new(ErrorKind::Misuse, message).at(self.position()).hinting(hint);
+        Halt::Error(self.producer.reported_error().cloned().unwrap_or_else(misuse))
+    }
+}
