@@ -1,9 +1,17 @@
 //! What jsonreel's benchmarks share: inputs, timing, checked answers, tables and simdjson.
 
+pub mod contender;
 pub mod corpus;
 pub mod fold;
 pub mod machine;
+#[cfg(feature = "document-peers")]
+pub mod peers;
+pub mod race;
+pub mod sets;
+pub mod shapes;
 pub mod simdjson;
+#[cfg(feature = "sonic")]
+pub mod sonic;
 pub mod table;
 mod text;
 pub mod timing;

@@ -102,7 +102,8 @@ struct Parser {
 template <class Fold, class Read>
 uint64_t fold_many(dom::parser &parser, padded_string_view text, Read read) {
     uint64_t state = ARRAY;
-    dom::document_stream stream = parser.parse_many(text.data(), text.size());
+    constexpr size_t batch = dom::DEFAULT_BATCH_SIZE;
+    dom::document_stream stream = parser.parse_many(text.data(), text.size(), batch);
     for (dom::element value : stream) state = Fold::mix(state, read(value));
     if (stream.truncated_bytes() != 0) throw simdjson_error(INCOMPLETE_ARRAY_OR_OBJECT);
     return state;
