@@ -26,6 +26,7 @@ mod position;
 mod simd;
 mod stream;
 mod tape;
+pub mod write;
 
 pub use bumpalo::Bump;
 pub use cursor::{Cursor, Elements, Kind, Members, Value};

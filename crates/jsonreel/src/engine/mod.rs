@@ -20,6 +20,7 @@ use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
 pub(crate) use forget::SINK;
 pub(crate) use number::scalar::lex as lex_number;
+pub(crate) use raw::Appender;
 use raw::{Run, Scratch};
 use stage1::Scanner;
 use stage2::{Machine, State};

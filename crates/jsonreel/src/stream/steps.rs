@@ -129,6 +129,20 @@ impl PushParser {
         Ok(self.upcoming()?.map(|word| self.take_entry(word)))
     }
 
+    /// Consumes a whole value if it is small and ready, or else one event, and returns its words.
+    #[inline(always)]
+    pub(crate) fn step_piece(&mut self) -> Step<Option<std::ops::Range<usize>>> {
+        const MOST_WORDS: usize = 4096;
+        let Some(word) = self.upcoming()? else { return Ok(None) };
+        let window = &self.producer.window;
+        let is_ready = word.is_container() && window.value_end(window.next, word).is_some();
+        let start = match word.value_width() {
+            words @ ..=MOST_WORDS if is_ready => self.take_words(words),
+            _ => self.take_entry(word),
+        };
+        Ok(Some(start..self.producer.window.next))
+    }
+
     pub(crate) fn step_peek(&mut self) -> Step<Option<Kind>> {
         Ok(self.upcoming()?.filter(|word| !word.is_end()).map(Kind::of))
     }

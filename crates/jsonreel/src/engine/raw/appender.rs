@@ -8,7 +8,7 @@ const STRIDE: usize = 32;
 /// A vector whose length and capacity are held in registers. Dropping it stores the length.
 ///
 /// Invariant: `end` and `limit` point into the allocation, which is initialised up to `end`.
-pub(in crate::engine) struct Appender<'a> {
+pub(crate) struct Appender<'a> {
     vec: &'a mut Vec<u8>,
     end: *mut u8,
     limit: *mut u8,
@@ -16,13 +16,13 @@ pub(in crate::engine) struct Appender<'a> {
 
 impl<'a> Appender<'a> {
     #[inline(always)]
-    pub(in crate::engine) fn new(vec: &'a mut Vec<u8>) -> Self {
+    pub(crate) fn new(vec: &'a mut Vec<u8>) -> Self {
         let spare = vec.spare_capacity_mut().as_mut_ptr_range();
         Appender { vec, end: spare.start.cast(), limit: spare.end.cast() }
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.end.addr() - self.vec.as_ptr().addr()
     }
 
@@ -44,7 +44,7 @@ impl<'a> Appender<'a> {
 
     /// Appends `input[range]`.
     #[inline(always)]
-    pub(in crate::engine) fn copy(&mut self, input: &[u8], range: Range<usize>) {
+    pub(crate) fn copy(&mut self, input: &[u8], range: Range<usize>) {
         let len = range.len();
         self.reserve(len + STRIDE);
         // SAFETY: every copy stays within `len + STRIDE` bytes of its start, which were
@@ -69,7 +69,7 @@ impl<'a> Appender<'a> {
 
     /// Appends the first `len` of `bytes`.
     #[inline(always)]
-    pub(in crate::engine) fn push<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
+    pub(crate) fn push<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
         self.reserve(N);
         // SAFETY: `N` bytes were reserved, and no more than were written are kept.
         unsafe {

@@ -8,7 +8,7 @@ mod numbers;
 mod run;
 mod tokens;
 
-pub(super) use appender::Appender;
+pub(crate) use appender::Appender;
 pub(super) use numbers::{GROUP, Group, NumberQueue, QueuedNumbers};
 pub(super) use run::{Run, Slot};
 pub(super) use tokens::{MAX_TOKENS, NUMBER, TokenReader, Tokens};

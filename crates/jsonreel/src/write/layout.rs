@@ -1,0 +1,118 @@
+//! What goes between tokens: commas, colons, line breaks and indentation.
+
+use crate::engine::Appender;
+
+/// How values are laid out.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Style {
+    /// The byte that indents, and how many of it make a level.
+    indent: Option<(u8, u8)>,
+}
+
+impl Style {
+    /// No white space.
+    pub const MINIFIED: Style = Style { indent: None };
+    /// One element or member a line, indented by two spaces.
+    pub const PRETTY: Style = Style::spaces(2);
+    /// As [`PRETTY`](Self::PRETTY), indented by tabs.
+    pub const TABS: Style = Style { indent: Some((b'\t', 1)) };
+
+    /// As [`PRETTY`](Self::PRETTY), indented by this many spaces.
+    pub const fn spaces(count: u8) -> Style {
+        Style { indent: Some((b' ', count)) }
+    }
+
+    pub(super) fn indented(self) -> Option<Indented> {
+        self.indent.map(|(byte, count)| Indented::new(&[byte; 256][..count.into()]))
+    }
+}
+
+/// Writes the punctuation of containers. `is_first` says that one has no child so far.
+pub(crate) trait Layout {
+    fn open(&mut self, out: &mut Appender<'_>, bracket: u8);
+    /// Comes before each element and each key.
+    fn separate(&self, out: &mut Appender<'_>, is_first: bool);
+    fn colon(&self, out: &mut Appender<'_>);
+    fn close(&mut self, out: &mut Appender<'_>, bracket: u8, is_first: bool);
+}
+
+pub(crate) struct Minified;
+
+impl Layout for Minified {
+    #[inline(always)]
+    fn open(&mut self, out: &mut Appender<'_>, bracket: u8) {
+        out.push([bracket], 1);
+    }
+
+    #[inline(always)]
+    fn separate(&self, out: &mut Appender<'_>, is_first: bool) {
+        out.push(*b",", usize::from(!is_first));
+    }
+
+    #[inline(always)]
+    fn colon(&self, out: &mut Appender<'_>) {
+        out.push(*b":", 1);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, out: &mut Appender<'_>, bracket: u8, _: bool) {
+        out.push([bracket], 1);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Indented {
+    /// A comma, a line feed, and more indentation than has been needed.
+    line: Vec<u8>,
+    /// How much of `line` belongs to the current depth.
+    len: usize,
+    level_len: usize,
+}
+
+impl Indented {
+    const BREAK: &[u8] = b",\n";
+    /// Surplus that lets [`Appender::copy`] move whole vectors.
+    const SLACK: usize = 64;
+
+    pub(crate) fn new(level: &[u8]) -> Self {
+        let line = Self::BREAK.iter().chain(level.iter().cycle().take(level.len() + Self::SLACK));
+        Indented { line: line.copied().collect(), len: Self::BREAK.len(), level_len: level.len() }
+    }
+
+    #[cold]
+    fn lengthen(&mut self) {
+        for _ in 0..Self::SLACK * self.level_len {
+            self.line.push(self.line[self.line.len() - self.level_len]);
+        }
+    }
+}
+
+impl Layout for Indented {
+    #[inline(always)]
+    fn open(&mut self, out: &mut Appender<'_>, bracket: u8) {
+        out.push([bracket], 1);
+        self.len += self.level_len;
+        if self.len + Self::SLACK > self.line.len() {
+            self.lengthen();
+        }
+    }
+
+    #[inline(always)]
+    fn separate(&self, out: &mut Appender<'_>, is_first: bool) {
+        out.copy(&self.line, usize::from(is_first)..self.len);
+    }
+
+    #[inline(always)]
+    fn colon(&self, out: &mut Appender<'_>) {
+        out.push(*b": ", 2);
+    }
+
+    #[inline(always)]
+    fn close(&mut self, out: &mut Appender<'_>, bracket: u8, is_first: bool) {
+        self.len -= self.level_len;
+        if !is_first {
+            self.separate(out, true);
+        }
+        out.push([bracket], 1);
+    }
+}

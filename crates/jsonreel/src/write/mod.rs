@@ -1,0 +1,80 @@
+//! Writing JSON text: scalars, parsed values and streams.
+//!
+//! Everything here appends to a `Vec<u8>`, and what it appends is UTF-8. A parsed value keeps its
+//! key order, its repeated keys and the exact text of its numbers and strings: only white space
+//! changes.
+//!
+//! ```
+//! use jsonreel::{Document, write};
+//!
+//! let doc = Document::parse(br#"{ "b": 1.50, "a": [ ] }"#)?;
+//! let mut out = Vec::new();
+//! write::minified(&mut out, doc.root());
+//! assert_eq!(out, br#"{"b":1.50,"a":[]}"#);
+//! assert_eq!(format!("{doc:#}"), "{\n  \"b\": 1.50,\n  \"a\": []\n}");
+//! # Ok::<(), jsonreel::Error>(())
+//! ```
+
+mod formatter;
+pub(crate) mod layout;
+mod number;
+pub(crate) mod string;
+
+use std::{fmt, io};
+
+pub use formatter::Formatter;
+pub use layout::Style;
+pub use number::{Integer, f32, f64, integer};
+pub use string::string;
+
+use crate::cursor::Cursor;
+use crate::document::Document;
+
+/// How much text is gathered before it goes to an [`io::Write`].
+pub(crate) const CHUNK_BYTES: usize = 64 << 10;
+
+/// Appends a value without white space.
+pub fn minified(out: &mut Vec<u8>, value: Cursor<'_>) {
+    Formatter::new(Style::MINIFIED).value(out, value);
+}
+
+/// Appends a value with one element or member a line, indented by two spaces.
+pub fn pretty(out: &mut Vec<u8>, value: Cursor<'_>) {
+    Formatter::new(Style::PRETTY).value(out, value);
+}
+
+/// Writes a value in large chunks, so `writer` needs no buffer. It is not flushed.
+///
+/// # Errors
+///
+/// The first error of `writer`.
+pub fn to_writer(mut writer: impl io::Write, value: Cursor<'_>, style: Style) -> io::Result<()> {
+    let mut out = Vec::new();
+    Formatter::new(style).value_to(&mut out, value, &mut writer)?;
+    writer.write_all(&out)
+}
+
+/// Minified JSON, or pretty JSON with `{:#}`.
+impl fmt::Display for Cursor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let style = if f.alternate() { Style::PRETTY } else { Style::MINIFIED };
+        let mut out = Vec::new();
+        Formatter::new(style).value(&mut out, *self);
+        f.write_str(&into_string(out))
+    }
+}
+
+/// Minified JSON, or pretty JSON with `{:#}`.
+impl fmt::Display for Document<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.root().fmt(f)
+    }
+}
+
+/// Text that this module alone has written.
+#[allow(unsafe_code)]
+pub(crate) fn into_string(written: Vec<u8>) -> String {
+    debug_assert!(std::str::from_utf8(&written).is_ok());
+    // SAFETY: the writers append ASCII, whole validated tokens, and `str`s cut at ASCII bytes.
+    unsafe { String::from_utf8_unchecked(written) }
+}

@@ -1,0 +1,83 @@
+//! Escaping strings.
+
+use crate::engine::Appender;
+use crate::simd::escape::{self, WIDTH};
+
+/// Appends `text` in quotes. Only quotes, backslashes and bytes below 0x20 are escaped.
+///
+/// ```
+/// let mut out = Vec::new();
+/// jsonreel::write::string(&mut out, "caf\u{e9} \"5\"\n");
+/// assert_eq!(out, r#""café \"5\"\n""#.as_bytes());
+/// ```
+pub fn string(out: &mut Vec<u8>, text: &str) {
+    let mut out = Appender::new(out);
+    out.push(*b"\"", 1);
+    contents(&mut out, text);
+    out.push(*b"\"", 1);
+}
+
+/// Appends `text`, escaped but without quotes.
+#[inline(always)]
+pub(crate) fn contents(out: &mut Appender<'_>, text: &str) {
+    let mut rest = text.as_bytes();
+    loop {
+        let (chunk, len) = match rest.first_chunk() {
+            Some(chunk) => (*chunk, WIDTH),
+            None => (padded(rest), rest.len()),
+        };
+        // The padding is zero, which needs an escape, so the search stops at the end too.
+        let Some(plain) = escape::find(chunk) else {
+            out.push(chunk, WIDTH);
+            rest = &rest[WIDTH..];
+            continue;
+        };
+        out.push(chunk, plain);
+        if plain == len {
+            return;
+        }
+        let escaped = ESCAPES[usize::from(rest[plain])];
+        out.push(escaped, escaped[7].into());
+        rest = &rest[plain + 1..];
+    }
+}
+
+/// Fewer than [`WIDTH`] bytes and then zeros, from loads that overlap instead of a loop.
+#[inline(always)]
+fn padded(bytes: &[u8]) -> [u8; WIDTH] {
+    let len = bytes.len();
+    let (low, high) = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        (u64::from_le_bytes(*first), u64::from_le_bytes(*last) >> 8 >> (8 * (15 - len)))
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let [first, last] = [first, last].map(|four| u64::from(u32::from_le_bytes(*four)));
+        (first | last << (8 * (len - 4)), 0)
+    } else if len > 0 {
+        let placed = |index: usize| u64::from(bytes[index]) << (8 * index);
+        (placed(0) | placed(len / 2) | placed(len - 1), 0)
+    } else {
+        (0, 0)
+    };
+    (u128::from(low) | u128::from(high) << 64).to_le_bytes()
+}
+
+/// For each byte that needs one, its escape and, in the last place, the length of that.
+static ESCAPES: [[u8; 8]; b'\\' as usize + 1] = {
+    const HEX: &[u8; 16] = b"0123456789abcdef";
+    let mut table = [[0; 8]; b'\\' as usize + 1];
+    let mut byte = 0;
+    while byte < table.len() {
+        let letter = match byte as u8 {
+            0x08 => b'b',
+            0x0C => b'f',
+            b'\n' => b'n',
+            b'\r' => b'r',
+            b'\t' => b't',
+            itself @ (b'"' | b'\\') => itself,
+            _ => b'u',
+        };
+        let len = if letter == b'u' { 6 } else { 2 };
+        table[byte] = [b'\\', letter, b'0', b'0', HEX[byte >> 4], HEX[byte & 15], 0, len];
+        byte += 1;
+    }
+    table
+};
