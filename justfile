@@ -18,3 +18,8 @@ gather *folders:
 # Build sonic-rs for this processor, apart from everything else
 build-sonic:
     RUSTFLAGS="-C target-cpu=native" cargo build {{ benches }} --package jsonreel-benches-sonic --target-dir benches/target/native
+
+# Time streams beside simdjson, actson and bufjson on files of NDJSON
+[no-cd]
+bench-streams *arguments:
+    cargo run --release --manifest-path "{{ justfile_directory() }}/benches/Cargo.toml" --features stream-peers --bin streams -- "$@"

@@ -1,0 +1,155 @@
+//! Each way to read a stream, reduced to one number so that answers can be compared.
+
+use std::hint::black_box;
+
+use actson::JsonEvent;
+use actson::feeder::SliceJsonFeeder;
+use anyhow::{Result, bail};
+use bufjson::lexical::fixed::FixedAnalyzer;
+use bufjson::lexical::{self, Token};
+use jsonreel::{Cursor, Event, Framing, Options, Stage1Pipeline, StreamReader};
+use jsonreel_benches::contender::fold_cursor;
+use jsonreel_benches::fold::{self, Fold};
+
+/// What a bracket folds to.
+const START: u64 = 1;
+const END: u64 = 2;
+
+pub fn lines() -> Options {
+    Options::new().framing(Framing::Lines)
+}
+
+/// Limits that are low, but that no record of a table reaches.
+pub fn limited_lines() -> Options {
+    lines().max_depth(32).max_token_len(4 << 10).max_value_len(16 << 10)
+}
+
+/// Counts the records.
+pub fn count(text: &[u8], options: Options) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, options);
+    let mut count = 0;
+    while let Some(record) = reader.next_value()? {
+        black_box(record);
+        count += 1;
+    }
+    Ok(count)
+}
+
+pub async fn count_async(text: &[u8]) -> Result<u64> {
+    let mut stream = Stage1Pipeline::with_options(text, lines());
+    let mut count = 0;
+    while let Some(record) = stream.next_value().await? {
+        black_box(record);
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// Folds the records as if they were the elements of one array.
+pub fn values<F: Fold>(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines());
+    let mut state = F::array([].into_iter());
+    while let Some(record) = reader.next_value()? {
+        state = F::mix(state, fold_cursor::<F>(record));
+    }
+    Ok(state)
+}
+
+pub fn events<F: Fold>(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::new(text);
+    let mut state = 0;
+    while let Some(event) = reader.next_event()? {
+        state = F::mix(state, fold_event::<F>(event));
+    }
+    Ok(state)
+}
+
+pub async fn events_async<F: Fold>(text: &[u8]) -> Result<u64> {
+    let mut stream = Stage1Pipeline::new(text);
+    let mut state = 0;
+    while let Some(event) = stream.next_event().await? {
+        state = F::mix(state, fold_event::<F>(event));
+    }
+    Ok(state)
+}
+
+#[inline(always)]
+fn fold_event<F: Fold>(event: Event<'_>) -> u64 {
+    match event {
+        Event::StartObject | Event::StartArray => START,
+        Event::EndObject | Event::EndArray => END,
+        Event::Key(text) | Event::String(text) => F::string(text.as_bytes()),
+        Event::Number(number) => fold_number(number),
+        Event::Bool(value) => fold::boolean(value),
+        Event::Null => fold::NULL,
+    }
+}
+
+#[inline(always)]
+fn fold_number(number: Cursor<'_>) -> u64 {
+    match number.value() {
+        jsonreel::Value::I64(integer) => integer.cast_unsigned(),
+        _ => number.as_f64().map_or(0, fold::float),
+    }
+}
+
+pub fn actson<F: Fold>(text: &[u8]) -> Result<u64> {
+    let mut parser = actson::JsonParser::new(SliceJsonFeeder::new(text));
+    let mut state = 0;
+    while let Some(event) = parser.next_event()? {
+        let value = match event {
+            JsonEvent::NeedMoreInput => continue,
+            JsonEvent::StartObject | JsonEvent::StartArray => START,
+            JsonEvent::EndObject | JsonEvent::EndArray => END,
+            JsonEvent::FieldName | JsonEvent::ValueString => {
+                F::string(parser.current_str()?.as_bytes())
+            }
+            JsonEvent::ValueInt => match parser.current_int::<i64>() {
+                Ok(integer) => integer.cast_unsigned(),
+                Err(_) => fold::float(parser.current_float()?),
+            },
+            JsonEvent::ValueFloat => fold::float(parser.current_float()?),
+            JsonEvent::ValueTrue => fold::boolean(true),
+            JsonEvent::ValueFalse => fold::boolean(false),
+            JsonEvent::ValueNull => fold::NULL,
+        };
+        state = F::mix(state, value);
+    }
+    Ok(state)
+}
+
+/// bufjson at its fastest: over a slice that it never copies, unescaping into one reused buffer.
+pub fn bufjson<F: Fold>(text: &[u8]) -> Result<u64> {
+    let mut parser = FixedAnalyzer::new(text).into_parser();
+    let (mut state, mut unescaped) = (0, Vec::new());
+    loop {
+        let value = match parser.next_meaningful() {
+            Token::Eof => return Ok(state),
+            Token::ObjBegin | Token::ArrBegin => START,
+            Token::ObjEnd | Token::ArrEnd => END,
+            Token::Str => {
+                let content = parser.content();
+                let mut quoted = content.literal().as_bytes();
+                if content.is_escaped() {
+                    unescaped.clear();
+                    lexical::unescape(content.literal(), &mut unescaped);
+                    quoted = &unescaped;
+                }
+                F::string(&quoted[1..quoted.len() - 1])
+            }
+            Token::Num => {
+                let content = parser.content();
+                match content.parse_i64() {
+                    Ok(integer) => integer.cast_unsigned(),
+                    Err(_) => content.parse_f64().map_or(0, fold::float),
+                }
+            }
+            Token::LitTrue => fold::boolean(true),
+            Token::LitFalse => fold::boolean(false),
+            Token::LitNull => fold::NULL,
+            Token::Err => bail!("{}", parser.err()),
+            Token::NameSep | Token::ValueSep | Token::White => continue,
+        };
+        state = F::mix(state, value);
+    }
+}
