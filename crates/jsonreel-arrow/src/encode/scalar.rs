@@ -1,0 +1,140 @@
+//! Writers of the values that have no parts.
+
+use std::io::Write;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayAccessor};
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_schema::{DataType, Field, TimeUnit};
+use jsonreel::{Parser, write};
+
+use super::{Refusal, WriteValue, Written};
+use crate::error::Result;
+use crate::format::column::ColumnType;
+
+pub(super) fn writer<'a>(field: &Field, array: &'a dyn Array) -> Result<WriteValue<'a>> {
+    macro_rules! integers {
+        ($type:ty) => {
+            primitives::<$type>(array, |n, out| Ok(write::integer(out, n)))
+        };
+    }
+    let is_json = ColumnType::from_arrow(field)? == ColumnType::Json;
+    Ok(match array.data_type() {
+        DataType::Boolean => each(array.as_boolean(), |value, out| {
+            out.extend_from_slice(if value { b"true" } else { b"false" });
+            Ok(())
+        }),
+        DataType::Int8 => integers!(Int8Type),
+        DataType::Int16 => integers!(Int16Type),
+        DataType::Int32 => integers!(Int32Type),
+        DataType::Int64 => integers!(Int64Type),
+        DataType::UInt8 => integers!(UInt8Type),
+        DataType::UInt16 => integers!(UInt16Type),
+        DataType::UInt32 => integers!(UInt32Type),
+        DataType::UInt64 => integers!(UInt64Type),
+        DataType::Float16 => primitives::<Float16Type>(array, |x, out| float32(x.to_f32(), out)),
+        DataType::Float32 => primitives::<Float32Type>(array, float32),
+        DataType::Float64 => primitives::<Float64Type>(array, |x, out| {
+            write::f64(out, x).map_err(|_| Refusal::new(x))
+        }),
+        DataType::Utf8 => strings(array.as_string::<i32>(), is_json),
+        DataType::LargeUtf8 => strings(array.as_string::<i64>(), is_json),
+        DataType::Utf8View => strings(array.as_string_view(), is_json),
+        DataType::Binary => each(array.as_binary::<i32>(), binary),
+        DataType::LargeBinary => each(array.as_binary::<i64>(), binary),
+        DataType::BinaryView => each(array.as_binary_view(), binary),
+        DataType::FixedSizeBinary(_) => each(array.as_fixed_size_binary(), binary),
+        DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale),
+        DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale),
+        DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale),
+        DataType::Timestamp(unit, zone) => match unit {
+            TimeUnit::Second => timestamps::<TimestampSecondType>(array, zone.is_some()),
+            TimeUnit::Millisecond => timestamps::<TimestampMillisecondType>(array, zone.is_some()),
+            TimeUnit::Microsecond => timestamps::<TimestampMicrosecondType>(array, zone.is_some()),
+            TimeUnit::Nanosecond => timestamps::<TimestampNanosecondType>(array, zone.is_some()),
+        },
+        _ => dates_or_times(array)?,
+    })
+}
+
+fn each<'a, A: ArrayAccessor + 'a>(
+    array: A,
+    mut write: impl FnMut(A::Item, &mut Vec<u8>) -> Written + 'a,
+) -> WriteValue<'a> {
+    Box::new(move |slot, out| write(array.value(slot), out))
+}
+
+fn primitives<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    write: impl Fn(T::Native, &mut Vec<u8>) -> Written + 'a,
+) -> WriteValue<'a> {
+    each(array.as_primitive::<T>(), write)
+}
+
+fn float32(x: f32, out: &mut Vec<u8>) -> Written {
+    write::f32(out, x).map_err(|_| Refusal::new(x))
+}
+
+fn binary(bytes: &[u8], out: &mut Vec<u8>) -> Written {
+    let text = str::from_utf8(bytes).map_err(|_| Refusal::new("binary that is not UTF-8"))?;
+    write::string(out, text);
+    Ok(())
+}
+
+fn strings<'a>(array: impl ArrayAccessor<Item = &'a str> + 'a, is_json: bool) -> WriteValue<'a> {
+    if !is_json {
+        return each(array, |text, out| {
+            write::string(out, text);
+            Ok(())
+        });
+    }
+    let mut parser = Parser::new();
+    each(array, move |text, out| {
+        // Unchecked, text from another program could break out of its row.
+        let parsed = parser.parse(text.as_bytes());
+        let document =
+            parsed.map_err(|e| Refusal::new(format!("invalid JSON ({})", e.message())))?;
+        let source = document.root().source().as_bytes();
+        match memchr::memchr2(b'\n', b'\r', source) {
+            Some(_) => write::minified(out, document.root()),
+            None => out.extend_from_slice(source),
+        }
+        Ok(())
+    })
+}
+
+fn decimals<T: DecimalType>(array: &dyn Array, scale: i8) -> WriteValue<'_> {
+    primitives::<T>(array, move |value, out| {
+        // Arrow pads zero with a negative scale's zeros, and JSON allows no leading ones.
+        let scale = if value == T::Native::default() { scale.max(0) } else { scale };
+        out.extend_from_slice(T::format_decimal(value, T::MAX_PRECISION + 1, scale).as_bytes());
+        Ok(())
+    })
+}
+
+/// Instants with a zone are written in UTC: ISO 8601 cannot express some zones' past offsets.
+fn timestamps<T: ArrowTimestampType>(array: &dyn Array, has_zone: bool) -> WriteValue<'_> {
+    let (array, zone) = (array.as_primitive::<T>(), if has_zone { "Z" } else { "" });
+    Box::new(move |slot, out| {
+        let instant = array.value_as_datetime(slot).ok_or_else(out_of_range)?;
+        write!(out, "\"{instant:?}{zone}\"").map_err(Refusal::new)
+    })
+}
+
+fn dates_or_times(array: &dyn Array) -> Result<WriteValue<'_>> {
+    const OPTIONS: FormatOptions = FormatOptions::new().with_display_error(false);
+    let formatter = ArrayFormatter::try_new(array, &OPTIONS)?;
+    let mut text = String::new();
+    Ok(Box::new(move |slot, out| {
+        text.clear();
+        formatter.value(slot).write(&mut text).map_err(|_| out_of_range())?;
+        // Arrow prints a Date64 with its time of day.
+        write::string(out, text.trim_end_matches("T00:00:00"));
+        Ok(())
+    }))
+}
+
+fn out_of_range() -> Box<Refusal> {
+    Refusal::new("a date or time outside the calendar")
+}

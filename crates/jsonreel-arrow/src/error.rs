@@ -1,0 +1,288 @@
+//! The crate's one error type: what went wrong, where, and how to fix it.
+
+use std::sync::Arc;
+use std::{fmt, io};
+
+use arrow_schema::ArrowError;
+use jsonreel::Position;
+
+use crate::compression::Corrupt;
+
+/// A result whose error is this crate's [`Error`] unless stated.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is not valid JSON, or not in the expected framing.
+    Syntax,
+    /// A value does not fit its declared type, or a row is not an object.
+    Type,
+    /// A key or value lies outside the sample that the format was sniffed from.
+    Drift,
+    /// A key that the format reads is given twice in one object.
+    DuplicateKey,
+    /// There is nothing to sniff: no rows, only empty ones, or nothing at the pointer.
+    NoRows,
+    /// The input passes a documented limit.
+    Limit,
+    /// A format, type or option is itself wrong.
+    Format,
+    /// A batch cannot be written as JSON.
+    Write,
+    /// The gzip or zstd data is corrupt or cut short.
+    Compression,
+    /// Reading or writing failed.
+    Io,
+    /// The progress callback asked to stop.
+    Interrupted,
+}
+
+/// A failure, with its place in the input and its fix where those are known.
+///
+/// Arrow's traits return it inside [`ArrowError::ExternalError`]; `Error::from` takes it out.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+    position: Option<Position>,
+    /// False in a split, which does not know how many lines precede it.
+    knows_line: bool,
+    input_index: Option<usize>,
+    input: Option<String>,
+    path: Option<String>,
+    row: Option<u64>,
+    io: Option<Arc<io::Error>>,
+    bad_line: Option<Vec<u8>>,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// What went wrong, without the place or the fix. Control characters are escaped.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The fix.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The name of the [`Input`](crate::Input) at fault.
+    pub fn input(&self) -> Option<&str> {
+        self.0.input.as_deref()
+    }
+
+    /// Which of a [`Source`](crate::Source)'s inputs is at fault, from 0.
+    pub fn input_index(&self) -> Option<usize> {
+        self.0.input_index
+    }
+
+    /// The byte offset in the decompressed text.
+    pub fn offset(&self) -> Option<u64> {
+        self.0.position.map(|position| position.offset)
+    }
+
+    /// The line, from 1. Unknown in a split that does not start its file.
+    pub fn line(&self) -> Option<u64> {
+        self.0.position.filter(|_| self.0.knows_line).map(|position| position.line)
+    }
+
+    /// The byte column, from 1.
+    pub fn column(&self) -> Option<u64> {
+        self.0.position.map(|position| position.column)
+    }
+
+    /// The path of the table column at fault, such as `items[].qty`.
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+
+    /// The row that could not be written, from 1.
+    pub fn row(&self) -> Option<u64> {
+        self.0.row
+    }
+
+    /// The underlying error of [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
+        self.0.io.as_deref()
+    }
+
+    /// The text of the line that was skipped, if bad lines are skipped and this is one.
+    pub fn bad_line(&self) -> Option<&[u8]> {
+        self.0.bad_line.as_deref()
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: printable(&message.to_string()),
+            hint: None,
+            position: None,
+            knows_line: true,
+            input_index: None,
+            input: None,
+            path: None,
+            row: None,
+            io: None,
+            bad_line: None,
+        }))
+    }
+
+    pub(crate) fn format(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Format, message)
+    }
+
+    pub(crate) fn with_hint(mut self, hint: impl AsRef<str>) -> Self {
+        self.0.hint = Some(printable(hint.as_ref()));
+        self
+    }
+
+    pub(crate) fn at(mut self, position: Position) -> Self {
+        self.0.position = Some(position);
+        self
+    }
+
+    pub(crate) fn at_row(mut self, row: u64) -> Self {
+        self.0.row = Some(row);
+        self
+    }
+
+    pub(crate) fn in_column(mut self, path: String) -> Self {
+        self.0.path = Some(path);
+        self
+    }
+
+    pub(crate) fn in_input(mut self, index: Option<usize>, name: Option<&str>) -> Self {
+        self.0.input_index = index;
+        self.0.input = name.map(str::to_owned);
+        self
+    }
+
+    /// Blames a saved `what` rather than the table's input.
+    pub(crate) fn in_saved(mut self, what: &str) -> Self {
+        self.0.kind = ErrorKind::Format;
+        self.0.message = format!("in the saved {what}: {}", self.0.message);
+        self
+    }
+
+    pub(crate) fn without_line(mut self) -> Self {
+        self.0.knows_line = false;
+        self
+    }
+
+    pub(crate) fn skipping(mut self, line: Vec<u8>) -> Self {
+        self.0.bad_line = Some(line);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(input) = self.input() {
+            write!(f, "{}: ", printable(input))?;
+        }
+        f.write_str(self.message())?;
+        match (self.0.position, self.0.row) {
+            (Some(at), _) if self.0.knows_line => write!(f, " at {at} (byte {})", at.offset)?,
+            (Some(at), _) => write!(f, " at byte {}", at.offset)?,
+            (None, Some(row)) => write!(f, " in row {row}")?,
+            (None, None) => {}
+        }
+        self.hint().map_or(Ok(()), |hint| write!(f, "; {hint}"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        if error.get_ref().is_some_and(|inner| inner.is::<Corrupt>()) {
+            return Self::new(ErrorKind::Compression, error);
+        }
+        let mut this = Self::new(ErrorKind::Io, &error);
+        this.0.io = Some(Arc::new(error));
+        this
+    }
+}
+
+impl From<jsonreel::Error> for Error {
+    fn from(error: jsonreel::Error) -> Self {
+        use jsonreel::ErrorKind as Engine;
+        let kind = match error.kind() {
+            Engine::DepthLimit | Engine::TokenLimit | Engine::ValueLimit => ErrorKind::Limit,
+            Engine::InvalidPointer | Engine::UnsupportedKernel => ErrorKind::Format,
+            Engine::NotFound => ErrorKind::NoRows,
+            Engine::WrongType | Engine::OutOfRange => ErrorKind::Type,
+            Engine::Io => ErrorKind::Io,
+            _ => ErrorKind::Syntax,
+        };
+        let mut this = Self::new(kind, error.message());
+        this.0.position = error.position();
+        this.0.bad_line = error.bad_line().map(|line| line.bytes.clone());
+        // The engine's hints about limits and framings name options that tables do not have.
+        this.0.hint = match error.kind() {
+            Engine::ValueLimit => Some("if the rows are in an array inside it, give its pointer"),
+            Engine::DepthLimit | Engine::TokenLimit | Engine::TrailingContent => None,
+            _ => error.hint(),
+        }
+        .map(printable);
+        this
+    }
+}
+
+impl From<ArrowError> for Error {
+    fn from(error: ArrowError) -> Self {
+        match error {
+            ArrowError::ExternalError(inner) => match inner.downcast::<Self>() {
+                Ok(ours) => *ours,
+                Err(other) => io::Error::other(other).into(),
+            },
+            ArrowError::IoError(_, error) => error.into(),
+            other => Self::new(ErrorKind::Write, other),
+        }
+    }
+}
+
+impl From<Error> for ArrowError {
+    fn from(error: Error) -> Self {
+        Self::ExternalError(Box::new(error))
+    }
+}
+
+/// Escapes control characters, so that text from the input cannot drive a terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// The start of `text`, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

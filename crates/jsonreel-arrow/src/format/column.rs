@@ -1,0 +1,307 @@
+//! Columns, their types, and how those map to and from Arrow's.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use arrow_array::timezone::Tz;
+use arrow_array::types::{Decimal128Type, validate_decimal_precision_and_scale};
+use arrow_schema::extension::{EXTENSION_TYPE_METADATA_KEY, EXTENSION_TYPE_NAME_KEY};
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
+
+use crate::error::{Error, Result};
+use crate::limits::MAX_NESTING;
+
+const JSON_EXTENSION: &str = "arrow.json";
+
+/// What a column holds. Every column may also hold nulls.
+///
+/// Types print as, and parse from, text such as `int64`, `decimal(10,2)`, `timestamp(ms,UTC)`,
+/// `list<string>` or `struct<id: int64, "first name": string>`.
+///
+/// ```
+/// use jsonreel_arrow::ColumnType;
+///
+/// assert_eq!("list<json>".parse::<ColumnType>()?, ColumnType::List(Box::new(ColumnType::Json)));
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ColumnType {
+    /// `true` or `false`.
+    Boolean,
+    /// A number without fraction or exponent that fits an `i8`.
+    Int8,
+    /// The same, for `i16`.
+    Int16,
+    /// The same, for `i32`.
+    Int32,
+    /// The same, for `i64`.
+    Int64,
+    /// The same, for `u8`.
+    UInt8,
+    /// The same, for `u16`.
+    UInt16,
+    /// The same, for `u32`.
+    UInt32,
+    /// The same, for `u64`.
+    UInt64,
+    /// The `f32` nearest to a number. Overflow is an error.
+    Float32,
+    /// The `f64` nearest to a number. Overflow is an error.
+    Float64,
+    /// A number that fits Arrow's `Decimal128` exactly.
+    Decimal {
+        /// The number of digits, up to 38.
+        precision: u8,
+        /// How many of them follow the point.
+        scale: i8,
+    },
+    /// A string, decoded. If declared, also any other value, as its source text.
+    String,
+    /// The bytes of what [`String`](Self::String) reads.
+    Binary,
+    /// Any value's source text, as Arrow's `arrow.json` extension type.
+    Json,
+    /// A string, dictionary-encoded with 32-bit keys.
+    Dictionary,
+    /// A string such as `"2026-01-31"`.
+    Date,
+    /// A string such as `"23:59:01.5"`.
+    Time(TimeUnit),
+    /// A string such as `"2026-01-31T23:59:01Z"`. One without an offset is in the given zone.
+    Timestamp(TimeUnit, Option<Arc<str>>),
+    /// An array whose elements have this type.
+    List(Box<ColumnType>),
+    /// An object with any keys, whose values have this type.
+    Map(Box<ColumnType>),
+    /// An object, read as a row is.
+    Struct(Vec<Column>),
+}
+
+/// A named, typed column of a table, or a field of a struct.
+///
+/// Two columns are equal when their names and types are, declared or not.
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub(crate) name: String,
+    pub(crate) column_type: ColumnType,
+    /// Applies through lists, down to a scalar or to the key set of a struct.
+    pub(crate) origin: Origin,
+}
+
+/// Where a type came from, which decides whether a late value is an error or drift.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Declared,
+    Sniffed,
+    /// JSON text so far; an object with keys would make it a struct.
+    EmptyObjects,
+    /// JSON text so far; a number with a fraction would make it `float64`.
+    WideIntegers,
+}
+
+impl Column {
+    /// A declared column.
+    pub fn new(name: impl Into<String>, column_type: ColumnType) -> Self {
+        Self { name: name.into(), column_type, origin: Origin::Declared }
+    }
+
+    /// The key that this column reads.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the column holds.
+    pub fn column_type(&self) -> &ColumnType {
+        &self.column_type
+    }
+
+    /// Whether the type was stated rather than sniffed.
+    pub fn is_declared(&self) -> bool {
+        self.origin == Origin::Declared
+    }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.column_type == other.column_type
+    }
+}
+
+impl Eq for Column {}
+
+impl ColumnType {
+    /// The type that holds the values of an Arrow field.
+    ///
+    /// Large, view and fixed-size layouts give the plain type, and Arrow's null type gives
+    /// [`String`](Self::String).
+    ///
+    /// # Errors
+    ///
+    /// When no type does, as for unions, intervals and maps whose keys are not strings.
+    pub fn from_arrow(field: &Field) -> Result<Self> {
+        use DataType as Arrow;
+        let unsupported = || {
+            let (name, found) = (field.name(), field.data_type());
+            Error::format(format!("column \"{name}\" has the unsupported type {found}"))
+        };
+        Ok(match field.data_type() {
+            Arrow::Boolean => Self::Boolean,
+            Arrow::Int8 => Self::Int8,
+            Arrow::Int16 => Self::Int16,
+            Arrow::Int32 => Self::Int32,
+            Arrow::Int64 => Self::Int64,
+            Arrow::UInt8 => Self::UInt8,
+            Arrow::UInt16 => Self::UInt16,
+            Arrow::UInt32 => Self::UInt32,
+            Arrow::UInt64 => Self::UInt64,
+            Arrow::Float16 | Arrow::Float32 => Self::Float32,
+            Arrow::Float64 => Self::Float64,
+            &(Arrow::Decimal32(precision, scale)
+            | Arrow::Decimal64(precision, scale)
+            | Arrow::Decimal128(precision, scale)) => Self::Decimal { precision, scale },
+            text if text.is_string() => match field.extension_type_name() {
+                Some(JSON_EXTENSION) => Self::Json,
+                _ => Self::String,
+            },
+            Arrow::Null => Self::String,
+            Arrow::Binary | Arrow::LargeBinary | Arrow::BinaryView | Arrow::FixedSizeBinary(_) => {
+                Self::Binary
+            }
+            Arrow::Dictionary(_, values) if values.is_string() => Self::Dictionary,
+            Arrow::Dictionary(_, values) => {
+                Self::from_arrow(&field.clone().with_data_type(values.as_ref().clone()))?
+            }
+            Arrow::Date32 | Arrow::Date64 => Self::Date,
+            Arrow::Time32(unit) | Arrow::Time64(unit) => Self::Time(*unit),
+            Arrow::Timestamp(unit, zone) => Self::Timestamp(*unit, zone.clone()),
+            Arrow::List(item) | Arrow::LargeList(item) | Arrow::FixedSizeList(item, _) => {
+                Self::List(Box::new(Self::from_arrow(item)?))
+            }
+            Arrow::Map(entries, _) => match entries.data_type() {
+                Arrow::Struct(pair) if pair.len() == 2 && pair[0].data_type().is_string() => {
+                    Self::Map(Box::new(Self::from_arrow(&pair[1])?))
+                }
+                _ => return Err(unsupported()),
+            },
+            Arrow::Struct(fields) => Self::Struct(from_fields(fields)?),
+            _ => return Err(unsupported()),
+        })
+    }
+
+    pub(crate) fn to_field(&self, name: &str) -> Field {
+        let field = Field::new(name, self.data_type(), true);
+        if *self != Self::Json {
+            return field;
+        }
+        let metadata =
+            [(EXTENSION_TYPE_NAME_KEY, JSON_EXTENSION), (EXTENSION_TYPE_METADATA_KEY, "")];
+        field.with_metadata(HashMap::from(metadata.map(|(k, v)| (k.to_owned(), v.to_owned()))))
+    }
+
+    pub(crate) fn data_type(&self) -> DataType {
+        match self {
+            Self::Boolean => DataType::Boolean,
+            Self::Int8 => DataType::Int8,
+            Self::Int16 => DataType::Int16,
+            Self::Int32 => DataType::Int32,
+            Self::Int64 => DataType::Int64,
+            Self::UInt8 => DataType::UInt8,
+            Self::UInt16 => DataType::UInt16,
+            Self::UInt32 => DataType::UInt32,
+            Self::UInt64 => DataType::UInt64,
+            Self::Float32 => DataType::Float32,
+            Self::Float64 => DataType::Float64,
+            Self::Decimal { precision, scale } => DataType::Decimal128(*precision, *scale),
+            Self::String | Self::Json => DataType::Utf8,
+            Self::Binary => DataType::Binary,
+            Self::Dictionary => DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into()),
+            Self::Date => DataType::Date32,
+            Self::Time(unit @ (TimeUnit::Second | TimeUnit::Millisecond)) => {
+                DataType::Time32(*unit)
+            }
+            Self::Time(unit) => DataType::Time64(*unit),
+            Self::Timestamp(unit, zone) => DataType::Timestamp(*unit, zone.clone()),
+            Self::List(item) => DataType::List(Arc::new(item.list_item())),
+            Self::Map(value) => DataType::Map(Arc::new(value.map_entries()), false),
+            Self::Struct(columns) => DataType::Struct(to_fields(columns)),
+        }
+    }
+
+    /// The child field of a list of this type.
+    pub(crate) fn list_item(&self) -> Field {
+        self.to_field(Field::LIST_FIELD_DEFAULT_NAME)
+    }
+
+    /// The key and value fields of a map to this type.
+    pub(crate) fn map_pair(&self) -> Fields {
+        vec![Field::new("key", DataType::Utf8, false), self.to_field("value")].into()
+    }
+
+    pub(crate) fn map_entries(&self) -> Field {
+        Field::new_struct("entries", self.map_pair(), false)
+    }
+
+    /// The struct fields of this type, looking through lists and maps.
+    pub(crate) fn fields(&self) -> &[Column] {
+        match self {
+            Self::List(inner) | Self::Map(inner) => inner.fields(),
+            Self::Struct(columns) => columns,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn fields_mut(&mut self) -> &mut [Column] {
+        match self {
+            Self::List(inner) | Self::Map(inner) => inner.fields_mut(),
+            Self::Struct(columns) => columns,
+            _ => &mut [],
+        }
+    }
+
+    /// Checks what the enum cannot express. `depth` counts the containers around this type.
+    pub(crate) fn check(&self, depth: usize) -> Result<()> {
+        match self {
+            Self::List(_) | Self::Map(_) | Self::Struct(_) if depth >= MAX_NESTING => {
+                Err(too_deep())
+            }
+            Self::List(inner) | Self::Map(inner) => inner.check(depth + 1),
+            Self::Struct(columns) => check_columns(columns, depth + 1),
+            Self::Decimal { precision, scale } => {
+                validate_decimal_precision_and_scale::<Decimal128Type>(*precision, *scale)
+                    .map_err(|_| Error::format(format!("{self} is not a valid decimal type")))
+                    .map_err(|e| e.with_hint("precision is 1 to 38, and scale is no larger"))
+            }
+            Self::Timestamp(_, Some(zone)) if zone.parse::<Tz>().is_err() => {
+                Err(Error::format(format!("unknown time zone \"{zone}\"")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn too_deep() -> Error {
+    Error::format(format!("the type is nested past {MAX_NESTING} levels"))
+        .with_hint("declare the inner part as json")
+}
+
+pub(crate) fn check_columns(columns: &[Column], depth: usize) -> Result<()> {
+    if columns.is_empty() {
+        return Err(Error::format("a format or struct needs at least one column"));
+    }
+    let mut names = HashSet::new();
+    columns.iter().try_for_each(|column| {
+        if !names.insert(column.name()) {
+            return Err(Error::format(format!("column \"{}\" is listed twice", column.name)));
+        }
+        column.column_type.check(depth)
+    })
+}
+
+pub(crate) fn to_fields(columns: &[Column]) -> Fields {
+    columns.iter().map(|column| column.column_type.to_field(&column.name)).collect()
+}
+
+pub(crate) fn from_fields(fields: &Fields) -> Result<Vec<Column>> {
+    fields.iter().map(|f| Ok(Column::new(f.name(), ColumnType::from_arrow(f)?))).collect()
+}

@@ -1,0 +1,228 @@
+//! Formats: a framing and a list of named, typed columns.
+
+pub(crate) mod column;
+pub(crate) mod saved;
+pub(crate) mod type_text;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use arrow_schema::{Schema, SchemaRef};
+use unicode_width::UnicodeWidthStr;
+
+use self::column::{Column, ColumnType, Origin, check_columns, from_fields, to_fields};
+use self::type_text::shown;
+use crate::error::{Error, Result, printable};
+use crate::framing::Framing;
+use crate::infer::Inference;
+
+/// How to read a text as a table: a [`Framing`] and a list of [`Column`]s.
+///
+/// A *stated* format skips the keys that it does not list. A *sniffed* one never does: a key or
+/// value outside its sample is [drift](crate::ErrorKind::Drift). `Display` prints it for people.
+///
+/// ```
+/// use jsonreel_arrow::{ColumnType, Sample, sniff};
+///
+/// let (format, _) = sniff(&br#"{"id": 7, "day": "2026-01-31"}"#[..], Sample::default())?;
+/// let format = format.with_type("day", ColumnType::Date)?;
+/// assert_eq!(format.to_string(), "\
+/// framing: lines
+/// rows sampled: 1
+///   id   int64
+///   day  date  (declared)");
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Format {
+    framing: Framing,
+    columns: Vec<Column>,
+    /// The sample, if the format was sniffed.
+    pub(crate) inference: Option<Arc<Inference>>,
+    /// What was declared since, to be declared again on a widened format.
+    pub(crate) choices: Choices,
+    /// Set on a format that was sniffed and then saved.
+    pub(crate) refuses_other_keys: bool,
+}
+
+/// What a user can say about a format without stating all of it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choices {
+    pub framing: Option<Framing>,
+    pub projection: Option<Vec<String>>,
+    pub types: Vec<(String, ColumnType)>,
+}
+
+impl Choices {
+    pub fn apply(&self, mut format: Format) -> Result<Format> {
+        if let Some(framing) = &self.framing {
+            format = format.with_framing(framing.clone());
+        }
+        if let Some(names) = &self.projection {
+            format = format.project(names)?;
+        }
+        self.types.iter().try_fold(format, |format, (path, ty)| format.with_type(path, ty.clone()))
+    }
+}
+
+impl Format {
+    /// A stated format.
+    ///
+    /// # Errors
+    ///
+    /// When there are no columns, a name is repeated, or a type is not valid.
+    pub fn new(framing: Framing, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
+        let mut columns: Vec<Column> = columns.into_iter().collect();
+        check_columns(&columns, 1)?;
+        declare(&mut columns);
+        Ok(Self::unchecked(framing.clone(), columns, None).with_framing(framing))
+    }
+
+    /// A stated format with the columns of an Arrow schema; see [`ColumnType::from_arrow`].
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), and for an unsupported type.
+    pub fn from_schema(framing: Framing, schema: &Schema) -> Result<Self> {
+        Self::new(framing, from_fields(schema.fields())?)
+    }
+
+    pub(crate) fn unchecked(
+        framing: Framing,
+        columns: Vec<Column>,
+        inference: Option<Arc<Inference>>,
+    ) -> Self {
+        Self { framing, columns, inference, choices: Choices::default(), refuses_other_keys: false }
+    }
+
+    /// Where the rows are.
+    pub fn framing(&self) -> &Framing {
+        &self.framing
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The schema of the batches that this format gives. Each call builds it anew.
+    pub fn schema(&self) -> SchemaRef {
+        Arc::new(Schema::new(to_fields(&self.columns)))
+    }
+
+    /// How many rows the format was sniffed from, or `None` if it was stated.
+    pub fn rows_sampled(&self) -> Option<u64> {
+        self.inference.as_deref().map(Inference::rows)
+    }
+
+    /// If the only row that was sniffed wraps an array of objects, the pointer and length of the
+    /// longest one. The table is then probably there; see [`Framing::Pointer`].
+    pub fn wrapped_rows(&self) -> Option<(String, u64)> {
+        let is_outermost = matches!(self.framing, Framing::Lines | Framing::Concatenated);
+        self.inference.as_deref().filter(|_| is_outermost)?.wrapped_rows()
+    }
+
+    /// States the framing.
+    #[must_use]
+    pub fn with_framing(mut self, framing: Framing) -> Self {
+        self.choices.framing = Some(framing.clone());
+        self.framing = framing;
+        self
+    }
+
+    /// Declares the type of one column. A path such as `items.qty` reaches a struct's field,
+    /// also through lists; a column whose own name matches comes first.
+    ///
+    /// # Errors
+    ///
+    /// When there is no such column, or the type is not valid.
+    pub fn with_type(mut self, path: &str, mut column_type: ColumnType) -> Result<Self> {
+        column_type.check(1)?;
+        declare(column_type.fields_mut());
+        let Some(column) = find(&mut self.columns, &path.replace("[].", ".")) else {
+            return Err(self.no_such_column(path));
+        };
+        column.column_type = column_type.clone();
+        column.origin = Origin::Declared;
+        check_columns(&self.columns, 1)?;
+        self.choices.types.push((path.to_owned(), column_type));
+        Ok(self)
+    }
+
+    /// Keeps only the named columns, in that order. The other keys of a row are skipped.
+    ///
+    /// # Errors
+    ///
+    /// When there are no names, or one is repeated or unknown.
+    pub fn project(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
+        let by_name: HashMap<_, _> = self.columns.iter().map(|c| (&c.name, c)).collect();
+        let pick = |name: &String| {
+            by_name.get(name).map(|&c| c.clone()).ok_or_else(|| self.no_such_column(name))
+        };
+        self.columns = names.iter().map(pick).collect::<Result<_>>()?;
+        check_columns(&self.columns, 1)?;
+        let columns = &mut self.columns;
+        self.choices.types.retain(|(path, _)| find(columns, &path.replace("[].", ".")).is_some());
+        self.choices.projection = Some(names);
+        Ok(self)
+    }
+
+    fn no_such_column(&self, name: &str) -> Error {
+        const LISTED: usize = 20;
+        let mut names: Vec<_> = self.columns.iter().take(LISTED).map(|c| shown(&c.name)).collect();
+        if self.columns.len() > LISTED {
+            names.push(format!("and {} more", self.columns.len() - LISTED));
+        }
+        let sample = self.rows_sampled().map(|rows| format!(" in the {rows} rows sampled"));
+        Error::format(format!("there is no column \"{name}\"{}", sample.unwrap_or_default()))
+            .with_hint(format!("the columns are {}", names.join(", ")))
+    }
+}
+
+fn declare(columns: &mut [Column]) {
+    for column in columns {
+        column.origin = Origin::Declared;
+        declare(column.column_type.fields_mut());
+    }
+}
+
+fn find<'a>(columns: &'a mut [Column], path: &str) -> Option<&'a mut Column> {
+    if let Some(exact) = columns.iter().position(|column| column.name == path) {
+        return columns.get_mut(exact);
+    }
+    columns.iter_mut().find_map(|column| {
+        let rest = path.strip_prefix(column.name())?.strip_prefix('.')?;
+        find(column.column_type.fields_mut(), rest)
+    })
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.framing {
+            Framing::Pointer(pointer) => write!(f, "framing: array at {}", printable(pointer))?,
+            framing => write!(f, "framing: {framing}")?,
+        }
+        if let Some(rows) = self.rows_sampled() {
+            write!(f, "\nrows sampled: {rows}")?;
+        }
+        let names: Vec<String> = self.columns.iter().map(|column| shown(&column.name)).collect();
+        // One absurd name must not pad every other line.
+        let width = names.iter().map(|name| name.width()).filter(|&w| w <= 60).max().unwrap_or(0);
+        for (name, column) in names.iter().zip(&self.columns) {
+            let padding = width.saturating_sub(name.width());
+            write!(f, "\n  {name}{:padding$}  {}", "", column.column_type)?;
+            if column.is_declared() {
+                f.write_str("  (declared)")?;
+            } else if has_declared_field(column) {
+                f.write_str("  (partly declared)")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_declared_field(column: &Column) -> bool {
+    column.column_type.fields().iter().any(|field| field.is_declared() || has_declared_field(field))
+}

@@ -1,0 +1,174 @@
+//! Schema inference: the state that sniffing builds, and the format that follows from it.
+
+mod saved;
+mod shape;
+
+use std::mem;
+use std::sync::Arc;
+
+use jsonreel::{Cursor, Members};
+
+use self::shape::{Object, Shape};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::column::Column;
+use crate::format::{Choices, Format};
+use crate::framing::Framing;
+use crate::keys::Keys;
+use crate::limits::MAX_COLUMNS;
+use crate::scanner::Sink;
+
+/// Everything that sniffing has learnt from a run of rows.
+///
+/// A distributed engine infers each [split](crate::Input::split) on its own, sends the states
+/// as JSON, and merges them in file order. The result is that of one pass over all the rows.
+///
+/// ```
+/// use jsonreel_arrow::{ColumnType, Inference, Input, Source};
+///
+/// let input = Input::bytes("{\"n\": 1}\n{\"n\": 2.5}\n");
+/// let mut whole = Inference::default();
+/// for range in [0..5, 5..100] {
+///     let part = Source::new(input.clone().split(range)).infer()?;
+///     whole.merge(Inference::from_json(part.to_json())?);
+/// }
+/// assert_eq!(whole.format()?.columns()[0].column_type(), &ColumnType::Float64);
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Inference {
+    root: Object,
+    rows: u64,
+    /// `None` until there is a row.
+    framing: Option<Framing>,
+}
+
+impl Inference {
+    /// How many rows were seen.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// Adds what was learnt from the rows that follow. Merging is associative.
+    pub fn merge(&mut self, later: Self) {
+        self.root.merge(later.root);
+        self.rows = self.rows.saturating_add(later.rows);
+        self.framing = match (self.framing.take(), later.framing) {
+            (Some(Framing::Lines), later @ Some(Framing::Concatenated)) => later,
+            (first, later) => first.or(later),
+        };
+    }
+
+    /// The sniffed format of these rows.
+    ///
+    /// # Errors
+    ///
+    /// When there are no rows, only empty ones, too many columns, or a key given twice.
+    pub fn format(&self) -> Result<Format> {
+        let format = self.clone().into_format(&Choices::default())?;
+        format.check_no_repeated_keys()?;
+        Ok(format)
+    }
+
+    /// Adds the columns of an earlier sample, which may have come from other rows.
+    pub(crate) fn widen(mut self, earlier: &Self) -> Self {
+        let later = mem::replace(&mut self.root, earlier.root.clone());
+        self.root.merge(later);
+        self
+    }
+
+    pub(crate) fn into_format(self, choices: &Choices) -> Result<Format> {
+        let Some(framing) = self.framing.clone() else {
+            return Err(Error::new(ErrorKind::NoRows, "there are no rows to sniff")
+                .with_hint("state the columns to read an empty table"));
+        };
+        if self.root.len() == 0 && choices.projection.is_none() {
+            return Err(Error::new(ErrorKind::NoRows, "every row is an empty object")
+                .with_hint("state the columns"));
+        }
+        let format = Format::unchecked(framing, self.root.columns(), Some(Arc::new(self)));
+        let format = choices.apply(format)?;
+        if count_sniffed(format.columns()) > MAX_COLUMNS {
+            return Err(too_many_columns());
+        }
+        Ok(format)
+    }
+
+    /// Lets a long pass stop as soon as its outcome is certain.
+    pub(crate) fn check_width(&self) -> Result<()> {
+        if self.root.len() > MAX_COLUMNS { Err(too_many_columns()) } else { Ok(()) }
+    }
+
+    pub(crate) fn wrapped_rows(&self) -> Option<(String, u64)> {
+        longest_table(&self.root).filter(|_| self.rows == 1)
+    }
+}
+
+impl Format {
+    /// Fails if the sample gave a key twice in an object that this format reads as a struct.
+    pub(crate) fn check_no_repeated_keys(&self) -> Result<()> {
+        let sample = self.inference.as_deref();
+        let fault = sample.and_then(|sample| sample.root.first_repeated_key(self.columns()));
+        fault.map_or(Ok(()), |fault| Err(fault.to_error()))
+    }
+}
+
+fn count_sniffed(columns: &[Column]) -> usize {
+    let sniffed = columns.iter().filter(|column| !column.is_declared());
+    sniffed.map(|column| 1 + count_sniffed(column.column_type.fields())).sum()
+}
+
+fn too_many_columns() -> Error {
+    Error::new(ErrorKind::Limit, format!("the rows have more than {MAX_COLUMNS} distinct keys"))
+        .with_hint("name the columns to read, or declare the nested ones as json")
+}
+
+fn longest_table(object: &Object) -> Option<(String, u64)> {
+    let tables = object.shapes().filter_map(|(key, shape)| {
+        let (rest, rows) = match shape {
+            Shape::List(items, count) if matches!(**items, Shape::Object(_)) => {
+                (String::new(), *count)
+            }
+            Shape::Object(inner) => longest_table(inner)?,
+            _ => return None,
+        };
+        Some((format!("/{}{rest}", key.replace('~', "~0").replace('/', "~1")), rows))
+    });
+    tables.max_by_key(|(_, rows)| *rows)
+}
+
+/// Makes one [`Inference`] of each batch of rows.
+#[derive(Clone)]
+pub(crate) struct Sniffer {
+    inference: Inference,
+    wanted: Option<Arc<Keys>>,
+}
+
+impl Sniffer {
+    pub fn new(projection: Option<&[String]>) -> Self {
+        let wanted = projection.map(|names| Arc::new(names.iter().map(String::as_str).collect()));
+        Self { inference: Inference::default(), wanted }
+    }
+}
+
+impl Sink for Sniffer {
+    type Batch = Inference;
+
+    const REPORTS_FRAMING: bool = true;
+
+    #[inline]
+    fn add(&mut self, row: Cursor, members: Members) -> Result<()> {
+        let observed = self.inference.root.observe_row(row, members, self.wanted.as_deref());
+        observed.map_err(|fault| fault.to_error())?;
+        self.inference.rows += 1;
+        Ok(())
+    }
+
+    fn is_full(&mut self, _: u64) -> bool {
+        self.inference.root.len() > MAX_COLUMNS
+    }
+
+    fn take(&mut self, framing: Framing) -> Option<Inference> {
+        let batch = mem::take(&mut self.inference);
+        (batch.rows > 0).then_some(Inference { framing: Some(framing), ..batch })
+    }
+}

@@ -1,0 +1,20 @@
+//! The limits that `docs/tables.md` states.
+
+/// Levels of nesting that get a type of their own. The row is the first.
+pub(crate) const MAX_NESTING: usize = 64;
+
+/// Sniffed columns, counting the fields of structs.
+pub(crate) const MAX_COLUMNS: usize = 10_000;
+
+/// Distinct keys past which a nested object is taken for a dictionary and kept as JSON text.
+pub(crate) const MAX_STRUCT_FIELDS: usize = 1_000;
+
+/// A batch ends early at this many cells, so that sparse rows cannot make it huge.
+pub(crate) const MAX_BATCH_CELLS: usize = 1 << 22;
+
+/// The text of one row. With [`MAX_BATCH_BYTES`], it keeps Arrow's 32-bit offsets in range.
+pub(crate) const MAX_ROW_BYTES: usize = 1 << 30;
+
+pub(crate) const MAX_BATCH_BYTES: usize = 1 << 29;
+
+pub(crate) const DEFAULT_BATCH_BYTES: usize = 1 << 20;

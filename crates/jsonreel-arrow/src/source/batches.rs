@@ -1,0 +1,108 @@
+//! The batches of a source, one at a time or all together.
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+
+use super::Source;
+use super::input::Visit;
+use super::pass::{Pass, Quota};
+use crate::columns::TableBuilder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Format;
+
+/// A whole table in memory; see [`Source::read_table`].
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The format that was read, after any widening.
+    pub format: Format,
+    /// The rows, in order.
+    pub batches: Vec<RecordBatch>,
+}
+
+impl Table {
+    /// The schema of every batch.
+    pub fn schema(&self) -> SchemaRef {
+        self.format.schema()
+    }
+
+    /// The number of rows in all the batches.
+    pub fn num_rows(&self) -> usize {
+        self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+}
+
+/// The batches of a [`Source`], in order.
+///
+/// The rows before a fault are delivered, then the error, then the end.
+pub struct Batches {
+    source: Source,
+    format: Format,
+    schema: SchemaRef,
+    pass: Pass<TableBuilder>,
+    can_widen: bool,
+    must_widen: bool,
+}
+
+impl Batches {
+    pub(super) fn new(source: Source, format: Format, can_widen: bool) -> Self {
+        let builder = TableBuilder::new(&format);
+        let schema = builder.schema();
+        let pass = Pass::new(builder, Visit::Last, Quota::total(source.limit));
+        Self { source, format, schema, pass, can_widen, must_widen: false }
+    }
+
+    /// If the format proved too narrow, the source and how many rows into it that was.
+    pub(super) fn into_retry(self) -> Option<(Source, u64)> {
+        self.must_widen.then_some((self.source, self.pass.rows))
+    }
+
+    /// The format being read.
+    pub fn format(&self) -> &Format {
+        &self.format
+    }
+
+    /// The next batch, or `None` at the end.
+    ///
+    /// # Errors
+    ///
+    /// At the earliest fault in the inputs, when reading fails, or when a callback stops it.
+    pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        loop {
+            let error = match self.pass.next(&mut self.source).transpose() {
+                Ok(batch) => return Ok(batch),
+                Err(error) => error,
+            };
+            self.must_widen = self.can_widen && depends_on_sample(&error);
+            if self.must_widen || error.bad_line().is_none() {
+                self.pass.stop();
+                return Err(error);
+            }
+            self.source.report_bad_line(error).inspect_err(|_| self.pass.stop())?;
+        }
+    }
+}
+
+/// Whether sniffing more rows could change what becomes of the row at fault.
+fn depends_on_sample(error: &Error) -> bool {
+    match error.kind() {
+        // A struct with a repeated key may turn out to be JSON text.
+        ErrorKind::Drift | ErrorKind::DuplicateKey => true,
+        // A skipped row may have keys that would have been sniffed.
+        ErrorKind::Type => error.bad_line().is_some() && error.path().is_some(),
+        _ => false,
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_batch().map_err(Into::into).transpose()
+    }
+}
+
+impl RecordBatchReader for Batches {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}

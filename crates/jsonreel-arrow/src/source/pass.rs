@@ -1,0 +1,136 @@
+//! One pass over all of a source's inputs, to sniff them or to decode them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jsonreel::Position;
+
+use super::Source;
+use super::input::{Input, Visit};
+use super::scan::Scan;
+use crate::error::{Error, ErrorKind, Result};
+use crate::framing::Framing;
+use crate::scanner::{Plan, Sink};
+
+/// With fewer rows wanted than this, threads would mostly read ahead in vain.
+const FEWEST_PARALLEL_ROWS: u64 = 50_000;
+
+/// Progress is reported with each batch, and after this many reads without one.
+const READS_PER_REPORT: u32 = 16;
+
+/// How many rows a pass reads at most.
+#[derive(Clone, Copy)]
+pub(super) struct Quota {
+    pub total: u64,
+    pub per_input: u64,
+}
+
+impl Quota {
+    pub fn total(rows: u64) -> Self {
+        Self { total: rows, per_input: u64::MAX }
+    }
+}
+
+pub(super) struct Pass<S: Sink> {
+    sink: S,
+    visit: Visit,
+    quota: Quota,
+    index: usize,
+    scan: Option<Scan<S>>,
+    bytes_read: Arc<AtomicU64>,
+    /// Rows accepted from the inputs that are done.
+    pub rows: u64,
+    /// Whether the quota may have kept rows unread.
+    pub was_cut_short: bool,
+}
+
+impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
+    pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
+        let (index, scan, bytes_read, rows, was_cut_short) = Default::default();
+        Self { sink, visit, quota, index, scan, bytes_read, rows, was_cut_short }
+    }
+
+    /// The next batch or error. Only a skipped line's error lets the pass go on.
+    pub fn next(&mut self, source: &mut Source) -> Option<Result<S::Batch>> {
+        while self.index < source.inputs.len() && self.rows < self.quota.total {
+            match self.next_of_input(source) {
+                Ok(Some(batch)) => return Some(Ok(batch)),
+                Ok(None) => self.index += 1,
+                Err(error) => {
+                    let error = source.inputs[self.index].blame(Some(self.index), error);
+                    if error.bad_line().is_none() {
+                        self.stop();
+                    }
+                    return Some(Err(error));
+                }
+            }
+        }
+        None
+    }
+
+    pub fn stop(&mut self) {
+        self.rows += self.scan.take().map_or(0, |scan| scan.rows());
+        self.index = usize::MAX;
+    }
+
+    fn next_of_input(&mut self, source: &mut Source) -> Result<Option<S::Batch>> {
+        let max_rows = self.quota.per_input.min(self.quota.total - self.rows);
+        let scan = match &mut self.scan {
+            Some(scan) => scan,
+            None => self.scan.insert(self.start(source, &source.inputs[self.index], max_rows)?),
+        };
+        let mut report =
+            || source.report(self.visit != Visit::Last, self.bytes_read.load(Ordering::Relaxed));
+        let mut reads = 0;
+        let next = scan.next(|| {
+            reads = (reads + 1) % READS_PER_REPORT;
+            if reads == 0 { report() } else { Ok(()) }
+        });
+        let batch = next.transpose()?;
+        if batch.is_none() {
+            self.was_cut_short |= scan.rows() == max_rows;
+            self.rows += scan.rows();
+            self.scan = None;
+        }
+        report().map(|()| batch)
+    }
+
+    fn start(&self, source: &Source, input: &Input, max_rows: u64) -> Result<Scan<S>> {
+        let mut framing = source.stated_framing();
+        if input.is_split() {
+            if matches!(framing, Some(Framing::Array | Framing::Pointer(_))) {
+                return Err(Error::new(ErrorKind::Format, "only lines can be split"));
+            }
+            framing = Some(Framing::Lines);
+        }
+        let skip_bad_lines = source.on_bad_line.is_some();
+        let is_small = input.size().is_some_and(|size| size <= source.batch_bytes as u64);
+        let wants_threads = source.threads != 1
+            && input.is_reopenable()
+            && max_rows >= FEWEST_PARALLEL_ROWS
+            && !is_small;
+        let is_lines = match &framing {
+            Some(stated) => *stated == Framing::Lines,
+            None if skip_bad_lines || wants_threads => input.opening_framing(1)? == Framing::Lines,
+            None => false,
+        };
+        if is_lines && skip_bad_lines {
+            framing = Some(Framing::Lines);
+        }
+        let (text, offset) = input.open(self.visit, &self.bytes_read)?;
+        let plan = Plan {
+            framing,
+            batch_bytes: source.batch_bytes,
+            skip_bad_lines,
+            max_rows,
+            start: Position { offset, ..Position::START },
+            batch_start: offset,
+        };
+        let threads = match source.threads {
+            _ if !(wants_threads && is_lines) => 1,
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        };
+        Scan::start(text, plan, self.sink.clone(), threads)
+    }
+}

@@ -1,0 +1,181 @@
+//! Settles a source's format, so that the sample's size changes the speed but not the answer.
+
+use super::input::{Input, Visit};
+use super::pass::{Pass, Quota};
+use super::{Batches, Source, Table};
+use crate::columns::TableBuilder;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Format;
+use crate::infer::{Inference, Sniffer};
+
+/// Where drift can be redone, this many rows are tried before the sample. They nearly always do.
+const FIRST_TRY_ROWS: u64 = 1024;
+
+/// What sniffing found, up to the fault that stopped it.
+struct Survey {
+    inference: Inference,
+    fault: Option<Error>,
+    /// No larger sample would find anything else.
+    is_final: bool,
+}
+
+impl Source {
+    /// The format that [`batches`](Self::batches) would read: the given one, or one sniffed from
+    /// the sample of every input, with the projection and declared types applied.
+    ///
+    /// # Errors
+    ///
+    /// As [`sniff`](crate::sniff), and when a column that was named does not exist.
+    pub fn sniff(&mut self) -> Result<Format> {
+        if let Some(format) = &self.format {
+            return self.choices.apply(format.clone());
+        }
+        Ok(self.sniff_rows(Quota { total: u64::MAX, per_input: self.sample.rows() })?.0)
+    }
+
+    /// The mergeable state of the sample of every input. It may have no rows.
+    ///
+    /// # Errors
+    ///
+    /// When the sample has bad syntax, a row that is not an object or repeats a key, or too
+    /// many columns.
+    pub fn infer(&mut self) -> Result<Inference> {
+        let survey = self.survey(Quota { total: u64::MAX, per_input: self.sample.rows() })?;
+        survey.fault.map_or(Ok(survey.inference), Err)
+    }
+
+    /// Streams the batches. They are never redone, so [drift](ErrorKind::Drift) is an error.
+    ///
+    /// # Errors
+    ///
+    /// As [`sniff`](Self::sniff).
+    pub fn batches(mut self) -> Result<Batches> {
+        let format = self.sniff()?;
+        Ok(Batches::new(self, format, false))
+    }
+
+    /// Reads every row into memory, with the format that sniffing every row would give.
+    ///
+    /// # Errors
+    ///
+    /// At the earliest fault. [Drift](ErrorKind::Drift) is one only if an input is a pipe.
+    pub fn read_table(self) -> Result<Table> {
+        self.read_with(|batches| {
+            let format = batches.format().clone();
+            let batches = std::iter::from_fn(|| batches.next_batch().transpose());
+            Ok(Table { format, batches: batches.collect::<Result<_>>()? })
+        })
+    }
+
+    /// Streams the batches to `consume`, with the format that sniffing every row would give.
+    ///
+    /// If the batches end in drift, what `consume` returned is dropped, and it is called again
+    /// with a wider format from the first row, three times at most. So each call must start its
+    /// output afresh.
+    ///
+    /// ```
+    /// use jsonreel_arrow::{Error, Input, Sample, Source, encode};
+    ///
+    /// let source = Source::new(Input::bytes("{\"n\":1}\n{\"n\":2.5}\n")).sample(Sample::Rows(1));
+    /// let text = source.read_with(|batches| {
+    ///     let mut encoder = encode(Vec::new(), batches.format());
+    ///     while let Some(batch) = batches.next_batch()? {
+    ///         encoder.write(&batch)?;
+    ///     }
+    ///     encoder.finish()
+    /// })?;
+    /// assert_eq!(text, b"{\"n\":1.0}\n{\"n\":2.5}\n");
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`sniff`](Self::sniff), and whatever the last call of `consume` returns.
+    pub fn read_with<T, E: From<Error>>(
+        mut self,
+        mut consume: impl FnMut(&mut Batches) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let sample = self.sample.rows();
+        let (mut format, mut can_widen) = if self.format.is_some() || !self.is_reopenable() {
+            let format = self.sniff()?;
+            let can_widen = self.is_reopenable() && format.inference.is_some();
+            (format, can_widen)
+        } else {
+            let first_try = if sample == u64::MAX { sample } else { sample.min(FIRST_TRY_ROWS) };
+            self.sniff_rows(Quota::total(first_try))?
+        };
+        loop {
+            let was_first_try = self.format.is_none() && format.rows_sampled() < Some(sample);
+            let mut batches = Batches::new(self, format, can_widen);
+            let result = consume(&mut batches);
+            let choices = batches.format().choices.clone();
+            let Some((source, rows_read)) = batches.into_retry() else { return result };
+            drop(result);
+            self = Self { choices, ..source };
+            let rows = if was_first_try && rows_read < sample { sample } else { u64::MAX };
+            (format, can_widen) = self.sniff_rows(Quota::total(rows))?;
+        }
+    }
+
+    fn is_reopenable(&self) -> bool {
+        self.inputs.iter().all(Input::is_reopenable)
+    }
+
+    /// Returns the format, and whether a larger sample could be taken and might change it.
+    fn sniff_rows(&mut self, quota: Quota) -> Result<(Format, bool)> {
+        let Survey { mut inference, fault, is_final } = self.survey(quota)?;
+        let can_widen = !is_final && self.is_reopenable();
+        if let Some(given) = self.format.as_ref().and_then(|format| format.inference.as_deref()) {
+            inference = inference.widen(given);
+        }
+        let format = match inference.into_format(&self.choices) {
+            Ok(format) => format,
+            Err(_) if can_widen => return self.sniff_rows(Quota::total(u64::MAX)),
+            Err(error) => return Err(fault.unwrap_or_else(|| self.blame_only_input(error))),
+        };
+        let repeated = format.check_no_repeated_keys().err().filter(|_| self.on_bad_line.is_none());
+        match (fault, repeated) {
+            (None, None) => Ok((format, can_widen)),
+            (None, Some(_)) if can_widen => self.sniff_rows(Quota::total(u64::MAX)),
+            (Some(fault), None) if self.choices.types.is_empty() => Err(fault),
+            (Some(fault), _) | (_, Some(fault)) => Err(self.first_fault(&format, quota, fault)),
+        }
+    }
+
+    fn survey(&mut self, quota: Quota) -> Result<Survey> {
+        // Rows that a declared type has skipped do not count towards the limit.
+        let skips_rows = self.on_bad_line.is_some() && !self.choices.types.is_empty();
+        let limit = if self.limit == 0 || skips_rows { u64::MAX } else { self.limit };
+        let quota = Quota { total: quota.total.min(limit), ..quota };
+        let sniffer = Sniffer::new(self.choices.projection.as_deref());
+        let mut pass = Pass::new(sniffer, Visit::NotLast, quota);
+        let mut inference = Inference::default();
+        while let Some(batch) = pass.next(self) {
+            match batch {
+                Ok(batch) => inference.merge(batch),
+                Err(skipped) if skipped.bad_line().is_some() => {}
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Interrupted) => {
+                    return Err(error);
+                }
+                Err(fault) => return Ok(Survey { inference, fault: Some(fault), is_final: true }),
+            }
+            inference.check_width().map_err(|error| self.blame_only_input(error))?;
+        }
+        let is_final = !pass.was_cut_short || inference.rows() >= limit;
+        Ok(Survey { inference, fault: None, is_final })
+    }
+
+    /// Sniffing does not check declared types, so decoding may meet an earlier fault than `known`.
+    fn first_fault(&mut self, format: &Format, quota: Quota, known: Error) -> Error {
+        let mut pass = Pass::new(TableBuilder::new(format), Visit::NotLast, quota);
+        let mut errors = std::iter::from_fn(|| pass.next(self)).filter_map(Result::err);
+        errors.find(|error| error.bad_line().is_none()).unwrap_or(known)
+    }
+
+    fn blame_only_input(&self, error: Error) -> Error {
+        match self.inputs.as_slice() {
+            [input] => input.blame(Some(0), error),
+            _ => error,
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Rows that do not fit the sample.
+
+use jsonreel_arrow::{Error, ErrorKind, Input, Sample, Source, decode, sniff};
+
+use crate::support::*;
+
+const ONE: Sample = Sample::Rows(1);
+
+#[test]
+fn without_a_redo_drift_is_an_error_after_the_rows_before_it() {
+    for (first, late, path) in [
+        ("{\"v\":null}", "{\"v\":1}", "v"),
+        ("{\"v\":0.5}", "{\"v\":9007199254740993}", "v"),
+        ("{\"v\":{}}", "{\"v\":{\"a\":1}}", "v"),
+        ("{\"v\":[{\"a\":1}]}", "{\"v\":[{\"a\":1},{\"b\":null}]}", "v[].b"),
+    ] {
+        let text = format!("{first}\n{late}\n{first}\n");
+        let (format, rewound) = sniff(text.as_bytes(), ONE).unwrap();
+        let mut batches = decode(rewound, &format);
+        assert_eq!(write(&format, &[batches.next().unwrap().unwrap()]).unwrap().trim(), first);
+        let error = Error::from(batches.next().unwrap().unwrap_err());
+        assert_eq!(
+            (error.kind(), error.line(), error.path()),
+            (ErrorKind::Drift, Some(2), Some(path))
+        );
+        assert!(batches.next().is_none());
+        assert_eq!(drain(file(&text).sample(ONE).batches()).1, Some(error.to_string()));
+    }
+}
+
+#[test]
+fn a_schema_that_drifts_on_every_row_is_redone_at_most_twice() {
+    let text = numbered_rows(20_000);
+    let text = text.replacen("{\"n\":1999}", "{\"early\":true}", 1)
+        + &(0..300).map(|n| format!("{{\"k{n}\":1}}\n")).collect::<String>();
+    let mut calls = 0;
+    let read = file(text).read_with(|batches| {
+        calls += 1;
+        batches.map(|batch| Ok(batch?.num_rows())).sum::<Result<usize, Error>>()
+    });
+    assert_eq!((read.unwrap(), calls), (20_300, 3));
+}
+
+#[test]
+fn a_late_change_of_layout_is_read_even_from_a_pipe() {
+    let text = numbered_rows(50) + "{\n\"n\":50}{\"n\":51}\n";
+    for source in [pipe(&text), file(&text).threads(3).batch_bytes(20)] {
+        assert_eq!(lines(&read(source.sample(ONE))), numbered_rows(52));
+    }
+}
+
+#[test]
+fn a_named_column_is_looked_for_past_the_sample() {
+    let text = "{}\n{\"a\":1}\n{\"b\":\"2026-01-31\"}\n";
+    assert_eq!(types(&read(file(text).sample(ONE)).format), "a: int64, b: string");
+    assert_eq!(types(&file(text).sample(ONE).columns(["b"]).sniff().unwrap()), "b: string");
+    let declared = read(file(text).sample(ONE).column_type("b", ty("date")));
+    assert_eq!(types(&declared.format), "a: int64, b: date");
+    assert_eq!(fault(file(text).columns(["c"])).kind(), ErrorKind::Format);
+    assert_eq!(fault(file(text).column_type("c", ty("date"))).kind(), ErrorKind::Format);
+}
+
+#[test]
+fn a_sniffed_format_that_is_given_is_widened_and_keeps_its_declarations() {
+    let format = file("{\"a\":1,\"b\":1,\"c\":1,\"d\":1}").sniff().unwrap();
+    let format = format.with_type("a", ty("int8")).unwrap().project(&["c", "b", "a"]).unwrap();
+    let table = read(file("{\"a\":2,\"b\":0.5,\"e\":1}").format(format));
+    assert_eq!(types(&table.format), "c: int64, b: float64, a: int8");
+}
+
+#[test]
+fn rows_past_the_limit_change_nothing() {
+    let text = "{\"a\":1}\n{\"a\":2.5}\n{\"b\":1}\noops";
+    for sample in [ONE, Sample::All] {
+        assert_eq!(lines(&read(file(text).sample(sample).limit(2))), "{\"a\":1.0}\n{\"a\":2.5}\n");
+    }
+}
+
+#[test]
+fn several_inputs_share_one_schema_in_row_order() {
+    let texts = ["{\"a\":1}\n{\"z\":true}", "", "[{\"y\":\"s\",\"z\":false,\"a\":0.5}]"];
+    let source = || Source::from_inputs(texts.map(Input::bytes)).sample(ONE);
+    let table = read(source());
+    assert_eq!(types(&table.format), "a: float64, z: boolean, y: string");
+    assert_eq!(table.num_rows(), 3);
+    assert_eq!(read(source().limit(2)).num_rows(), 2);
+    let (batches, error) = drain(source().batches());
+    assert_eq!((batches.len(), error), (2, None));
+}
+
+#[test]
+fn a_redo_reports_each_bad_line_once() {
+    let text = "oops\n{\"a\":1}\n[]\n{\"a\":\"x\"}\n{\"a\":2,\"b\":1}\n{\"a\":1,\"a\":1}\n{";
+    for threads in [1, 2] {
+        let source = file(text).sample(ONE).column_type("a", ty("int8"));
+        let (source, rejects) = skipping(source.threads(threads).batch_bytes(8));
+        assert_eq!(lines(&read(source)), "{\"a\":1,\"b\":null}\n{\"a\":2,\"b\":1}\n");
+        let numbers: Vec<_> = rejects.lock().unwrap().iter().filter_map(Error::line).collect();
+        assert_eq!(numbers, [1, 3, 4, 6, 7]);
+    }
+}
+
+#[test]
+fn drift_is_never_skipped_as_a_bad_line() {
+    let (source, rejects) = skipping(pipe("{\"a\":1}\n{\"a\":2.5}\n").sample(ONE));
+    assert_eq!(fault(source).kind(), ErrorKind::Drift);
+    assert!(rejects.lock().unwrap().is_empty());
+}

@@ -1,0 +1,143 @@
+//! Stating, printing, saving and loading formats.
+
+use arrow_schema::{DataType, Field, IntervalUnit, Schema};
+use jsonreel_arrow::{Column, ColumnType, ErrorKind, Format, Framing, Inference};
+
+use crate::support::*;
+
+const EVERY_TYPE: &str = "a: boolean, b: int8, c: int16, d: int32, e: int64, f: uint8, g: uint16, \
+    h: uint32, i: uint64, j: float32, k: float64, l: decimal(10,2), m: string, n: binary, o: json, \
+    p: dictionary, q: date, r: time(ms), s: timestamp(s), t: timestamp(ns,+05:30), \
+    u: list<struct<\"a \\\"b\\\\\": json, é: map<int8>>>";
+
+#[test]
+fn types_survive_text_arrow_and_saving() {
+    let format = stated(EVERY_TYPE);
+    assert_eq!(types(&format), EVERY_TYPE);
+    assert_eq!(
+        Format::from_schema(Framing::Lines, &format.schema()).unwrap().columns(),
+        format.columns()
+    );
+    assert_eq!(Format::from_json(format.to_json()).unwrap().columns(), format.columns());
+}
+
+#[test]
+fn bad_type_text_is_refused() {
+    let deep = "list<".repeat(100_000);
+    for text in [
+        "",
+        "int",
+        "list",
+        "list<int8",
+        "int8 x",
+        "int8(1)",
+        "struct<>",
+        "struct<\"a",
+        "struct<a: int8, a: int8>",
+        "decimal(39,0)",
+        "decimal(2,3)",
+        "timestamp(h)",
+        "timestamp(s,Mars/Olympus)",
+        &deep,
+    ] {
+        assert_eq!(text.parse::<ColumnType>().unwrap_err().kind(), ErrorKind::Format, "{text}");
+    }
+}
+
+#[test]
+fn a_format_needs_distinct_columns_of_supported_types() {
+    let column = Column::new("a", ColumnType::Int8);
+    let interval = Field::new("a", DataType::Interval(IntervalUnit::DayTime), true);
+    for result in [
+        Format::new(Framing::Lines, []),
+        Format::new(Framing::Lines, [column.clone(), column]),
+        Format::new(Framing::Lines, [Column::new("a", ColumnType::Struct(vec![]))]),
+        Format::from_schema(Framing::Lines, &Schema::new(vec![interval])),
+        stated("a: int8").with_type("b", ColumnType::Int8),
+        stated("a: int8").project(&["a", "a"]),
+        stated("a: int8").project(&[""; 0]),
+    ] {
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::Format);
+    }
+}
+
+#[test]
+fn a_path_prefers_a_column_of_that_very_name() {
+    let format = stated("a: list<struct<b: int8, c: int8>>, a.b: int8");
+    let format =
+        format.with_type("a.b", ty("json")).unwrap().with_type("a[].c", ty("date")).unwrap();
+    assert_eq!(types(&format), "a: list<struct<b: int8, c: date>>, a.b: json");
+}
+
+#[test]
+fn printing_aligns_marks_and_escapes() {
+    let source = file(r#"{"data":[{"id":1,"名前":"x","\u001b[":{"a":1,"b":1}}]}"#);
+    let mut source = source.framing("/data".parse().unwrap()).column_type("id", ty("int8"));
+    assert_eq!(
+        source.sniff().unwrap().with_type("\x1b[.b", ty("json")).unwrap().to_string(),
+        r#"framing: array at /data
+rows sampled: 1
+  id         int8  (declared)
+  名前       string
+  "\u001b["  struct<a: int64, b: json>  (partly declared)"#
+    );
+}
+
+#[test]
+fn version_1_of_a_saved_format_is_pinned() {
+    let saved = r#"{
+  "version": 1,
+  "framing": "/data",
+  "other_keys": "refuse",
+  "columns": [
+    {"name": "id", "type": "int64"},
+    {"name": "u", "type": "list<struct<\"a b\": string>>"}
+  ]
+}
+"#;
+    let text = r#"{"data":[{"id":1,"u":[{"a b":"x"}]}]}"#;
+    assert_eq!(file(text).framing("/data".parse().unwrap()).sniff().unwrap().to_json(), saved);
+    let loaded = Format::from_json(saved).unwrap();
+    assert_eq!(loaded.to_json(), saved);
+    assert_eq!(lines(&read(file(text).format(loaded))), "{\"id\":1,\"u\":[{\"a b\":\"x\"}]}\n");
+}
+
+#[test]
+fn version_1_of_a_saved_inference_is_pinned() {
+    let saved = r#"{"version":1,"rows":2,"framing":"lines","shape":{"a":null,"b":true,"c":[1,3],"d":{"e":"string"},"f":"mixed","g":6}}"#;
+    let text = "{\"a\":null,\"b\":false,\"c\":[1,2,0.5],\"d\":{\"e\":\"\"},\"f\":1}\n\
+                {\"f\":[],\"g\":18446744073709551615}";
+    assert_eq!(file(text).infer().unwrap().to_json(), saved);
+    assert_eq!(
+        types(&Inference::from_json(saved).unwrap().format().unwrap()),
+        "a: string, b: boolean, c: list<float64>, d: struct<e: string>, f: json, g: json"
+    );
+}
+
+#[test]
+fn a_sniffed_format_that_was_saved_still_skips_no_key() {
+    let saved = file("{\"s\":{\"a\":1}}").sniff().unwrap().to_json();
+    for (text, path) in [("{\"b\":1}", "b"), ("{\"s\":{\"b\":1}}", "s.b")] {
+        assert_eq!(fault(file(text).format(Format::from_json(&saved).unwrap())).path(), Some(path));
+        let edited = Format::from_json(saved.replace("refuse", "skip")).unwrap();
+        assert_eq!(read(file(text).format(edited)).num_rows(), 1);
+    }
+}
+
+#[test]
+fn a_badly_edited_format_is_refused_at_its_line() {
+    let saved = stated("a: int8").to_json();
+    for (from, to, line) in [
+        ("\"version\": 1", "\"version\": 2", 2),
+        ("lines", "rows", 3),
+        ("other_keys", "otherKeys", 4),
+        ("skip", "drop", 4),
+        ("int8", "integer", 6),
+        ("\"a\"", "7", 6),
+        ("\"type\"", "\"name\"", 6),
+        ("}\n  ]", "},\n  ]", 7),
+    ] {
+        let error = Format::from_json(saved.replace(from, to)).unwrap_err();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::Format, Some(line)), "{error}");
+    }
+}

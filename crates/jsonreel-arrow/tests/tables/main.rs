@@ -1,0 +1,15 @@
+//! Tests of the public interface, as one binary.
+
+#[cfg(feature = "tokio")]
+mod async_reading;
+mod drift;
+mod field_reports;
+mod formats;
+mod generators;
+mod inputs;
+mod properties;
+mod reading;
+mod sniffing;
+mod support;
+mod values;
+mod writing;

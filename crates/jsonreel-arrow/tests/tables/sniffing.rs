@@ -1,0 +1,160 @@
+//! Which format a sample gives.
+
+use std::io::read_to_string;
+
+use jsonreel_arrow::{ErrorKind, Format, Framing, Result, Sample, sniff};
+
+use crate::support::*;
+
+fn sniffed(text: &str) -> Result<Format> {
+    sniff(text.as_bytes(), Sample::default()).map(|(format, _)| format)
+}
+
+fn rows_of(values: &[&str]) -> String {
+    values.iter().map(|value| format!("{{\"v\":{value}}}\n")).collect()
+}
+
+fn object_with_keys(keys: std::ops::Range<usize>) -> String {
+    format!("{{{}}}", keys.map(|n| format!("\"k{n}\":1")).collect::<Vec<_>>().join(","))
+}
+
+#[test]
+fn values_give_their_joint_type_in_either_order_from_any_sample() {
+    let cases: &[(&[&str], &str)] = &[
+        (&["true", "null", "false"], "boolean"),
+        (&["1", "-0", "-9223372036854775808", "9223372036854775807"], "int64"),
+        (&["1", "2.5", "9007199254740992", "9007199254740994"], "float64"),
+        (&["1", "1.0"], "float64"),
+        (&["0.5", "9223372036854775808", "100000000000000000000"], "float64"),
+        (&["0.5", "9223372036854775807"], "json"),
+        (&["0.5", "100000000000000000001"], "json"),
+        (&["1", "9223372036854775808"], "json"),
+        (&["0.5", "1e999"], "json"),
+        (&["\"2026-01-31\"", "null"], "string"),
+        (&["null"], "string"),
+        (&["null", "1"], "int64"),
+        (&["1", "\"1\""], "json"),
+        (&["1", "true"], "json"),
+        (&["[]"], "list<string>"),
+        (&["[]", "[1]", "[null,2.5]"], "list<float64>"),
+        (&["[[1],2]"], "list<json>"),
+        (&["{}", "{}"], "json"),
+        (&["{}", "{\"a\":1}"], "struct<a: int64>"),
+        (&["[{}]", "[{\"a\":[]}]", "[{\"a\":[true]}]"], "list<struct<a: list<boolean>>>"),
+        (&["{\"a\":1}", "[]"], "json"),
+        (&["{\"a\":1,\"a\":2}", "3"], "json"),
+    ];
+    for (values, expected) in cases {
+        let reversed: Vec<_> = values.iter().rev().copied().collect();
+        for text in [rows_of(values), rows_of(&reversed)] {
+            assert_eq!(types(&sniffed(&text).unwrap()), format!("v: {expected}"), "{text}");
+            let table = read(file(&text).sample(Sample::Rows(1)));
+            assert_eq!(types(&table.format), format!("v: {expected}"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn fields_come_in_order_of_first_appearance() {
+    let format = sniffed(r#"{"b":{"y":1}} {"a":1,"b":{"x":1,"y":2}}"#).unwrap();
+    assert_eq!(types(&format), "b: struct<y: int64, x: int64>, a: int64");
+}
+
+#[test]
+fn the_framing_follows_the_layout() {
+    for (text, framing) in [
+        ("{\"a\":1}", Framing::Lines),
+        ("\n\n {\"a\":1} \r\n\r\n{\"a\":2}\n", Framing::Lines),
+        ("{\"a\":1} {\"a\":2}\n", Framing::Concatenated),
+        ("{\"a\":1}\n{\n\"a\":2}\n", Framing::Concatenated),
+        ("\u{feff} [{\"a\":1}]", Framing::Array),
+    ] {
+        for step in [1, 100] {
+            let (format, _) = sniff(Trickle(text.as_bytes(), step), Sample::All).unwrap();
+            assert_eq!(format.framing(), &framing, "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_default_sample_is_16384_rows_and_the_bytes_come_back() {
+    let text = numbered_rows(16_384) + "not json";
+    let (format, rewound) = sniff(text.as_bytes(), Sample::default()).unwrap();
+    assert_eq!(format.rows_sampled(), Some(16_384));
+    assert!(read_to_string(rewound).unwrap() == text);
+}
+
+#[test]
+fn nesting_past_64_levels_is_json_text() {
+    let nested = |levels| rows_of(&[&("[".repeat(levels) + "1" + &"]".repeat(levels))]);
+    for (levels, leaf) in [(63, "int64"), (64, "json"), (1000, "json")] {
+        let table = read(file(nested(levels)));
+        assert_eq!(
+            types(&table.format),
+            format!("v: {}{leaf}{}", "list<".repeat(63), ">".repeat(63))
+        );
+        assert_eq!(lines(&table), nested(levels));
+        assert_eq!(
+            Format::from_json(table.format.to_json()).unwrap().columns(),
+            table.format.columns()
+        );
+    }
+}
+
+#[test]
+fn a_nested_object_past_1000_keys_is_json_text() {
+    for (keys, start) in [(1000, "v: struct<"), (1001, "v: json")] {
+        let text = rows_of(&[&object_with_keys(0..600), &object_with_keys(600..keys)]);
+        for batch_bytes in [1, 1 << 20] {
+            assert!(types(&read(file(&text).batch_bytes(batch_bytes)).format).starts_with(start));
+        }
+    }
+}
+
+#[test]
+fn more_than_10000_columns_are_refused_unless_some_are_named() {
+    assert_eq!(sniffed(&object_with_keys(0..10_000)).unwrap().columns().len(), 10_000);
+    let text = object_with_keys(0..10_001);
+    assert_eq!(sniffed(&text).unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(lines(&read(file(&text).columns(["k10000"]))), "{\"k10000\":1}\n");
+
+    let wide = object_with_keys(0..1000);
+    let nested: String = (0..10).map(|n| format!("{{\"c{n}\":{wide}}}\n")).collect();
+    assert_eq!(fault(file(&nested)).kind(), ErrorKind::Limit);
+    assert_eq!(read(file(&nested).column_type("c0", ty("json"))).num_rows(), 10);
+}
+
+#[test]
+fn what_cannot_be_sniffed() {
+    for (text, kind, offset) in [
+        ("", ErrorKind::NoRows, None),
+        (" \n", ErrorKind::NoRows, None),
+        ("[]", ErrorKind::NoRows, None),
+        ("{}\n{}", ErrorKind::NoRows, None),
+        ("[1]", ErrorKind::Type, Some(1)),
+        ("{\"a\":1}\nnull", ErrorKind::Type, Some(8)),
+        ("{\"a\":1,\"a\":1}", ErrorKind::DuplicateKey, Some(7)),
+        ("{\"s\":[{\"a\":1,\"a\":1}]}", ErrorKind::DuplicateKey, Some(13)),
+        ("{\"a\":1", ErrorKind::Syntax, Some(6)),
+        ("[{\"a\":1}] []", ErrorKind::Syntax, Some(10)),
+    ] {
+        for error in
+            [sniffed(text).unwrap_err(), file(text).sniff().unwrap_err(), fault(pipe(text))]
+        {
+            assert_eq!((error.kind(), error.offset()), (kind, offset), "{text}: {error}");
+        }
+    }
+}
+
+#[test]
+fn a_repeated_key_in_a_column_declared_as_json_is_kept() {
+    let text = "{\"s\":{\"a\":1,\"a\":2}}\n";
+    assert_eq!(lines(&read(pipe(text).column_type("s", ty("json")))), text);
+}
+
+#[test]
+fn a_single_row_that_wraps_an_array_gives_its_pointer() {
+    let text = r#"{"links":[{}],"a/b":{"rows":[{"n":1},{"n":2}]},"ids":[1,2,3]}"#;
+    assert_eq!(sniffed(text).unwrap().wrapped_rows(), Some(("/a~1b/rows".into(), 2)));
+    assert_eq!(sniffed(&text.repeat(2)).unwrap().wrapped_rows(), None);
+}

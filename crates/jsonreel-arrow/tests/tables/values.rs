@@ -1,0 +1,183 @@
+//! What each column type reads and refuses.
+
+use jsonreel_arrow::{Error, ErrorKind};
+
+use crate::support::*;
+
+/// Reads `value` as `column_type`, and writes it back.
+fn through(column_type: &str, value: &str) -> Result<String, Error> {
+    let source = file(format!("{{\"v\":{value}}}")).format(stated(&format!("v: {column_type}")));
+    let line = lines(&source.read_table()?);
+    Ok(line["{\"v\":".len()..line.len() - "}\n".len()].to_owned())
+}
+
+#[track_caller]
+fn check(column_type: &str, reads: &[(&str, &str)], refuses: &[&str]) {
+    for (value, expected) in reads.iter().chain(&[("null", "null")]) {
+        assert_eq!(through(column_type, value).unwrap(), *expected, "{value} as {column_type}");
+    }
+    for value in refuses {
+        let kind = through(column_type, value).map_err(|error| error.kind());
+        assert_eq!(kind, Err(ErrorKind::Type), "{value} as {column_type}");
+    }
+}
+
+#[test]
+fn booleans() {
+    check("boolean", &[("true", "true"), ("false", "false")], &["1", "\"true\"", "[]"]);
+}
+
+#[test]
+fn integers_are_whole_and_in_range() {
+    for bits in [8, 16, 32, 64] {
+        let half = 1_i128 << (bits - 1);
+        for (name, min, max) in [("int", -half, half - 1), ("uint", 0, 2 * half - 1)] {
+            let [min, max, below, above] = [min, max, min - 1, max + 1].map(|n| n.to_string());
+            let reads = [(&*min, &*min), (&max, &max), ("-0", "0")];
+            check(
+                &format!("{name}{bits}"),
+                &reads,
+                &[&below, &above, "1.0", "1e2", "-0.0", "\"1\""],
+            );
+        }
+    }
+}
+
+#[test]
+fn floats_are_nearest_and_finite() {
+    let reads = [
+        ("1", "1.0"),
+        ("-0", "-0.0"),
+        ("1e-999", "0.0"),
+        ("9007199254740993", "9007199254740992.0"),
+    ];
+    check("float64", &reads, &["1e999", "-1e999", &"9".repeat(400), "\"1\"", "true"]);
+    // Through f64, the first would land on a tie and round down.
+    let reads = [("1.00000005960464477539062501", "1.0000001"), ("16777217", "16777216.0")];
+    check("float32", &reads, &["1e39", "\"1\""]);
+}
+
+#[test]
+fn decimals_fit_exactly() {
+    let zeros = format!("1.5{}", "0".repeat(100));
+    let reads = [
+        ("1", "1.00"),
+        ("-999.99", "-999.99"),
+        ("0.05", "0.05"),
+        ("12e-2", "0.12"),
+        ("1.2E+2", "120.00"),
+        ("-0e99999999999", "0.00"),
+        (&zeros, "1.50"),
+    ];
+    check("decimal(5,2)", &reads, &["1000", "0.001", "1e3", "1e-99999999999", "1e99", "\"1\""]);
+    check("decimal(3,-2)", &[("99900", "99900"), ("0", "0")], &["150", "100000"]);
+    let nines = "9".repeat(38);
+    check("decimal(38,0)", &[(&nines, &nines)], &[&"9".repeat(39), &"9".repeat(60)]);
+}
+
+#[test]
+fn declared_strings_take_other_values_as_source_text() {
+    let reads = [
+        (r#""a\u00e9\n\/""#, r#""aé\n/""#),
+        ("1.50", r#""1.50""#),
+        (r#"{"a": [true]}"#, r#""{\"a\": [true]}""#),
+    ];
+    check("string", &reads, &[]);
+    check("binary", &reads, &[]);
+    check("dictionary", &reads[..1], &["1", "{}"]);
+}
+
+#[test]
+fn json_text_is_kept_exactly() {
+    let kept = [r#""a\u00e9""#, "1.50", "1e999", r#"{"a": 1, "a": [ ]}"#];
+    check("json", &kept.map(|value| (value, value)), &[]);
+    let schema = stated("v: json").schema();
+    assert_eq!(schema.field(0).extension_type_name(), Some("arrow.json"));
+}
+
+#[test]
+fn dates_and_times_lose_nothing() {
+    let day = r#""2026-01-31""#;
+    let refuses = [r#""2026-02-30""#, r#""2026-01-31T00:00:01""#, r#""31/01/2026""#, "20260131"];
+    check("date", &[(day, day), (r#""2026-01-31T00:00:00""#, day)], &refuses);
+    let refuses = [r#""01:02:03.0001""#, r#""23:59:60""#, r#""5""#];
+    check("time(ms)", &[(r#""01:02:03.5""#, r#""01:02:03.500""#)], &refuses);
+    let reads = [(r#""1969-12-31 23:59:59.25+01:00""#, r#""1969-12-31T22:59:59.250""#)];
+    check("timestamp(ms)", &reads, &[r#""2026-01-31T00:00:00.0001""#, r#""é""#, "0"]);
+    let reads = [(r#""2026-07-01T12:00:00""#, r#""2026-07-01T10:00:00Z""#)];
+    check("timestamp(s,Europe/Oslo)", &reads, &[]);
+    check("timestamp(ns)", &[], &[r#""2263-01-01T00:00:00""#]);
+}
+
+#[test]
+fn lists_structs_and_maps() {
+    check("list<list<int8>>", &[("[[1,null],null,[]]", "[[1,null],null,[]]")], &["[1]", "{}"]);
+    let reads = [(r#"{"b":2,"x":0,"a":1}"#, r#"{"a":1,"b":2}"#), ("{}", r#"{"a":null,"b":null}"#)];
+    check("struct<a: int8, b: int8>", &reads, &["[]", r#"{"a":"1"}"#]);
+    check("map<int8>", &[(r#"{"z":1,"a":null}"#, r#"{"z":1,"a":null}"#), ("{}", "{}")], &["[]"]);
+}
+
+#[test]
+fn keys_compare_byte_for_byte_after_unescaping() {
+    let table = read(file(r#"{"\u0061":1,"A":2,"a ":3,"":4,"é":5,"e\u0301":6}"#));
+    assert_eq!(lines(&table), "{\"a\":1,\"A\":2,\"a \":3,\"\":4,\"é\":5,\"e\u{301}\":6}\n");
+}
+
+#[test]
+fn keys_that_differ_in_any_one_byte_are_distinct() {
+    for len in 1..40 {
+        for at in 0..len {
+            let (key, mut other) = ("k".repeat(len), "k".repeat(len));
+            other.replace_range(at..=at, "x");
+            let table = read(file(format!("{{\"{key}\":1}}\n{{\"{other}\":2}}")));
+            assert_eq!(table.format.columns().len(), 2, "{other}");
+        }
+    }
+}
+
+#[test]
+fn a_key_that_is_read_may_not_repeat() {
+    let format = stated("a: int8, s: struct<b: int8>, m: map<int8>");
+    for (text, path, column) in [
+        (r#"{"a":null, "\u0061":2}"#, "a", 12),
+        (r#"{"s":{"b":1,"b":1}}"#, "s.b", 13),
+        (r#"{"m":{"k":1,"k":1}}"#, "m.k", 13),
+    ] {
+        let error = fault(file(text).format(format.clone()));
+        assert_eq!((error.kind(), error.path()), (ErrorKind::DuplicateKey, Some(path)));
+        assert_eq!(error.column(), Some(column));
+    }
+}
+
+#[test]
+fn skipped_keys_may_repeat_and_nest_deeply() {
+    let deep = "[".repeat(1000) + &"]".repeat(1000);
+    let text = format!(r#"{{"z":{deep},"z":2,"a":1}}"#);
+    assert_eq!(lines(&read(file(&text).format(stated("a: int8")))), "{\"a\":1}\n");
+    assert_eq!(lines(&read(file(&text).columns(["a"]))), "{\"a\":1}\n");
+}
+
+#[test]
+fn a_type_error_says_where_what_and_how_to_fix_it() {
+    let text = "{\"items\":[]}\n{\"items\":[{\"qty\":1},{\"qty\":\"two\u{9b}\"}]}";
+    assert_eq!(
+        fault(file(text).format(stated("items: list<struct<qty: int64>>"))).to_string(),
+        "column \"items[].qty\" is int64, but found \"two\\u009b\" at line 2, column 28 (byte 40); \
+         correct the value, or declare the column as string or json"
+    );
+    assert!(!fault(file(text).column_type("items.qty", ty("int8"))).to_string().contains("sniff"));
+}
+
+#[test]
+fn the_earliest_fault_wins() {
+    let text = "{\"a\":1,\"b\":1}\n{\"b\":\"x\",\"a\":\"y\"}\n{\"a\":\"z\"}\n{oops}\n";
+    let declared = |source: jsonreel_arrow::Source| {
+        source.column_type("a", ty("int8")).column_type("b", ty("int8"))
+    };
+    for source in
+        [file(text).format(stated("a: int8, b: int8")), declared(file(text)), declared(pipe(text))]
+    {
+        let error = fault(source);
+        assert_eq!((error.path(), error.line()), (Some("b"), Some(2)));
+    }
+}
