@@ -1,19 +1,38 @@
 set positional-arguments
 
-benches := "--release --manifest-path benches/Cargo.toml"
+benches := "--release --manifest-path " + quote(justfile_directory() / "benches/Cargo.toml")
 
 # List the recipes
 default:
     @{{ just_executable() }} --list
 
+# Time jsonreel beside every peer, on the built-in sets or a folder; see `just compare --help`
+[no-cd]
+compare *arguments: build-sonic _gather-once
+    cargo run {{ benches }} --features document-peers --bin compare -- "$@"
+
+# Measure again, and rewrite the tables and the chart of docs/speed.md
+speed-page: (compare "--seconds" "5" "--page" justfile_directory() / "docs/speed.md") chart
+
+# Draw docs/speed.svg from the tables in docs/speed.md
+chart:
+    cargo run {{ benches }} --bin chart
+
+# Run the criterion benchmarks whose names match, such as `just bench parse-avx2/paper`
+bench *arguments:
+    cargo bench --manifest-path benches/Cargo.toml --bench engine -- "$@"
+
 # Time jsonreel beside simdjson for a few seconds; see `just tune --help`
 [no-cd]
 tune *arguments:
-    cargo run --release --manifest-path "{{ justfile_directory() }}/benches/Cargo.toml" --bin tune -- "$@"
+    cargo run {{ benches }} --bin tune -- "$@"
 
 # Copy real JSON files from this machine into the wider and held-out sets
 gather *folders:
     benches/gather "$@"
+
+_gather-once:
+    @test -d benches/gathered || benches/gather >&2
 
 # Build sonic-rs for this processor, apart from everything else
 build-sonic:
@@ -22,4 +41,4 @@ build-sonic:
 # Time streams beside simdjson, actson and bufjson on files of NDJSON
 [no-cd]
 bench-streams *arguments:
-    cargo run --release --manifest-path "{{ justfile_directory() }}/benches/Cargo.toml" --features stream-peers --bin streams -- "$@"
+    cargo run {{ benches }} --features stream-peers --bin streams -- "$@"

@@ -13,7 +13,7 @@ pub fn describe() -> String {
     // Virtual machines hide the exact model, but its family and number still identify the core.
     let processor = match ["model name", "cpu family", "model"].map(field) {
         [Some(name), Some(family), Some(model)] => {
-            format!("{name} (family {family}, model {model})")
+            format!("{name} (family {family} model {model})")
         }
         _ => "Unknown processor".to_owned(),
     };

@@ -19,7 +19,7 @@ const SMALL_DOCUMENTS: usize = 1_000;
 /// Reads the set called `paper`, `wider`, `held-out` or `small`, or else that file or folder.
 pub fn load(name: &str) -> Result<Vec<Input>> {
     match name {
-        "paper" => paper(),
+        "paper" => paper()?.map_or_else(samples, Ok),
         "wider" => wider(),
         "held-out" => held_out(),
         "small" => small(),
@@ -28,9 +28,14 @@ pub fn load(name: &str) -> Result<Vec<Input>> {
     }
 }
 
-/// The 14 files of "Parsing Gigabytes of JSON per Second", or without the corpus our own samples.
-pub fn paper() -> Result<Vec<Input>> {
-    read_folder(&corpus::find("paper")?.unwrap_or_else(|| project_path("data")))
+/// The 14 files of "Parsing Gigabytes of JSON per Second", if the corpus is there.
+pub fn paper() -> Result<Option<Vec<Input>>> {
+    corpus::find("paper")?.map(|folder| read_folder(&folder)).transpose()
+}
+
+/// The project's own samples, which stand in for a missing corpus.
+pub fn samples() -> Result<Vec<Input>> {
+    read_folder(&project_path("data"))
 }
 
 /// Generated shapes, and the real files that `just gather` found.

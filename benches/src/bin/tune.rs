@@ -74,7 +74,7 @@ fn main() -> Result<()> {
 }
 
 fn inputs(arguments: &Arguments) -> Result<Vec<Input>> {
-    let mut inputs = if arguments.sets.is_empty() { sets::paper()? } else { Vec::new() };
+    let mut inputs = if arguments.sets.is_empty() { sets::load("paper")? } else { Vec::new() };
     for set in &arguments.sets {
         inputs.extend(sets::load(set)?);
     }

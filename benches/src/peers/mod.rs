@@ -15,9 +15,13 @@ use crate::{Memory, sonic};
 /// The crates behind [`all`].
 pub const CRATES: &[&str] = &["yyjson-sys", "sonic-rs", "simd-json", "jiter", "serde_json"];
 
-/// yyjson, sonic-rs, simd-json, jiter and serde_json. The first and the third can reuse memory.
-pub fn all(memory: Memory) -> anyhow::Result<Vec<Contender>> {
-    Ok(vec![yyjson::contender(memory), sonic_rs()?, simd_json(memory), jiter(), serde_json()])
+/// yyjson, sonic-rs if it is built, simd-json, jiter and serde_json. Only yyjson and simd-json
+/// can reuse memory.
+pub fn all(memory: Memory) -> Vec<Contender> {
+    let mut peers = vec![yyjson::contender(memory)];
+    peers.extend(sonic_rs().ok());
+    peers.extend([simd_json(memory), jiter(), serde_json()]);
+    peers
 }
 
 fn answer<T: ?Sized>(work: Work, root: &T, digest: impl FnOnce(&T) -> u64) -> Option<u64> {
@@ -29,8 +33,9 @@ fn answer<T: ?Sized>(work: Work, root: &T, digest: impl FnOnce(&T) -> u64) -> Op
     }
 }
 
+/// sonic-rs, building a `Value`, or why its library cannot be loaded.
 #[allow(unsafe_code)]
-fn sonic_rs() -> anyhow::Result<Contender> {
+pub fn sonic_rs() -> anyhow::Result<Contender> {
     type Parse = unsafe extern "C" fn(*const u8, usize, Option<&mut u64>) -> bool;
     // SAFETY: this is the function's signature in benches/sonic.
     let parse: Parse = unsafe { sonic::function("sonic_parse") }?;
