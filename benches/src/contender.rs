@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use jsonreel::{Cursor, Document, Kernel, Options, Parser, Value};
+use jsonreel::{Cursor, Document, Elements, Kernel, Members, Options, Parser, Value};
 
 use crate::fold::{self, Digest, Fold, Sum};
 use crate::simdjson::{Simdjson, Task};
@@ -83,6 +83,7 @@ fn task(work: Work) -> Task {
 }
 
 /// Folds a value and everything in it.
+#[inline(always)]
 pub fn fold_cursor<F: Fold>(cursor: Cursor<'_>) -> u64 {
     match cursor.value() {
         Value::Null => fold::NULL,
@@ -93,11 +94,28 @@ pub fn fold_cursor<F: Fold>(cursor: Cursor<'_>) -> u64 {
         // Peers either refuse such a number or round it to a float.
         Value::BigNumber(text) => text.parse().map_or(0, fold::float),
         Value::String(text) => F::string(text.as_bytes()),
-        Value::Array(elements) => F::array(elements.map(fold_cursor::<F>)),
-        Value::Object(members) => {
-            F::object(members.map(|(key, value)| (key.as_bytes(), fold_cursor::<F>(value))))
-        }
+        Value::Array(elements) => fold_array::<F>(elements),
+        Value::Object(members) => fold_object::<F>(members),
     }
+}
+
+// As in the walk over simdjson's DOM, only containers cost a call.
+#[inline(never)]
+fn fold_array<F: Fold>(elements: Elements<'_>) -> u64 {
+    let mut state = fold::ARRAY;
+    for element in elements {
+        state = F::mix(state, fold_cursor::<F>(element));
+    }
+    state
+}
+
+#[inline(never)]
+fn fold_object<F: Fold>(members: Members<'_>) -> u64 {
+    let mut sum = fold::OBJECT;
+    for (key, value) in members {
+        sum = sum.wrapping_add(F::mix(F::string(key.as_bytes()), fold_cursor::<F>(value)));
+    }
+    sum
 }
 
 fn user_ids(root: Cursor<'_>) -> jsonreel::Result<u64> {

@@ -6,8 +6,10 @@
 pub const NULL: u64 = 0x6e75_6c6c;
 const FALSE: u64 = 0x6661_6c73;
 const STRING: u64 = 0x7374_7269;
-const ARRAY: u64 = 0x6172_7261;
-const OBJECT: u64 = 0x6f62_6a65;
+/// What an empty array folds to.
+pub const ARRAY: u64 = 0x6172_7261;
+/// What an empty object folds to.
+pub const OBJECT: u64 = 0x6f62_6a65;
 
 /// What a boolean folds to.
 #[inline]

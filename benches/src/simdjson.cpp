@@ -33,20 +33,25 @@ struct Sum {
     }
 };
 
+template <class Fold> uint64_t fold(dom::element value);
+
+// Without `flatten` GCC calls simdjson's accessors, which costs more than the rest of the walk.
+template <class Fold> [[gnu::flatten, gnu::noinline]] uint64_t fold_array(dom::array array) {
+    uint64_t state = ARRAY;
+    for (dom::element element : array) state = Fold::mix(state, fold<Fold>(element));
+    return state;
+}
+
+template <class Fold> [[gnu::flatten, gnu::noinline]] uint64_t fold_object(dom::object object) {
+    uint64_t sum = OBJECT;
+    for (auto [key, value] : object) sum += Fold::mix(Fold::string(key), fold<Fold>(value));
+    return sum;
+}
+
 template <class Fold> uint64_t fold(dom::element value) {
     switch (value.type()) {
-    case dom::element_type::ARRAY: {
-        uint64_t state = ARRAY;
-        dom::array array = value.get_array().value_unsafe();
-        for (dom::element element : array) state = Fold::mix(state, fold<Fold>(element));
-        return state;
-    }
-    case dom::element_type::OBJECT: {
-        uint64_t sum = OBJECT;
-        dom::object object = value.get_object().value_unsafe();
-        for (auto [key, member] : object) sum += Fold::mix(Fold::string(key), fold<Fold>(member));
-        return sum;
-    }
+    case dom::element_type::ARRAY: return fold_array<Fold>(value.get_array().value_unsafe());
+    case dom::element_type::OBJECT: return fold_object<Fold>(value.get_object().value_unsafe());
     case dom::element_type::DOUBLE: {
         double number = value.get_double().value_unsafe() + 0.0;
         uint64_t bits;
@@ -62,7 +67,7 @@ template <class Fold> uint64_t fold(dom::element value) {
 }
 
 // The authors of all tweets and retweets, through either of simdjson's interfaces.
-template <class Root> uint64_t user_ids(Root &&root) {
+template <class Root> [[gnu::flatten]] uint64_t user_ids(Root &&root) {
     std::vector<uint64_t> ids;
     for (auto tweet : root["statuses"].get_array()) {
         ids.push_back(tweet["user"]["id"].get_uint64());

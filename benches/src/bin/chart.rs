@@ -30,7 +30,7 @@ fn main() -> Result<()> {
     let page = fs::read_to_string(project_path("docs/speed.md"))?;
     let tables = TABLES.iter().map(|set| read_table(&page, set)).collect::<Result<Vec<_>>>()?;
     let rows = tables.iter().map(Vec::len).max().unwrap_or_default();
-    let width = MARGIN + PANEL_WIDTH * tables.len() as f64;
+    let width = 2.0 * MARGIN + PANEL_WIDTH * tables.len() as f64;
     let height = TOP + ROW_HEIGHT * rows as f64 + 35.0;
 
     let mut svg = String::new();
