@@ -68,14 +68,14 @@ impl Engine {
     }
 
     /// Treats the open string, if any, as having only just begun. It is still validated, but its
-    /// entry on the tape will be meaningless and must not be read.
+    /// entry on the tape will be meaningless and must not be read. All input has been scanned.
     pub(crate) fn forget_open_string(&mut self, strings: &mut Vec<u8>) {
         let scanned = self.scanned();
         let Some(string) = self.open_string() else { return };
         if !string.escape_pending {
-            string.done = string.done.max(scanned);
+            string.done = scanned;
         }
-        string.start = string.done.min(scanned) - 1;
+        string.start = string.done - 1;
         if let Some(start) = string.decoded_start.take() {
             strings.truncate(start);
         }

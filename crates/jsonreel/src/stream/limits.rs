@@ -4,17 +4,34 @@
 //! input. The engine knows nothing of these limits, and checking them costs a comparison a batch
 //! unless a token could be too long.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
+
+use multiversion::multiversion;
 
 use super::Step;
 use super::producer::{Failure, Producer};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::position::Position;
-use crate::tape::{self, LONG, Word, tag};
+use crate::tape::{self, LONG, tag};
 
 /// How far past a fault in a string the engine may have to read to see it: a surrogate pair.
 const FAULT_LAG: usize = 12;
+
+/// The tags of strings, keys and numbers.
+const TOKENS: RangeInclusive<u8> = tag::STRING..=tag::OTHER_INTEGER;
+
+/// A screen that vectorises, because it takes second words for entries too.
+#[multiversion(targets("x86_64+avx2"))]
+fn may_hold_token_over(limit: usize, words: &[u64]) -> bool {
+    let limit = limit.min(LONG as usize - 1) as u32;
+    let suspects = words.iter().map(|&word| {
+        let tag_and_size = (word >> 32) as u32;
+        let is_token = TOKENS.contains(&((tag_and_size >> 24) as u8));
+        if is_token { tag_and_size & LONG } else { 0 }
+    });
+    suspects.fold(0, u32::max) > limit
+}
 
 /// A string that is being skipped, and whose start has been dropped.
 #[derive(Clone, Copy)]
@@ -30,7 +47,8 @@ impl Producer {
         const WORTHWHILE: usize = 4 << 10;
         let Some(offset) = engine.unfinished_token() else { return };
         if engine.scanned() - offset >= WORTHWHILE {
-            let start = self.real_start(offset).unwrap_or_else(|| self.window.position_of(offset));
+            let start =
+                self.real_start(offset).unwrap_or_else(|| self.window.count_from_start(offset));
             engine.forget_open_string(self.window.output().strings);
             let stand_in = self.window.in_stream(engine.unfinished_token().unwrap_or(offset));
             self.clipped = Some(Clipped { start, stand_in });
@@ -75,18 +93,14 @@ impl Producer {
         if self.token_len(&bytes) <= limit as u64 {
             return Ok(());
         }
-        // A screen that vectorises, because it takes second words for entries too.
         let words = &self.window.words()[..self.window.ready];
-        let suspect_size = limit.min(LONG as usize - 1) as u32;
-        let is_token = |word: Word| (tag::STRING..=tag::OTHER_INTEGER).contains(&word.tag());
-        let is_suspect = |word: Word| is_token(word) & (word.size() as u32 > suspect_size);
-        let any_suspect =
-            words[first_word..].iter().fold(false, |any, &word| any | is_suspect(Word(word)));
-        if !any_suspect && self.real_start(bytes.start).is_none() {
+        if !may_hold_token_over(limit, &words[first_word..])
+            && self.real_start(bytes.start).is_none()
+        {
             return Ok(());
         }
         let too_long = tape::entries(words, first_word)
-            .filter(|&(_, word)| is_token(word))
+            .filter(|&(_, word)| TOKENS.contains(&word.tag()))
             .find_map(|(index, _)| {
                 Some((index, self.token_failure(self.window.cursor(index).local_span())?))
             });
@@ -136,6 +150,28 @@ impl Producer {
             }
             (None, None) => false,
         }
+    }
+
+    /// The key that is next stays in memory until its value, at `index`, is whole. So does the
+    /// whitespace between them, which therefore needs a limit too.
+    #[inline(always)]
+    pub(super) fn check_space_after_key(&mut self, index: usize) -> Step<()> {
+        const ALWAYS_ALLOWED: usize = 64 << 10;
+        let allowed = self.options.max_value_len.max(ALWAYS_ALLOWED);
+        if self.window.filled <= allowed {
+            return Ok(());
+        }
+        let key = self.window.cursor(self.window.next).word();
+        let key_len = if key.is_long() { self.options.max_token_len } else { key.size() };
+        let reached = match (self.start_of_value(index), &self.failure) {
+            (Some(start), _) => self.window.in_stream(start),
+            (None, Some(failure)) => failure.good_until,
+            (None, None) => self.window.in_stream(self.engine().map_or(0, Engine::scanned)),
+        };
+        if reached <= self.window.in_stream(key.offset()) + key_len as u64 + allowed as u64 {
+            return Ok(());
+        }
+        Err(self.report(self.value_failure("member", key.offset())))
     }
 
     /// Ends the stream because the value at `index` is too long, unless a fault comes first.

@@ -35,7 +35,9 @@ impl Producer {
             return true;
         }
 
-        let allowed = &rest[..rest.len().min(limit + 1)];
+        // The line ending does not count.
+        let room = limit + usize::from(rest.get(limit) == Some(&b'\r'));
+        let allowed = &rest[..rest.len().min(room + 1)];
         let from = gate.searched;
         let split = gate.stride.clamp(from, allowed.len());
         let line_feed = memrchr(b'\n', &allowed[from..split])
@@ -43,7 +45,7 @@ impl Producer {
             .or_else(|| memchr(b'\n', &allowed[split..]).map(|at| split + at));
         let len = match line_feed {
             Some(at) => at + 1,
-            None if rest.len() > limit => {
+            None if rest.len() > room => {
                 *gate = LineGate { discarding: true, ..LineGate::default() };
                 let failure = self.value_failure("line", start);
                 self.fail_line(failure, start..start + limit);

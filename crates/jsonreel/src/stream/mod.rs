@@ -7,8 +7,6 @@
 
 mod blocking;
 mod drain;
-#[cfg(feature = "serde")]
-mod elements;
 mod event;
 mod limits;
 mod lines;
@@ -24,13 +22,10 @@ mod window;
 
 pub use blocking::{Documents, StreamReader};
 pub(crate) use drain::Drain;
-#[cfg(feature = "serde")]
-pub(crate) use elements::ElementDrain;
 pub use event::Event;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use pipeline::{DocumentStream, Stage1Pipeline};
 pub use push::PushParser;
-pub(crate) use push::poll;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use source::AsyncSource;
 #[cfg(feature = "futures-io")]

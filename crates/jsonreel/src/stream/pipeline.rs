@@ -108,8 +108,8 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
 
     /// The next event; `None` at the end of the input.
     #[inline(always)]
-    pub async fn next_event(&mut self) -> Result<Option<Event<'_>>> {
-        Ok(self.drive(PushParser::step_event).await?.map(|index| self.parser.event(index)))
+    pub fn next_event(&mut self) -> impl Future<Output = Result<Option<Event<'_>>>> {
+        NextEvent(Some(self))
     }
 
     /// The next whole value; `None` at the end, or for the closing bracket of an array.
@@ -201,6 +201,24 @@ impl<R> Stage1Pipeline<R> {
     /// Gives the source back. Input that was read ahead is dropped.
     pub fn into_inner(self) -> R {
         self.source
+    }
+}
+
+/// Not an `async fn`, whose body is never inlined: a call would cost as much as an event.
+struct NextEvent<'a, R>(Option<&'a mut Stage1Pipeline<R>>);
+
+impl<'a, R: AsyncSource> Future for NextEvent<'a, R> {
+    type Output = Result<Option<Event<'a>>>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let pipeline = self.0.take().expect("polled after completion");
+        let Poll::Ready(index) = pipeline.poll_step(cx, PushParser::step_event) else {
+            self.0 = Some(pipeline);
+            return Poll::Pending;
+        };
+        let parser = &pipeline.parser;
+        Poll::Ready(Ok(index?.map(|index| parser.event(index))))
     }
 }
 

@@ -4,7 +4,7 @@ use super::limits::Clipped;
 use super::lines::LineGate;
 use super::window::Window;
 use super::{Halt, Step};
-use crate::engine::{Engine, Fault};
+use crate::engine::{Engine, Fault, MAX_LEN};
 use crate::error::Error;
 use crate::options::{Framing, Options};
 use crate::position::BOM;
@@ -53,6 +53,8 @@ pub(super) struct Producer {
     /// Present if bad lines are skipped.
     pub lines: Option<LineGate>,
     pub clipped: Option<Clipped>,
+    /// Takes input that comes after the end, which must not touch the window's last number.
+    ignored: Vec<u8>,
 }
 
 impl Producer {
@@ -71,6 +73,7 @@ impl Producer {
             may_have_mark: options.start.offset == 0,
             lines: skips_lines.then(LineGate::default),
             clipped: None,
+            ignored: Vec::new(),
         }
     }
 
@@ -78,14 +81,23 @@ impl Producer {
         self.engine.as_deref()
     }
 
+    /// Whether the engine is inside a string, number or literal.
+    pub(super) fn is_in_token(&self) -> bool {
+        self.engine().and_then(Engine::unfinished_token).is_some()
+    }
+
     /// Space for the next read.
     pub(super) fn space(&mut self) -> &mut [u8] {
-        if let Some(engine) = &mut self.engine
-            && self.window.has_little_space()
-        {
-            self.window.tidy_input(engine, self.window.filled / 2);
+        match &mut self.engine {
+            Some(engine) if matches!(self.supply, Supply::Open) => {
+                self.window.tidy_input(engine, self.window.filled / 2);
+                self.window.space()
+            }
+            _ => {
+                self.ignored.resize(4 << 10, 0);
+                &mut self.ignored
+            }
         }
-        self.window.space()
     }
 
     pub(super) fn wants_input(&self) -> bool {
@@ -120,9 +132,12 @@ impl Producer {
         Halt::Error(error)
     }
 
-    /// The error that every call now returns, if one has been reported.
-    pub(super) fn reported_error(&self) -> Option<&Error> {
-        self.failure.as_ref().filter(|failure| failure.is_reported).map(|failure| &failure.error)
+    /// Fails with the error that every call now returns, if one has been reported.
+    pub(super) fn repeat_error(&self) -> Step<()> {
+        match &self.failure {
+            Some(failure) if failure.is_reported => Err(Halt::Error(failure.error.clone())),
+            _ => Ok(()),
+        }
     }
 
     fn run(&mut self, engine: &mut Engine, skipping: bool) -> Step<bool> {
@@ -130,13 +145,10 @@ impl Producer {
             let input = self.window.input();
             if input.starts_with(BOM) {
                 engine.restart_at(BOM.len());
-            } else if BOM.starts_with(input) && matches!(self.supply, Supply::Open) {
-                return Err(Halt::NeedInput);
+            } else if BOM.starts_with(input) && !matches!(self.supply, Supply::Ended) {
+                return self.run_dry(engine);
             }
             self.may_have_mark = false;
-        }
-        if skipping {
-            self.clip_open_string(engine);
         }
         self.window.tidy_tape(engine);
         if engine.scanned() > CROWDED {
@@ -144,13 +156,26 @@ impl Producer {
         }
 
         if engine.scanned() < self.window.filled {
-            if self.lines.is_none() {
+            if engine.scanned() == MAX_LEN {
+                // Only a key and its value together can be this long.
+                let key = self.window.start_of(self.window.next);
+                self.failure = Some(self.value_failure("member", key));
+                return Ok(true);
+            } else if self.lines.is_none() {
                 self.failure = self.batch(engine, self.window.filled, false).err();
                 return Ok(true);
             } else if self.run_whole_lines(engine) {
                 return Ok(true);
             }
         }
+        if skipping {
+            self.clip_open_string(engine);
+        }
+        self.run_dry(engine)
+    }
+
+    /// Goes on when the engine can use no more of the window.
+    fn run_dry(&mut self, engine: &mut Engine) -> Step<bool> {
         match std::mem::replace(&mut self.supply, Supply::Finished) {
             Supply::Open => {
                 self.supply = Supply::Open;
@@ -160,8 +185,10 @@ impl Producer {
             Supply::Broken(cause) => {
                 let position = self.window.position_of(self.window.filled);
                 let error = Error::from(cause).at(position);
-                self.failure =
-                    Some(Failure::new(error, position.offset).in_token(engine.unfinished_token()));
+                let broken =
+                    Failure::new(error, position.offset).in_token(engine.unfinished_token());
+                let earlier = engine.fault_in_unfinished_scalar(self.window.input());
+                self.failure = Some(earlier.map_or(broken, |fault| self.failure_for(fault)));
             }
             Supply::Finished => return Ok(false),
         }

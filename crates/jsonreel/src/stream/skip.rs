@@ -2,6 +2,11 @@
 //!
 //! They consume as they go, so they cannot simply start again when input runs out. Their progress
 //! is kept as a [`Task`]. Repeating the call resumes it, and any other call completes it first.
+//!
+//! A string that a task clips is consumed by that task, which then detaches the reader's span
+//! from the tape. That is why its text, which may start inside a character, is never seen.
+
+use std::fmt::Display;
 
 use super::push::PushParser;
 use super::steps::Place;
@@ -51,42 +56,54 @@ impl PushParser {
             Task::Seek(seek) => self.run_seek(seek).map(Some),
             Task::Finish => self.run_finish().map(Some),
         };
-        if let Err(Halt::NeedInput) = outcome {
-            self.task = Some(task);
+        match outcome {
+            Ok(_) => {}
+            Err(Halt::NeedInput) => {
+                self.producer.window.set_last_span(self.span());
+                self.task = Some(task);
+            }
+            Err(Halt::Error(_)) => self.collapse_span(),
         }
         outcome
     }
 
-    pub(crate) fn step_skip(&mut self) -> Step<Option<()>> {
-        if !matches!(self.task, Some(Task::Skip(_))) {
-            self.expect_value()?;
-            self.task = Some(Task::Skip(self.new_skip()));
-        }
+    /// Runs a new task. If it needs input before it has met anything, it has not happened.
+    fn start_task(&mut self, task: Task) -> Step<Option<()>> {
+        self.producer.repeat_error()?;
+        let consumed = self.span().end;
+        self.task = Some(task);
         let outcome = self.resume_task();
-        // A skip that was dropped before its value began has not happened.
-        let has_begun = self.producer.start_of_value(self.producer.window.next).is_some();
-        if let Some(Task::Skip(Skip { start: None, .. })) = self.task
-            && !has_begun
-        {
+        if self.task.is_some() && self.span().end == consumed && !self.producer.is_in_token() {
             self.task = None;
         }
         outcome
     }
 
-    pub(crate) fn step_seek(&mut self, pointer: &str) -> Step<()> {
-        if !matches!(&self.task, Some(Task::Seek(seek)) if seek.text == pointer) {
-            self.expect_value()?;
-            let (text, pointer) =
-                (pointer.to_owned(), Pointer::parse(pointer).map_err(Halt::Error)?);
-            let seek = Seek { text, pointer, followed: 0, passed: None, skip: None };
-            self.task = Some(Task::Seek(Box::new(seek)));
+    pub(crate) fn step_skip(&mut self) -> Step<Option<()>> {
+        if let Some(Task::Skip(_)) = self.task {
+            return self.resume_task();
         }
-        self.resume_task().map(drop)
+        self.expect_value()?;
+        self.start_task(Task::Skip(self.new_skip()))
+    }
+
+    pub(crate) fn step_seek(&mut self, text: &str) -> Step<()> {
+        if matches!(&self.task, Some(Task::Seek(seek)) if seek.text == text) {
+            return self.finish_task();
+        }
+        self.producer.repeat_error()?;
+        self.expect_value()?;
+        let pointer = Pointer::parse(text).map_err(Halt::Error)?;
+        let seek = Seek { text: text.into(), pointer, followed: 0, passed: None, skip: None };
+        self.start_task(Task::Seek(Box::new(seek))).map(drop)
     }
 
     pub(crate) fn step_finish(&mut self) -> Step<()> {
-        self.task = Some(Task::Finish);
-        self.resume_task().map(drop)
+        if let Some(Task::Finish) = self.task {
+            return self.finish_task();
+        }
+        self.finish_task()?;
+        self.start_task(Task::Finish).map(drop)
     }
 
     fn new_skip(&self) -> Skip {
@@ -121,7 +138,6 @@ impl PushParser {
                 self.producer.window.set_last_span(start..self.span().end);
                 return Ok(Some(()));
             }
-            self.forget_source();
         }
         Ok(None)
     }
@@ -129,56 +145,48 @@ impl PushParser {
     fn run_finish(&mut self) -> Step<()> {
         while let Some(word) = self.produce_entry(true)? {
             self.pass(word);
-            self.forget_source();
         }
-        let end = self.span().end;
-        self.producer.window.set_last_span(end..end);
+        self.collapse_span();
         Ok(())
     }
 
-    /// Keeps the text of a clipped string, which may start inside a character, from being shown.
-    #[inline(always)]
-    fn forget_source(&mut self) {
-        if self.producer.clipped.is_some() {
-            self.producer.window.set_last_span(self.span());
-        }
+    /// Keeps only the end of the span: where the last piece began depends on the chunking.
+    fn collapse_span(&mut self) {
+        let end = self.span().end;
+        self.producer.window.set_last_span(end..end);
     }
 
     fn run_seek(&mut self, seek: &mut Seek) -> Step<()> {
-        loop {
+        while let Some(segment) = seek.pointer.segments().get(seek.followed) {
             if let Some(skip) = &mut seek.skip {
-                self.run_skip(skip)?;
+                if self.run_skip(skip)?.is_none() {
+                    return Err(self.not_found(seek, Kind::Array));
+                }
                 seek.skip = None;
             }
-            let Some(segment) = seek.pointer.segments().get(seek.followed) else { return Ok(()) };
-            let Some(word) = self.produce_entry(false)? else {
-                return Err(self.not_found(&seek.text, "the input has no more values"));
-            };
             let Some(passed) = &mut seek.passed else {
-                if !word.is_container() {
-                    let found = if word.is_end() {
-                        "a closing bracket".into()
-                    } else {
-                        Kind::of(word).to_string()
-                    };
-                    return Err(self.not_found(&seek.text, &format!("no {segment:?} in {found}")));
-                }
-                self.take_entry(word);
+                match self.produce_entry(false)? {
+                    Some(word) if word.is_container() => self.take_entry(word),
+                    Some(word) if word.is_end() => {
+                        return Err(self.not_found(seek, "a closing bracket"));
+                    }
+                    Some(word) => return Err(self.not_found(seek, Kind::of(word))),
+                    None => return Err(self.not_found(seek, "the end of the input")),
+                };
                 seek.passed = Some(0);
                 continue;
             };
-            if word.is_end() {
-                self.take_entry(word);
-                return Err(
-                    self.not_found(&seek.text, &format!("no {segment:?} in {}", Kind::of(word)))
-                );
+            // An unwanted element is not waited for, since it may be a string of any size.
+            let mut is_match = self.place == Place::Key || Pointer::index(segment) == Some(*passed);
+            if is_match && let Some(word) = self.produce_entry(false)? {
+                if word.is_end() {
+                    self.take_entry(word);
+                    return Err(self.not_found(seek, Kind::of(word)));
+                } else if self.place == Place::Key {
+                    let key = self.take_entry(word);
+                    is_match = self.value(key).text(word) == segment;
+                }
             }
-            let is_match = if self.place == Place::Key {
-                let key = self.take_entry(word);
-                self.value(key).text(word) == segment
-            } else {
-                Pointer::index(segment) == Some(*passed)
-            };
             *passed += 1;
             if is_match {
                 (seek.followed, seek.passed) = (seek.followed + 1, None);
@@ -186,11 +194,13 @@ impl PushParser {
                 seek.skip = Some(self.new_skip());
             }
         }
+        Ok(())
     }
 
     #[cold]
-    fn not_found(&self, pointer: &str, why: &str) -> Halt {
-        let message = format!("pointer {pointer:?} matches nothing: {why}");
+    fn not_found(&self, seek: &Seek, searched: impl Display) -> Halt {
+        let (pointer, segment) = (&seek.text, &seek.pointer.segments()[seek.followed]);
+        let message = format!("pointer {pointer:?} matches nothing: no {segment:?} in {searched}");
         Halt::Error(Error::new(ErrorKind::NotFound, message).at(self.position()))
     }
 }

@@ -3,6 +3,8 @@
 //! Each public call is a step, which moves along the tape and borrows nothing, and then a view of
 //! where it landed. A step that needs input has consumed nothing, or has saved its progress.
 
+use std::ops::Range;
+
 use super::event::Event;
 use super::push::PushParser;
 use super::{Halt, Step};
@@ -32,10 +34,12 @@ impl Place {
 }
 
 /// How far `next_values` had got when it ran out of input.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct PartialRun {
+    /// Which call it was: where the reader stood, and the bytes that were asked for.
+    call: (u64, usize),
     /// The offsets in the stream at which its values may start.
-    starts: (u64, u64),
+    starts: Range<u64>,
     words: usize,
     /// The words before its last value.
     last: usize,
@@ -131,7 +135,7 @@ impl PushParser {
 
     /// Consumes a whole value if it is small and ready, or else one event, and returns its words.
     #[inline(always)]
-    pub(crate) fn step_piece(&mut self) -> Step<Option<std::ops::Range<usize>>> {
+    pub(crate) fn step_piece(&mut self) -> Step<Option<Range<usize>>> {
         const MOST_WORDS: usize = 4096;
         let Some(word) = self.upcoming()? else { return Ok(None) };
         let window = &self.producer.window;
@@ -177,13 +181,14 @@ impl PushParser {
         /// Keeps a run, with a last value of the largest size, within 32-bit offsets.
         const LONGEST_RUN: usize = 256 << 20;
         self.expect_value()?;
-        let Some(words) = self.whole_value(0)? else { return Ok(None) };
-        let window = &self.producer.window;
-        let first = window.in_stream(window.start_of(window.next));
-        let reach = if self.place == Place::MemberValue { 0 } else { bytes.min(LONGEST_RUN) };
-        let starts = (first, first + reach as u64);
-        if self.run.starts != starts || self.run.count == 0 {
-            self.run = PartialRun { starts, words, last: 0, count: 1 };
+        let call = (self.span().end, bytes);
+        if self.run.count == 0 || self.run.call != call {
+            let Some(words) = self.whole_value(0)? else { return Ok(None) };
+            let window = &self.producer.window;
+            let first = window.in_stream(window.start_of(window.next));
+            let reach = if self.place == Place::MemberValue { 0 } else { bytes.min(LONGEST_RUN) };
+            let starts = first..first + reach as u64;
+            self.run = PartialRun { call, starts, words, last: 0, count: 1 };
         }
         while self.extend_run() {
             if !self.producer.produce(false)? {
@@ -191,10 +196,10 @@ impl PushParser {
             }
         }
 
-        let PartialRun { words, last, count, .. } = std::mem::take(&mut self.run);
+        let PartialRun { starts, words, last, count, .. } = std::mem::take(&mut self.run);
         let index = self.take_words(words);
         let window = &mut self.producer.window;
-        window.set_last_span(first..window.cursor(index + last).span().end);
+        window.set_last_span(starts.start..window.cursor(index + last).span().end);
         Ok(Some((index, count)))
     }
 
@@ -202,7 +207,7 @@ impl PushParser {
     fn extend_run(&mut self) -> bool {
         let (producer, run) = (&self.producer, &mut self.run);
         let window = &producer.window;
-        let is_in_reach = |offset: usize| window.in_stream(offset) < run.starts.1;
+        let is_in_reach = |offset: usize| window.in_stream(offset) < run.starts.end;
         let mut index = window.next + run.words;
         while let Some(word) = window.entry(index) {
             if word.is_end() || !is_in_reach(window.start_of(index)) {
@@ -239,6 +244,9 @@ impl PushParser {
         loop {
             let producer = &mut self.producer;
             let index = producer.window.next + ahead;
+            if ahead > 0 {
+                producer.check_space_after_key(index)?;
+            }
             if let Some(word) = producer.window.entry(index) {
                 if word.is_end() {
                     self.take_entry(word);
@@ -262,6 +270,6 @@ impl PushParser {
     #[cold]
     fn misuse(&self, message: &'static str, hint: &'static str) -> Halt {
         let misuse = || Error::new(ErrorKind::Misuse, message).at(self.position()).hinting(hint);
-        Halt::Error(self.producer.reported_error().cloned().unwrap_or_else(misuse))
+        self.producer.repeat_error().err().unwrap_or_else(|| Halt::Error(misuse()))
     }
 }

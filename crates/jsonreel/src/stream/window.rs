@@ -106,6 +106,11 @@ impl Window {
         self.document.position_of(offset)
     }
 
+    /// Like [`position_of`](Self::position_of), for a single use: it allocates nothing.
+    pub(super) fn count_from_start(&self, offset: usize) -> Position {
+        self.document.origin.after(&self.input()[..offset])
+    }
+
     /// The span in the window of the last thing handed out, while it is still on the tape.
     fn last_local_span(&self) -> Option<Range<usize>> {
         let word = (self.last > 0).then(|| self.cursor(self.last).word())?;
@@ -140,17 +145,13 @@ impl Window {
         *counted
     }
 
-    pub(super) fn has_little_space(&self) -> bool {
-        self.document.text.len() - self.filled < self.read_size / 2
-    }
-
     /// Space for the next read.
     pub(super) fn space(&mut self) -> &mut [u8] {
         let wanted = self.filled + self.read_size;
-        if self.has_little_space() {
-            self.document.text.to_mut().resize(wanted, 0);
-        }
         let text = self.document.text.to_mut();
+        if text.len() - self.filled < self.read_size / 2 {
+            text.resize(wanted, 0);
+        }
         let end = wanted.min(text.len());
         &mut text[self.filled..end]
     }
@@ -207,11 +208,17 @@ impl Window {
         let text = text.to_mut();
         text.copy_within(count..self.filled, 0);
         self.filled -= count;
-        if text.capacity() - self.filled > MOST_IDLE_BYTES.max(self.filled) {
-            text.truncate(self.filled);
-            text.shrink_to_fit();
-            words.to_mut().shrink_to_fit();
-            strings.to_mut().shrink_to_fit();
-        }
+        // Landmarks are counted over all of the text, so it must not stay as long as it once was.
+        text.truncate(self.filled + 2 * READ_SIZES.end);
+        release_idle(text);
+        release_idle(words.to_mut());
+        release_idle(strings.to_mut());
+    }
+}
+
+fn release_idle<T>(buffer: &mut Vec<T>) {
+    let idle = buffer.capacity() - buffer.len();
+    if idle > buffer.len() && idle * size_of::<T>() > MOST_IDLE_BYTES {
+        buffer.shrink_to_fit();
     }
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::ops::Range;
-use std::task::Poll;
 
 use smallvec::SmallVec;
 
@@ -12,7 +11,7 @@ use crate::cursor::Cursor;
 use crate::document::Document;
 use crate::engine::Appender;
 use crate::error::Result;
-use crate::stream::{PushParser, StreamReader, poll};
+use crate::stream::{PushParser, StreamReader};
 use crate::tape::{Word, tag};
 
 /// Writes a stream or a series of values in one [`Style`], without recursion.
@@ -41,7 +40,7 @@ pub struct Formatter {
     nesting: Nesting,
 }
 
-#[derive(Clone, Default, Debug)]
+#[derive(Clone, Debug)]
 struct Nesting {
     place: Place,
     /// Whether the last entry opened a container.
@@ -50,9 +49,8 @@ struct Nesting {
     outer: SmallVec<[Place; 32]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Default, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug)]
 enum Place {
-    #[default]
     TopLevel,
     Element,
     Key,
@@ -62,7 +60,8 @@ enum Place {
 impl Formatter {
     /// A formatter at the top level.
     pub fn new(style: Style) -> Self {
-        Formatter { indented: style.indented(), nesting: Nesting::default() }
+        let nesting = Nesting { place: Place::TopLevel, is_first: false, outer: SmallVec::new() };
+        Formatter { indented: style.indented(), nesting }
     }
 
     /// How many containers have been opened and not closed.
@@ -115,29 +114,13 @@ impl Formatter {
         out: &mut Vec<u8>,
         reader: &mut StreamReader<R>,
     ) -> Result<bool> {
-        let words = reader.drive(PushParser::step_piece)?;
-        Ok(self.piece(out, &reader.parser, words))
-    }
-
-    /// [`copy_next`](Self::copy_next) for a [`PushParser`], pending when that needs more input.
-    ///
-    /// # Errors
-    ///
-    /// As [`PushParser::next_event`].
-    #[inline]
-    pub fn copy_ready(&mut self, out: &mut Vec<u8>, parser: &mut PushParser) -> Result<Poll<bool>> {
-        Ok(poll(parser.step_piece())?.map(|words| self.piece(out, parser, words)))
-    }
-
-    #[inline]
-    fn piece(&mut self, out: &mut Vec<u8>, from: &PushParser, words: Option<Range<usize>>) -> bool {
-        let Some(words) = words else { return false };
-        let first = from.value(words.start);
+        let Some(words) = reader.drive(PushParser::step_piece)? else { return Ok(false) };
+        let first = reader.parser.value(words.start);
         if self.depth() == 0 && first.word().is_end() {
-            return false;
+            return Ok(false);
         }
         self.entries(out, first.document, words);
-        true
+        Ok(true)
     }
 
     /// Appends the entries that start within `words`, and returns the index after the last.
@@ -147,12 +130,6 @@ impl Formatter {
             Some(indented) => self.nesting.write(indented, out, tape, words),
         }
     }
-}
-
-/// Appends a value at the depth that `layout` has reached.
-#[cfg(feature = "serde")]
-pub(crate) fn in_layout(out: &mut Vec<u8>, value: Cursor<'_>, layout: &mut impl Layout) {
-    Nesting::default().write(layout, out, value.document, words_of(value));
 }
 
 fn words_of(value: Cursor<'_>) -> Range<usize> {
