@@ -1,0 +1,160 @@
+//! What each call promises.
+
+use std::io::{self, Read};
+use std::task::Poll;
+
+use jsonreel::{Bump, ErrorKind, Kind, Options, Position, PushParser, StreamReader};
+
+use crate::{Pieces, agreed, brief, events, lines, multiple, values};
+
+#[test]
+fn members_and_elements_end_by_consuming_the_bracket() {
+    agreed(r#"{"a\n": [1, [2]], "b": {"c": 3}}"#, Options::new(), |reader| {
+        reader.seek("/a\n").unwrap();
+        reader.next_event().unwrap();
+        assert_eq!(values(reader), ["1", "[2]"]);
+        assert_eq!((reader.depth(), reader.span()), (1, 15..16));
+        let (key, value) = reader.next_member().unwrap().unwrap();
+        assert_eq!((key, value.get("c").unwrap().as_u8().unwrap()), ("b", 3));
+        assert!(reader.next_member().unwrap().is_none());
+        assert_eq!(reader.depth(), 0);
+    });
+}
+
+#[test]
+fn a_senseless_call_is_an_error_and_changes_nothing() {
+    agreed(r#"{"a": 1}"#, Options::new(), |reader| {
+        assert_eq!(brief(&reader.next_member().unwrap_err()), "Misuse at 0");
+        assert_eq!(reader.seek("a").unwrap_err().kind(), ErrorKind::InvalidPointer);
+        reader.next_event().unwrap();
+        assert_eq!(brief(&reader.next_value().unwrap_err()), "Misuse at 1");
+        assert_eq!(brief(&reader.skip_value().unwrap_err()), "Misuse at 1");
+        assert_eq!(brief(&reader.seek("/a").unwrap_err()), "Misuse at 1");
+        assert_eq!(events(reader), [r#""a":"#, "I64(1)", "}"]);
+    });
+}
+
+#[test]
+fn a_seek_that_finds_nothing_says_why_and_leaves_the_reader_usable() {
+    let seek = |pointer| {
+        agreed(r#"{"a": [1, 2], "b": 3} 4"#, multiple(), |reader| {
+            (reader.seek(pointer).unwrap_err().message().to_owned(), events(reader).remove(0))
+        })
+    };
+    let outcome = |pointer: &str, why: &str, next: &str| {
+        (format!("pointer {pointer:?} matches nothing: {why}"), next.to_owned())
+    };
+    assert_eq!(seek("/c"), outcome("/c", r#"no "c" in an object"#, "I64(4)"));
+    assert_eq!(seek("/a/2"), outcome("/a/2", r#"no "2" in an array"#, r#""b":"#));
+    assert_eq!(seek("/a/x"), outcome("/a/x", r#"no "x" in an array"#, r#""b":"#));
+    assert_eq!(seek("/b/0"), outcome("/b/0", r#"no "0" in a number"#, "I64(3)"));
+}
+
+#[test]
+fn a_finished_value_is_delivered_without_more_input() {
+    let skipping = lines().skip_bad_lines(true);
+    for (input, options) in [
+        ("{\"a\":1}", Options::new()),
+        ("[]", multiple()),
+        ("\"é\"", lines()),
+        ("1 ", multiple()),
+        ("1\n", lines()),
+        ("{}\n", skipping),
+    ] {
+        let mut parser = PushParser::with_options(options);
+        parser.feed(input.as_bytes());
+        let Ok(Poll::Ready(Some(value))) = parser.next_value() else { panic!("{input}") };
+        assert_eq!(value.source(), input.trim());
+    }
+}
+
+#[test]
+fn a_skip_that_has_met_nothing_can_be_abandoned() {
+    let mut parser = PushParser::with_options(multiple());
+    parser.feed(b"  ");
+    assert!(parser.skip_value().unwrap().is_pending());
+    assert!(parser.seek("/0").unwrap().is_pending());
+    assert!(parser.finish().unwrap().is_pending());
+    parser.feed(b"[1] \"sk");
+    assert!(matches!(parser.next_value(), Ok(Poll::Ready(Some(value))) if value.source() == "[1]"));
+    // This one has begun, so the next call completes it.
+    assert!(parser.skip_value().unwrap().is_pending());
+    parser.feed(b"ipped\" {}");
+    assert_eq!(parser.peek().unwrap(), Poll::Ready(Some(Kind::Object)));
+}
+
+#[test]
+fn documents_and_arena_copies_outlive_the_reader() {
+    let input = "{\"n\": \"a\\tb\"}\nbad\n [2.5]\n";
+    let source = || Pieces { source: input.as_bytes(), size: 3 };
+    let reader = StreamReader::with_options(source(), lines().skip_bad_lines(true));
+    let [Ok(first), Err(bad), Ok(last)] = &reader.into_documents().collect::<Vec<_>>()[..] else {
+        panic!()
+    };
+    assert_eq!(first.root().get("n").unwrap().as_str().unwrap(), "a\tb");
+    assert_eq!(bad.line(), 2);
+    let number = last.root().at(0).unwrap();
+    assert_eq!(number.position(), Position { offset: 20, line: 3, column: 3 });
+
+    let (arena, mut kept) = (Bump::new(), Vec::new());
+    let stopped = StreamReader::with_options(source(), lines()).each_value(|value| {
+        kept.push(value.copy_in(&arena));
+        jsonreel::Result::<()>::Ok(())
+    });
+    assert_eq!(stopped.unwrap_err().line(), 2);
+    assert_eq!(kept[0].get("n").unwrap().as_str().unwrap(), "a\tb");
+}
+
+#[test]
+fn an_iterator_over_an_array_validates_what_follows_it() {
+    let mut reader = StreamReader::new(&b"[1, 2] x"[..]);
+    reader.next_event().unwrap();
+    let seen: Vec<_> = reader.into_documents().map(|document| document.is_ok()).collect();
+    assert_eq!(seen, [true, true, false]);
+}
+
+/// Gives `head` with an interruption before each byte, and then fails.
+struct Failing<'a> {
+    head: &'a [u8],
+    is_interrupted: bool,
+}
+
+impl Read for Failing<'_> {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        self.is_interrupted = !self.is_interrupted;
+        match self.head {
+            _ if self.is_interrupted => Err(io::ErrorKind::Interrupted.into()),
+            [] => Err(io::ErrorKind::ConnectionReset.into()),
+            _ => self.head.read(&mut space[..1]),
+        }
+    }
+}
+
+#[test]
+fn all_before_an_io_error_is_delivered_and_then_it_repeats() {
+    let input = "\u{FEFF}{\"é\":[1.5,true]}\n\"\\ud834\\udd1e\"\n70\n".as_bytes();
+    let all = events(&mut StreamReader::with_options(input, lines()));
+    // The input that each event needs: a number or literal ends only with the byte after it.
+    let needs = [4, 8, 10, 14, 19, 19, 20, 35, 39];
+    let needs_by_line = [21, 21, 21, 21, 21, 21, 21, 36, 39];
+    for (options, needs) in [(lines(), needs), (lines().skip_bad_lines(true), needs_by_line)] {
+        for len in 0..=input.len() {
+            let source = Failing { head: &input[..len], is_interrupted: false };
+            let mut reader = StreamReader::with_options(source, options);
+            let delivered = needs.partition_point(|&need| need <= len);
+            let failure = format!("Io at {len}");
+            assert_eq!(events(&mut reader), [&all[..delivered], &[failure.clone()]].concat());
+            for error in [reader.finish(), reader.seek(""), reader.next_member().map(drop)] {
+                let error = error.unwrap_err();
+                assert_eq!(brief(&error), failure);
+                assert_eq!(error.io_error().unwrap().kind(), io::ErrorKind::ConnectionReset);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fault_comes_before_the_io_error_that_follows_it() {
+    let mut reader = StreamReader::new(Failing { head: b"[1x", is_interrupted: false });
+    assert_eq!(events(&mut reader), ["[", "InvalidNumber at 2"]);
+}

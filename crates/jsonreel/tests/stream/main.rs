@@ -1,0 +1,134 @@
+//! Streams, through the public API.
+//!
+//! The ignored tests need an optimised build:
+//! `cargo test --profile checked --test stream -- --ignored`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+#[cfg(all(feature = "tokio", feature = "futures-io"))]
+mod asynchronous;
+mod calls;
+mod conformance;
+mod field_reports;
+mod framing;
+mod large;
+mod limits;
+mod mixes;
+mod model;
+
+use std::io::{self, Read};
+
+use jsonreel::{Cursor, Error, Event, Framing, Options, StreamReader, Value};
+
+fn lines() -> Options {
+    Options::new().framing(Framing::Lines)
+}
+
+fn multiple() -> Options {
+    Options::new().framing(Framing::Multiple)
+}
+
+/// A source whose reads give at most `size` bytes.
+struct Pieces<R> {
+    source: R,
+    size: usize,
+}
+
+impl<R: Read> Read for Pieces<R> {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        let size = self.size.min(space.len());
+        self.source.read(&mut space[..size])
+    }
+}
+
+type Reader<'a> = StreamReader<Box<dyn Read + 'a>>;
+
+/// Readers that get `input` whole, byte by byte, and split in two at every byte. A large input is
+/// split at a sample of its bytes, and trickles in larger pieces.
+fn chunkings(input: &[u8], options: Options) -> impl Iterator<Item = Reader<'_>> {
+    let step = if input.len() > 2000 { input.len() / 4 } else { 1 };
+    let splits = (0..input.len().max(1)).step_by(step).map(|at| {
+        let (head, tail) = input.split_at(at);
+        Box::new(head.chain(tail)) as Box<dyn Read>
+    });
+    let trickle = Box::new(Pieces { source: input, size: step.min(61) }) as Box<dyn Read>;
+    splits.chain([trickle]).map(move |source| StreamReader::with_options(source, options))
+}
+
+/// What `read` returns, which must be the same for every chunking.
+#[track_caller]
+fn agreed<T: PartialEq + std::fmt::Debug>(
+    input: impl AsRef<[u8]>,
+    options: Options,
+    read: impl Fn(&mut Reader) -> T,
+) -> T {
+    let mut outcomes = chunkings(input.as_ref(), options).map(|mut reader| read(&mut reader));
+    let first = outcomes.next().unwrap();
+    for outcome in outcomes {
+        assert_eq!(outcome, first, "{}", support::oracle::show(input.as_ref()));
+    }
+    first
+}
+
+/// An event with all its contents.
+fn show_event(event: Event) -> String {
+    match event {
+        Event::StartObject => "{".into(),
+        Event::EndObject => "}".into(),
+        Event::StartArray => "[".into(),
+        Event::EndArray => "]".into(),
+        Event::Key(key) => format!("{key:?}:"),
+        Event::String(text) => format!("{text:?}"),
+        Event::Number(number) => format!("{:?}", number.value()),
+        Event::Bool(value) => value.to_string(),
+        Event::Null => "null".into(),
+    }
+}
+
+/// A value as the events that it is made of.
+fn show_value(value: Cursor) -> String {
+    let enclose = |open: &str, inside: Vec<String>, close: &str| {
+        [vec![open.into()], inside, vec![close.into()]].concat().join(" ")
+    };
+    match value.value() {
+        Value::Array(elements) => enclose("[", elements.map(show_value).collect(), "]"),
+        Value::Object(members) => {
+            let member = |(key, value)| format!("{key:?}: {}", show_value(value));
+            enclose("{", members.map(member).collect(), "}")
+        }
+        Value::String(text) => show_event(Event::String(text)),
+        Value::Bool(value) => show_event(Event::Bool(value)),
+        Value::Null => show_event(Event::Null),
+        _ => show_event(Event::Number(value)),
+    }
+}
+
+fn brief(error: &Error) -> String {
+    format!("{:?} at {}", error.kind(), error.offset())
+}
+
+/// What `next` gives until the end or a lasting error, with each error in brief.
+fn collect<R>(
+    reader: &mut StreamReader<R>,
+    next: impl Fn(&mut StreamReader<R>) -> Result<Option<String>, Error>,
+) -> Vec<String> {
+    let mut seen = Vec::new();
+    while let Some(item) = next(reader).transpose() {
+        let is_last = item.as_ref().is_err_and(|error| error.bad_line().is_none());
+        seen.push(item.unwrap_or_else(|error| brief(&error)));
+        if is_last {
+            break;
+        }
+    }
+    seen
+}
+
+fn events(reader: &mut StreamReader<impl Read>) -> Vec<String> {
+    collect(reader, |reader| Ok(reader.next_event()?.map(show_event)))
+}
+
+/// The source text of each value.
+fn values(reader: &mut StreamReader<impl Read>) -> Vec<String> {
+    collect(reader, |reader| Ok(reader.next_value()?.map(|value| value.source().into())))
+}
