@@ -129,8 +129,12 @@ impl Race {
             add(&row.name, figures);
         }
         if let [first, _, ..] = &figures[..] {
-            let mean = |column: usize| geometric_mean(figures.iter().filter_map(|row| row[column]));
-            let means = (0..first.len()).map(|column| Some(mean(column)).filter(|m| !m.is_nan()));
+            // Mean speeds over different inputs cannot be compared, but a ratio stands by itself.
+            let means = (0..first.len()).map(|column| {
+                let present: Vec<f64> = figures.iter().filter_map(|row| row[column]).collect();
+                let needed = if column < self.contenders.len() { figures.len() } else { 1 };
+                (present.len() >= needed).then(|| geometric_mean(present))
+            });
             add(MEAN, &means.collect::<Vec<_>>());
         }
         table
