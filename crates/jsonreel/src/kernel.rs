@@ -40,7 +40,7 @@ pub(crate) enum Token {
     Avx2(simd::avx2::Avx2),
     #[cfg(target_arch = "aarch64")]
     Neon(simd::neon::Neon),
-    Portable(simd::Portable),
+    Portable(simd::portable::Portable),
 }
 
 static DEFAULT: LazyLock<Result<(Kernel, Token)>> = LazyLock::new(|| {
@@ -110,7 +110,7 @@ impl Kernel {
             Kernel::Avx2 => simd::avx2::Avx2::detect().map(Token::Avx2),
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon => simd::neon::Neon::detect().map(Token::Neon),
-            Kernel::Portable => Some(Token::Portable(simd::Portable)),
+            Kernel::Portable => Some(Token::Portable(simd::portable::Portable)),
             _ => None,
         }
     }

@@ -1,22 +1,25 @@
 //! The steps whose best form depends on whether the processor has vectors.
 
-use super::classify::{self, Classes};
+use std::ops::Range;
+
+use super::classify::{self, Row};
 use super::number::{self, BadNumber};
 use super::raw::QueuedNumbers;
 use super::utf8;
-use crate::simd::{Block, Extract, Portable, Simd};
+use crate::simd::portable::Portable;
+use crate::simd::{Block, Lanes, Simd};
 
-pub(super) trait Backend: Extract {
-    fn classify(self, block: &Block) -> Classes;
-
-    /// Bit `i` of the result is the parity of bits `0..=i`.
-    fn prefix_xor(self, bits: u64) -> u64;
+pub(super) trait Backend: Lanes {
+    /// Fills one lane of `row`. Line feeds are marked only with `LINES`.
+    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize);
 
     /// A hint that `address` will be read soon.
     fn prefetch(self, address: *const u8);
 
-    /// A quick screen: true only if the blocks from `start` that `non_ascii` marks are UTF-8.
-    fn is_surely_utf8(self, input: &[u8], start: usize, non_ascii: u64) -> bool;
+    fn is_ascii(self, blocks: &[Block]) -> bool;
+
+    /// A quick screen: true only if the marked rows of `chunk` are UTF-8.
+    fn is_surely_utf8(self, input: &[u8], chunk: Range<usize>, rows: u64) -> bool;
 
     /// Writes the words of every number, and returns the first that is invalid.
     fn convert_numbers(self, numbers: &mut QueuedNumbers<'_>) -> Option<BadNumber>;
@@ -24,13 +27,8 @@ pub(super) trait Backend: Extract {
 
 impl<S: Simd> Backend for S {
     #[inline(always)]
-    fn classify(self, block: &Block) -> Classes {
-        classify::with_vectors(self, block)
-    }
-
-    #[inline(always)]
-    fn prefix_xor(self, bits: u64) -> u64 {
-        Simd::prefix_xor(self, bits)
+    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize) {
+        classify::with_vectors::<S, LINES>(self, block, row, lane);
     }
 
     #[inline(always)]
@@ -39,8 +37,17 @@ impl<S: Simd> Backend for S {
     }
 
     #[inline(always)]
-    fn is_surely_utf8(self, input: &[u8], start: usize, non_ascii: u64) -> bool {
-        utf8::screen(self, input, start, non_ascii)
+    fn is_ascii(self, blocks: &[Block]) -> bool {
+        let mut any = self.splat(0);
+        for block in blocks {
+            any = self.or(any, self.load(block));
+        }
+        self.non_ascii(any) == 0
+    }
+
+    #[inline(always)]
+    fn is_surely_utf8(self, input: &[u8], chunk: Range<usize>, rows: u64) -> bool {
+        utf8::screen(self, input, chunk, rows)
     }
 
     #[inline(always)]
@@ -51,25 +58,29 @@ impl<S: Simd> Backend for S {
 
 impl Backend for Portable {
     #[inline(always)]
-    fn classify(self, block: &Block) -> Classes {
-        classify::with_words(block)
-    }
-
-    #[inline(always)]
-    fn prefix_xor(self, bits: u64) -> u64 {
-        [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ bits << shift)
+    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize) {
+        classify::with_words::<LINES>(block, row, lane);
     }
 
     #[inline(always)]
     fn prefetch(self, _: *const u8) {}
 
     #[inline(always)]
-    fn is_surely_utf8(self, _: &[u8], _: usize, _: u64) -> bool {
+    fn is_ascii(self, blocks: &[Block]) -> bool {
+        blocks.as_flattened().is_ascii()
+    }
+
+    #[inline(always)]
+    fn is_surely_utf8(self, _: &[u8], _: Range<usize>, _: u64) -> bool {
         false
     }
 
     #[inline(always)]
     fn convert_numbers(self, numbers: &mut QueuedNumbers<'_>) -> Option<BadNumber> {
-        number::scalar::convert_while(numbers, |_| true)
+        let mut earliest = None;
+        while numbers.len() > 0 {
+            number::scalar::convert_next(numbers, &mut earliest);
+        }
+        earliest
     }
 }

@@ -4,7 +4,8 @@
 //! it is the same on every kernel and however the input was cut up.
 
 use super::number::scalar;
-use super::stage2::{Level, Machine, State};
+use super::raw::{Level, Stack};
+use super::stage2::{Machine, State};
 use crate::error::{Error, ErrorKind};
 use crate::options::Framing;
 use crate::position::Position;
@@ -54,8 +55,8 @@ impl Fault {
 
     /// Why `machine` cannot go on with what is at `offset`, which may be the end of `input`.
     #[cold]
-    pub(super) fn at_token(machine: &Machine, input: &[u8], offset: usize) -> Self {
-        let closer = machine.level.closer();
+    pub(super) fn at_token(machine: &Machine, stack: &Stack, input: &[u8], offset: usize) -> Self {
+        let closer = stack.level().closer();
         let expected = match (machine.state, closer) {
             (State::InKey | State::InString, _) => {
                 let fault = Fault::new(Problem::Truncated, input.len());
@@ -75,7 +76,7 @@ impl Fault {
             {
                 Problem::TrailingComma
             }
-            Some(b'[' | b'{') if expected == Expected::Value => Problem::TooDeep(machine.depth),
+            Some(b'[' | b'{') if expected == Expected::Value => Problem::TooDeep(stack.depth()),
             Some(_) if expected == Expected::Value => return Fault::in_scalar(input, offset),
             Some(_) => Problem::Expected(expected),
         };
@@ -107,7 +108,7 @@ impl Fault {
     pub(crate) fn to_error(self, input: &[u8], position: Position) -> Error {
         use ErrorKind as Kind;
         let byte = input.get(self.offset).copied();
-        if position.offset < 2 && matches!(byte, Some(0x00 | 0xFE | 0xFF)) {
+        if matches!((position.offset, byte), (0 | 1, Some(0)) | (0, Some(0xFE | 0xFF))) {
             let message = "the input looks like UTF-16 or UTF-32, not UTF-8";
             return Error::new(Kind::UnsupportedEncoding, message)
                 .at(position)

@@ -1,6 +1,5 @@
 //! Dropping input and output that has been used, in the middle of a document.
 
-use super::raw::Slot;
 use super::stage2::State;
 use super::string::OpenString;
 use super::utf8::LOOK_BEHIND;
@@ -36,10 +35,7 @@ impl Engine {
     pub(crate) fn forget_words(&mut self, Output { words, strings }: Output<'_>, keep: usize) {
         let keep = keep.min(words.len());
         words.drain(1..keep);
-        let open = &mut self.machine.frames[..self.machine.depth];
-        for frame in open.iter_mut().rev().take_while(|frame| frame.slot.0 > 0) {
-            frame.slot = Slot((frame.slot.0 + 1).saturating_sub(keep));
-        }
+        self.stack.rebase(keep - 1, 0);
 
         if strings.is_empty() {
             return;
@@ -57,6 +53,7 @@ impl Engine {
     /// and which come before [`first_needed`](Self::first_needed).
     pub(crate) fn forget_input(&mut self, words: &mut [u64], count: usize) {
         tape::rebase(&mut words[1..], count, |string| string.start);
+        self.stack.rebase(0, count);
         self.scanner.scanned -= count;
         if let Some(start) = &mut self.scanner.unfinished_scalar {
             *start -= count;

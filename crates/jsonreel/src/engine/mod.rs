@@ -7,6 +7,7 @@ mod backend;
 mod classify;
 mod fault;
 mod forget;
+mod masks;
 mod number;
 mod raw;
 mod stage1;
@@ -21,7 +22,7 @@ pub(crate) use fault::{Fault, Problem};
 pub(crate) use forget::SINK;
 pub(crate) use number::scalar::lex as lex_number;
 pub(crate) use raw::Appender;
-use raw::{Run, Scratch};
+use raw::{Run, Scratch, Stack};
 use stage1::Scanner;
 use stage2::{Machine, State};
 
@@ -45,8 +46,8 @@ pub(crate) struct Engine {
     kernel: Token,
     scanner: Scanner,
     machine: Machine,
+    stack: Stack,
     batch_size: usize,
-    max_depth: usize,
 }
 
 impl Engine {
@@ -55,9 +56,9 @@ impl Engine {
         Ok(Engine {
             kernel: Kernel::token_for(options.kernel)?,
             scanner: Scanner::default(),
-            machine: Machine::new(framing, options.max_depth),
+            machine: Machine::new(framing),
             batch_size: options.batch_size,
-            max_depth: options.max_depth,
+            stack: Stack::new(options.max_depth),
         })
     }
 
@@ -65,7 +66,8 @@ impl Engine {
     #[inline]
     pub(crate) fn restart_at(&mut self, start: usize) {
         self.scanner = Scanner::starting_at(start);
-        self.machine.restart();
+        self.machine.state = State::Child;
+        self.stack.clear();
     }
 
     /// The offset up to which input has been read.
@@ -85,7 +87,8 @@ impl Engine {
     /// Ends the input, all of which has been read.
     #[inline]
     pub(crate) fn finish(&mut self, input: &[u8], output: Output<'_>) -> Result<(), Fault> {
-        let Machine { state, depth, framing, .. } = self.machine;
+        let (Machine { state, framing, .. }, depth) = (&self.machine, self.stack.depth());
+        let (state, framing) = (*state, *framing);
         if depth == 0 && state == State::AfterValue && self.scanner.unfinished_scalar.is_none() {
             return Ok(());
         }
@@ -94,7 +97,7 @@ impl Engine {
             return self.batch(input, output, true);
         }
         let offset = self.scanner.unfinished_scalar.unwrap_or(input.len());
-        let fault = Fault::at_token(&self.machine, input, offset);
+        let fault = Fault::at_token(&self.machine, &self.stack, input, offset);
         if fault.problem == Problem::Empty && framing != Framing::Single {
             return Ok(());
         }
@@ -133,7 +136,7 @@ impl Engine {
         }
         let mut space = MaybeUninit::uninit();
         let scratch = Scratch::new_in(&mut space);
-        let Engine { scanner, machine, max_depth, .. } = self;
+        let Engine { scanner, machine, stack, .. } = self;
 
         let limit = input.len().min(scanner.scanned.saturating_add(self.batch_size));
         let tokens = &mut scratch.tokens;
@@ -151,11 +154,11 @@ impl Engine {
 
         let (stuck_at, bad_number) = Run::over(
             scratch,
-            (input, scanner.scanned),
-            words,
+            &input[..scanner.scanned],
+            (words, stack),
             simd,
             #[inline(always)]
-            |run| machine.run(simd, run, input, strings, *max_depth),
+            |run| machine.run(simd, run, input, strings),
             |numbers| {
                 let any = numbers.len() > 0;
                 any.then(|| {
@@ -192,7 +195,7 @@ impl Engine {
         } else if let Some(fault) = machine.string_fault {
             Some(Fault { token_start: string_start, ..fault })
         } else if let Some(offset) = stuck_at {
-            Some(Fault::at_token(machine, input, offset))
+            Some(Fault::at_token(machine, &self.stack, input, offset))
         } else {
             // Only a number can be long and valid, so anything else is judged as it arrives.
             let is_number = |start: usize| matches!(input[start], b'-' | b'0'..=b'9');
@@ -210,7 +213,7 @@ impl Engine {
     /// What is already wrong with a number or literal whose end has not been read.
     pub(crate) fn fault_in_unfinished_scalar(&self, input: &[u8]) -> Option<Fault> {
         let start = self.scanner.unfinished_scalar?;
-        let fault = Fault::at_token(&self.machine, &input[..self.scanned()], start);
+        let fault = Fault::at_token(&self.machine, &self.stack, &input[..self.scanned()], start);
         (fault.problem != Problem::Truncated).then_some(fault)
     }
 }

@@ -4,74 +4,23 @@
 //! Inside a string, the backslash that starts an escape is a token, and so is a control byte.
 //! Stage 2 therefore never searches the input for the end of anything.
 //!
-//! ```text
-//! input      {"a\"b": 120 ,"c":null}
-//! escapes    ...1...................
-//! quotes     .1....1.......1.1......
-//! in string  .11111........11.......
-//! scalar     .........111......1111.
-//! tokens     11.1..11.1..111.111...1
-//! ```
-//!
+//! A chunk goes through short loops in turn: `classify`, `masks`, extraction, and `utf8`.
 //! All that one block must know of the one before is three bits, so scanning can stop after any
 //! byte and never goes back.
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
+
 use super::backend::Backend;
-use super::classify::Classes;
+use super::classify::Row;
+use super::masks::{Carries, RowCarries};
 use super::raw::Tokens;
 use super::utf8;
-use crate::simd::{BLOCK, CHUNK, CHUNK_BLOCKS, Chunk};
+use crate::simd::{BLOCK, CHUNK, Chunk, ROW, ROW_BLOCKS};
 
 /// How far ahead of the scan the input is prefetched.
 const PREFETCH_DISTANCE: usize = CHUNK;
-
-/// What the last byte scanned means for the next one.
-#[derive(Clone, Copy, Default)]
-struct Carries {
-    /// 1 if it started an escape.
-    escape: u64,
-    /// All ones if it left a string open.
-    string: u64,
-    /// 1 if it was part of a number or literal.
-    scalar: u64,
-}
-
-impl Carries {
-    /// Returns the tokens of a block whose last byte of input is at bit `last`.
-    #[inline(always)]
-    fn tokens<const LINES: bool>(&mut self, simd: impl Backend, of: &Classes, last: usize) -> u64 {
-        let escapes = escape_starts(of.backslash & !self.escape);
-        let quotes = of.quote & !(escapes << 1 | self.escape);
-        let in_string = simd.prefix_xor(quotes) ^ self.string;
-        let scalar = !(of.operator | of.whitespace | quotes | in_string);
-        let scalar_edges = scalar ^ (scalar << 1 | self.scalar);
-        *self = Carries {
-            escape: escapes >> last & 1,
-            string: (in_string as i64 >> 63) as u64,
-            scalar: scalar >> last & 1,
-        };
-        let outside = if LINES { of.operator | of.line_feed } else { of.operator };
-        let inside = escapes | of.control;
-        quotes | scalar_edges | (inside & in_string) | (outside & !in_string)
-    }
-}
-
-/// The first, third, fifth... backslash of each run.
-///
-/// Subtracting a run from odd bits borrows along it, which leaves a pattern that alternates
-/// from the run's own first bit, whether that is odd or even.
-///
-/// ```text
-/// backslashes  .111..11..1111
-/// starts       .1.1..1...1.1.
-/// ```
-#[inline(always)]
-fn escape_starts(backslashes: u64) -> u64 {
-    const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
-    ((backslashes << 1 | ODD).wrapping_sub(backslashes) ^ ODD) & backslashes
-}
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -111,7 +60,7 @@ impl Scanner {
         }
         match invalid {
             Some(offset) => tokens.drop_after(offset),
-            None if self.carries.scalar == 1 && !is_last => self.unfinished_scalar = tokens.pop(),
+            None if self.carries.scalar && !is_last => self.unfinished_scalar = tokens.pop(),
             None => {}
         }
         invalid
@@ -125,40 +74,80 @@ impl Scanner {
         range: Range<usize>,
         tokens: &mut Tokens,
     ) -> Option<usize> {
-        let (whole, rest) = input[range.clone()].as_chunks::<BLOCK>();
-        let mut tail = [b' '; BLOCK];
-        if !rest.is_empty() {
-            tail[..rest.len()].copy_from_slice(rest);
+        let mut masks = ArrayVec::new();
+        let mut carries = RowCarries::new(simd, self.carries);
+        let mut non_ascii_rows = 0;
+        // A row's masks are worked out after the next row is classified. The first is bound by
+        // latency and the second by throughput, so the processor overlaps them.
+        let mut rows = [Row::PADDING; 2];
+        let row_count = range.len().div_ceil(ROW);
+        for index in 0..=row_count {
+            if index < row_count {
+                let (start, row) = (range.start + index * ROW, &mut rows[index % 2]);
+                let is_ascii = classify_row::<LINES>(simd, &input[..range.end], start, row);
+                non_ascii_rows |= u64::from(!is_ascii) << index;
+            }
+            if let Some(index) = index.checked_sub(1) {
+                masks.push(simd.split_lanes(carries.tokens::<LINES>(&rows[index % 2])));
+            }
         }
-
-        let mut carries = self.carries;
-        let mut masks = [0; CHUNK_BLOCKS];
-        let (mut occupied, mut non_ascii) = (0, 0);
-        for (index, (block, mask)) in whole.iter().zip(&mut masks).enumerate() {
-            simd.prefetch(block.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-            let classes = simd.classify(block);
-            *mask = carries.tokens::<LINES>(simd, &classes, BLOCK - 1);
-            occupied |= u64::from(*mask != 0) << index;
-            non_ascii |= u64::from(!classes.is_ascii) << index;
+        let last = (range.len() - 1) % ROW;
+        self.carries = carries.after_byte(last);
+        if let Some(masks) = masks.last_mut() {
+            // The padding after the last byte must not pass for the end of a scalar.
+            masks[last / BLOCK] &= !0 >> (BLOCK - 1 - last % BLOCK);
+            masks[last / BLOCK + 1..].fill(0);
         }
-        if !rest.is_empty() {
-            let classes = simd.classify(&tail);
-            // The padding must not pass for the end of a scalar.
-            let real = (1 << rest.len()) - 1;
-            masks[whole.len()] = carries.tokens::<LINES>(simd, &classes, rest.len() - 1) & real;
-            occupied |= 1 << whole.len();
-            non_ascii |= u64::from(!classes.is_ascii) << whole.len();
-        }
-        self.carries = carries;
+        let bytes = &input[range.clone()];
+        let chunk = Chunk { start: range.start as u32, bytes, masks: &masks };
+        simd.enter(
+            #[inline(always)]
+            || tokens.extend(simd, &chunk),
+        );
 
-        let start = range.start as u32;
-        tokens.extend(simd, &Chunk { start, whole, tail: &tail, masks: &masks, occupied });
-
-        // A character may run on from the chunk before.
-        non_ascii |= u64::from(input[..range.start].last().is_some_and(|byte| !byte.is_ascii()));
-        if non_ascii == 0 || simd.is_surely_utf8(input, range.start, non_ascii) {
+        let runs_on = input[..range.start].last().is_some_and(|byte| !byte.is_ascii());
+        let is_ascii = non_ascii_rows == 0 && !runs_on;
+        if is_ascii
+            || simd.enter(
+                #[inline(always)]
+                || simd.is_surely_utf8(input, range.clone(), non_ascii_rows),
+            )
+        {
             return None;
         }
         utf8::locate_fault(input, range)
     }
+}
+
+/// Classifies up to a row of `input` from `start` on. Returns true only if those bytes are ASCII.
+#[inline(always)]
+fn classify_row<const LINES: bool>(
+    simd: impl Backend,
+    input: &[u8],
+    start: usize,
+    row: &mut Row,
+) -> bool {
+    let (blocks, tail) = input[start..].as_chunks::<BLOCK>();
+    if let Some(blocks) = blocks.first_chunk::<ROW_BLOCKS>() {
+        for lane in 0..ROW_BLOCKS {
+            simd.prefetch(blocks[lane].as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            simd.classify::<LINES>(&blocks[lane], row, lane);
+        }
+        return simd.is_ascii(blocks);
+    }
+    for (lane, block) in blocks.iter().enumerate() {
+        simd.classify::<LINES>(block, row, lane);
+    }
+    if tail.is_empty() {
+        return simd.is_ascii(blocks);
+    }
+    // Reading some bytes again is cheaper than copying the tail into a padded block.
+    let mut padded = [0; BLOCK];
+    let last_block = input.last_chunk().unwrap_or_else(|| {
+        padded[BLOCK - input.len()..].copy_from_slice(input);
+        &padded
+    });
+    simd.classify::<LINES>(last_block, row, blocks.len());
+    row.drop_first_bytes(blocks.len(), BLOCK - tail.len());
+    simd.is_ascii(blocks) && simd.is_ascii(std::slice::from_ref(last_block))
 }

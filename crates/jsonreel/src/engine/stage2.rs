@@ -6,14 +6,12 @@
 
 use std::convert::Infallible;
 
-use smallvec::SmallVec;
-
 use super::fault::Fault;
-use super::raw::{NUMBER, Run, Slot, TokenReader};
+use super::raw::{Run, TokenReader, cold};
 use super::string::{OpenString, Progress};
 use crate::options::Framing;
 use crate::simd::Target;
-use crate::tape::{Word, tag};
+use crate::tape::Word;
 
 /// What the machine is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,51 +29,9 @@ pub(super) enum State {
     AfterValue,
 }
 
-/// A level of nesting: in the low byte the bracket that closes it, above that its children so far.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Level(u64);
-
-impl Level {
-    /// The closing bracket of the top level, which has none.
-    pub(super) const TOP: u8 = 0;
-
-    /// A container that is not known to be empty, and so counts its first child.
-    #[inline(always)]
-    fn new(closer: u8) -> Self {
-        Level(1 << 8 | u64::from(closer))
-    }
-
-    #[inline(always)]
-    pub(super) fn closer(self) -> u8 {
-        self.0 as u8
-    }
-
-    #[inline(always)]
-    pub(super) fn children(self) -> u64 {
-        self.0 >> 8
-    }
-
-    #[inline(always)]
-    fn count(&mut self, children: u64) {
-        self.0 += children << 8;
-    }
-}
-
-/// An open container: its first word, and the level to return to.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Frame {
-    pub slot: Slot,
-    parent: Level,
-}
-
-/// All that lasts from one batch to the next.
+/// All that lasts from one batch to the next, besides the stack.
 pub(super) struct Machine {
     pub state: State,
-    pub level: Level,
-    /// The explicit stack. Only the first `depth` frames are in use. The machine stops at a
-    /// bracket that it has no frame for.
-    pub frames: SmallVec<[Frame; Machine::INLINE_FRAMES]>,
-    pub depth: usize,
     pub string: OpenString,
     /// Set when a string, not the next token, is why the machine stopped.
     pub string_fault: Option<Fault>,
@@ -83,72 +39,22 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    const INLINE_FRAMES: usize = 16;
-
     #[inline]
-    pub(super) fn new(framing: Framing, max_depth: usize) -> Self {
-        let frames = [Frame::default(); Self::INLINE_FRAMES];
-        Machine {
-            state: State::Child,
-            level: Level::default(),
-            frames: SmallVec::from_buf_and_len(frames, max_depth.min(Self::INLINE_FRAMES)),
-            depth: 0,
-            string: OpenString::default(),
-            string_fault: None,
-            framing,
-        }
+    pub(super) fn new(framing: Framing) -> Self {
+        Machine { state: State::Child, string: OpenString::default(), string_fault: None, framing }
     }
 
-    #[inline]
-    pub(super) fn restart(&mut self) {
-        (self.state, self.level, self.depth) = (State::Child, Level::default(), 0);
-    }
-
-    /// Follows the grammar as far as it goes. Returns the offset of the token that it stopped at,
-    /// unless that is the end of the batch.
+    /// Follows the grammar as far as it goes. Returns whether it stopped where a value should be,
+    /// which is also where it stops when the stack is full.
     #[inline(always)]
-    pub(super) fn run(
-        &mut self,
-        target: impl Target,
-        run: &mut Run<'_>,
-        input: &[u8],
-        strings: &mut Vec<u8>,
-        max_depth: usize,
-    ) -> Option<usize> {
-        loop {
-            let mut slow = SlowPath { input, strings, string: &mut self.string, fault: None };
-            let mut grammar = Grammar {
-                target,
-                run,
-                input,
-                level: self.level,
-                frames: &mut self.frames,
-                depth: self.depth,
-                framing: self.framing,
-                slow: &mut slow,
-            };
-            let Err(state) = grammar.resume(self.state);
-            (self.state, self.level, self.depth) = (state, grammar.level, grammar.depth);
-            self.string_fault = slow.fault;
-            if run.tokens().is_done() {
-                return None;
-            }
-            if !self.grow_stack(max_depth) {
-                return Some(run.tokens().offset());
-            }
-        }
-    }
-
-    /// Adds frames if they have run out and the limit allows more.
-    #[cold]
-    fn grow_stack(&mut self, max_depth: usize) -> bool {
-        let can_help = self.depth == self.frames.len()
-            && self.depth < max_depth
-            && matches!(self.state, State::Child | State::MemberValue);
-        if can_help {
-            self.frames.resize(max_depth.min(self.depth * 4), Frame::default());
-        }
-        can_help
+    pub(super) fn run(&mut self, target: impl Target, run: &mut Run<'_>, input: &[u8], strings: &mut Vec<u8>) -> bool {
+        let framing = self.framing;
+        let line_feed = u64::from(framing != Framing::Lines) << b'\n';
+        let blanks = 1 << b' ' | 1 << b'\t' | 1 << b'\r' | line_feed;
+        let slow = &mut SlowPath { input, strings, string: &mut self.string, fault: None };
+        let Err(state) = Grammar { target, run, framing, blanks, slow }.resume(self.state);
+        (self.state, self.string_fault) = (state, slow.fault);
+        matches!(state, State::Child | State::MemberValue)
     }
 }
 
@@ -157,8 +63,10 @@ impl Machine {
 enum Began {
     /// It is complete.
     Whole,
-    /// It is a container, and its first child is next.
-    Container,
+    /// It is an array, and its first element is next.
+    Array,
+    /// It is an object, and its first member's value is next.
+    Object,
 }
 
 /// A step of the grammar. It fails with the state in which it stopped.
@@ -168,11 +76,9 @@ type Step<T = ()> = Result<T, State>;
 struct Grammar<'a, 'run, 'slow, T> {
     target: T,
     run: &'a mut Run<'run>,
-    input: &'a [u8],
-    level: Level,
-    frames: &'a mut [Frame],
-    depth: usize,
     framing: Framing,
+    /// One bit for each byte that is mere whitespace.
+    blanks: u64,
     slow: &'a mut SlowPath<'slow>,
 }
 
@@ -185,127 +91,160 @@ struct SlowPath<'a> {
 }
 
 impl<T: Target> Grammar<'_, '_, '_, T> {
-    /// Walks from `state` to the start of a child, and carries on from there.
+    /// Walks from `state` to where a value is expected, and carries on from there.
     #[inline(always)]
     fn resume(&mut self, mut state: State) -> Step<Infallible> {
         if matches!(state, State::InKey | State::InString) {
             self.rest_of_string(state, None)?;
             state = if state == State::InKey { State::Colon } else { State::AfterValue };
         }
-        if state == State::Colon {
-            self.colon()?;
-            state = State::MemberValue;
-        }
-        if state == State::MemberValue && self.value(state)? == Began::Whole {
-            state = State::AfterValue;
-        } else if self.level.children() == 1
-            && state != State::AfterValue
-            && self.run.tokens().kind() == self.level.closer()
+        let closer = self.closer();
+        if state == State::Child && self.run.nesting.level().children() == 1 && self.run.tokens().kind() == closer
         {
             // The last batch ended between the brackets of an empty container.
-            self.level = Level(self.level.closer().into());
+            self.run.nesting.count_children(-1);
             state = State::AfterValue;
         }
-        if state == State::AfterValue {
-            self.after_value()?;
+        match state {
+            State::Child if closer == b'}' => self.key()?,
+            State::Colon => self.colon()?,
+            State::AfterValue => self.after_value()?,
+            _ => {}
         }
-        self.children()
+        self.values()
     }
 
     #[inline(always)]
-    fn children(&mut self) -> Step<Infallible> {
-        'child: loop {
-            if self.level.closer() == b'}' {
-                if !self.run.plain_string(b"\"\":", 0) {
-                    self.string(State::Child, State::InKey)?;
-                    self.colon()?;
-                }
+    fn values(&mut self) -> Step<Infallible> {
+        'value: loop {
+            if self.closer() == b'}' {
                 'member: loop {
-                    if self.value(State::MemberValue)? == Began::Container {
-                        continue 'child;
+                    match self.value(State::MemberValue)? {
+                        Began::Whole if self.plain_member() => {}
+                        Began::Whole => break 'member,
+                        Began::Object => {}
+                        Began::Array => continue 'value,
                     }
-                    if !self.run.plain_string(b",\"\":", 1) {
-                        break 'member;
-                    }
-                    self.level.count(1);
                 }
-            } else if self.level.closer() == b']' {
+            } else if self.closer() == b']' {
                 'element: loop {
-                    while self.run.numbers::<8, 8>(b"0,0,0,0,") {
-                        self.level.count(4);
+                    while self.run.four_numbers() {
+                        self.run.nesting.count_children(4);
                     }
-                    if self.value(State::Child)? == Began::Container {
-                        continue 'child;
+                    match self.value(State::Child)? {
+                        Began::Whole if self.comma() => {}
+                        Began::Whole => break 'element,
+                        Began::Array => {}
+                        Began::Object => continue 'value,
                     }
-                    if !self.run.eat(b",") {
-                        break 'element;
-                    }
-                    self.level.count(1);
                 }
-            } else if self.top_level_value()? == Began::Container {
-                continue 'child;
+            } else if self.top_level_value()? != Began::Whole {
+                continue 'value;
             }
             self.after_value()?;
         }
     }
 
-    /// Reads a scalar or an opening bracket. `waiting` is the state to stop in.
+    /// Closes containers, and reads on to where the next value is expected.
+    #[inline(always)]
+    fn after_value(&mut self) -> Step {
+        loop {
+            if self.closer() == b'}' {
+                if self.run.close(b'}') {
+                    continue;
+                } else if self.plain_member() {
+                    return Ok(());
+                } else if self.comma() {
+                    return self.key();
+                }
+            } else if self.closer() == b']' {
+                if self.comma() {
+                    return Ok(());
+                } else if self.run.close(b']') {
+                    continue;
+                }
+            } else {
+                return self.after_top_level_value();
+            }
+            if !self.blank() {
+                return Err(State::AfterValue);
+            }
+        }
+    }
+
+    /// Reads a scalar, or up to the first value inside a container. `waiting` is the state to stop in.
     #[inline(always)]
     fn value(&mut self, waiting: State) -> Step<Began> {
-        if self.run.plain_string(b"\"\"", 0) || self.run.numbers::<1, 2>(&[NUMBER]) {
+        if self.run.plain_string(b"\"\"", 0) || self.run.number() {
             return Ok(Began::Whole);
         }
         let kind = self.run.tokens().kind();
         if kind == b'{' {
-            self.container(b"{}", waiting)
-        } else if kind == b'[' {
-            self.container(b"[]", waiting)
-        } else {
-            if !self.literal(kind) {
-                self.string(waiting, State::InString)?;
+            self.need_frame(waiting)?;
+            if self.run.empty(b"{}") {
+                return Ok(Began::Whole);
             }
-            Ok(Began::Whole)
+            self.run.open(b"{}");
+            self.key()?;
+            return Ok(Began::Object);
         }
+        if kind == b'[' {
+            self.need_frame(waiting)?;
+            if self.run.empty(b"[]") || self.run.number_pair() {
+                return Ok(Began::Whole);
+            }
+            self.run.open(b"[]");
+            return Ok(Began::Array);
+        }
+        if !self.run.literal() {
+            self.string(waiting, State::InString)?;
+        }
+        Ok(Began::Whole)
     }
 
     #[inline(always)]
-    fn container(&mut self, brackets: &[u8; 2], waiting: State) -> Step<Began> {
-        let frame = self.frames.get_mut(self.depth).ok_or(waiting)?;
-        if self.run.empty(brackets) {
-            return Ok(Began::Whole);
+    fn need_frame(&self, waiting: State) -> Step {
+        if self.run.nesting.is_full() {
+            cold();
+            return Err(waiting);
         }
-        *frame = Frame { slot: self.run.open(brackets[0]), parent: self.level };
-        self.depth += 1;
-        self.level = Level::new(brackets[1]);
-        Ok(Began::Container)
+        Ok(())
     }
 
-    /// Reads `true`, `false` or `null` with no branch on which it is: that is rarely predictable.
+    /// The bracket that closes the innermost container.
     #[inline(always)]
-    fn literal(&mut self, kind: u8) -> bool {
-        struct Literal {
-            first: u8,
-            last_four: [u8; 4],
-            word: Word,
-        }
-        const fn literal(text: &[u8], tag: u8) -> Literal {
-            let word = Word::fitting(tag, text.len() as u32, 0);
-            Literal { first: text[0], last_four: *text.last_chunk().unwrap(), word }
-        }
-        /// Indexed by bits 3 and 4 of the first letter.
-        static LITERALS: [Literal; 4] = [
-            literal(b"false", tag::FALSE),
-            literal(b"null", tag::NULL),
-            literal(b"true", tag::TRUE),
-            literal(b"true", tag::TRUE),
-        ];
+    fn closer(&self) -> u8 {
+        self.run.nesting.level().closer()
+    }
 
-        let literal = &LITERALS[usize::from(kind >> 3 & 3)];
-        let Some([start, end]) = self.run.tokens().take(&[literal.first], 0) else { return false };
-        let text = self.input.get(..end as usize).and_then(<[u8]>::last_chunk);
-        end - start == literal.word.size() as u32
-            && text == Some(&literal.last_four)
-            && self.run.entry(kind, Word(literal.word.0 | u64::from(start)), None)
+    #[inline(always)]
+    fn comma(&mut self) -> bool {
+        let found = self.run.eat(b",");
+        if found {
+            self.run.nesting.count_children(1);
+        }
+        found
+    }
+
+    /// The usual way from one member's value to the next, in one comparison.
+    #[inline(always)]
+    fn plain_member(&mut self) -> bool {
+        let found = self.run.plain_string(b",\"\":", 1);
+        if found {
+            self.run.nesting.count_children(1);
+        }
+        found
+    }
+
+    /// Reads a key and its colon.
+    #[inline(always)]
+    fn key(&mut self) -> Step {
+        if self.run.plain_string(b"\"\":", 0) {
+            return Ok(());
+        }
+        cold();
+        self.string(State::Child, State::InKey)?;
+        self.colon()
     }
 
     /// Reads any string. Stops in `waiting` if none is next, and in `inside` within one.
@@ -324,7 +263,7 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
         let (tokens, entry) = self.slow.string(self.target, self.run.tokens(), quote);
         self.run.catch_up(&tokens);
         let (first, second) = entry.ok_or(inside)?;
-        self.run.entry(b'"', first, second);
+        self.run.closing_quote(first, second);
         Ok(())
     }
 
@@ -333,21 +272,8 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
         if self.run.eat(b":") { Ok(()) } else { Err(State::Colon) }
     }
 
-    /// Closes containers until a comma, or the top level, says that another child may come.
     #[inline(always)]
-    fn after_value(&mut self) -> Step {
-        while let Some(&frame) = self.frames.get(self.depth.wrapping_sub(1)) {
-            if self.run.eat(b",") {
-                self.level.count(1);
-                return Ok(());
-            }
-            if self.run.close(self.level.closer(), frame.slot, self.level.children()) {
-                self.depth -= 1;
-                self.level = frame.parent;
-            } else if !self.blank() {
-                return Err(State::AfterValue);
-            }
-        }
+    fn after_top_level_value(&mut self) -> Step {
         self.blank();
         match self.framing {
             Framing::Multiple => Ok(()),
@@ -360,11 +286,7 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
     #[inline(always)]
     fn blank(&mut self) -> bool {
         let kind = self.run.tokens().kind();
-        let is_blank = match kind {
-            b'\n' => self.framing != Framing::Lines,
-            _ => matches!(kind, b' ' | b'\t' | b'\r'),
-        };
-        is_blank && self.run.eat(&[kind])
+        kind <= b' ' && self.blanks >> kind & 1 == 1 && self.run.eat(&[kind])
     }
 
     #[inline(always)]

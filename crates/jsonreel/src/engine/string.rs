@@ -45,11 +45,12 @@ impl OpenString {
         }
         let mut pending = self.escape_pending.then_some(done);
         while let Some(backslash) = pending.take().or_else(|| next_backslash(tokens)) {
-            // The second half of a surrogate pair was decoded with the first.
-            if backslash < done {
+            if backslash > done {
+                out.copy(input, done..backslash);
+            } else if backslash < done {
+                // The second half of a surrogate pair was decoded with the first.
                 continue;
             }
-            out.copy(input, done..backslash);
             match unescape(&input[backslash..], &mut out) {
                 Ok(len) => done = backslash + len,
                 Err(Problem::Truncated) => {
@@ -96,7 +97,7 @@ fn next_backslash(tokens: &mut TokenReader<'_>) -> Option<usize> {
 }
 
 /// The byte that each one-letter escape stands for; zero for any other letter.
-static SHORT_ESCAPES: [u8; 256] = {
+const SHORT_ESCAPES: &[u8; 256] = &{
     let (letters, bytes) = (b"\"\\/bfnrt", b"\"\\/\x08\x0C\n\r\t");
     let mut table = [0; 256];
     let mut i = 0;
@@ -108,7 +109,7 @@ static SHORT_ESCAPES: [u8; 256] = {
 };
 
 /// The value of each hex digit; -1 for any other byte.
-static HEX_DIGITS: [i8; 256] = {
+const HEX_DIGITS: &[i8; 256] = &{
     let mut table = [-1; 256];
     let mut byte = 0;
     while byte < table.len() {
@@ -141,10 +142,7 @@ fn unescape(text: &[u8], out: &mut Appender<'_>) -> Result<usize, Problem> {
         },
         unit => (unit, 6),
     };
-    let mut bytes = [0; 4];
-    let encoded =
-        char::from_u32(code).ok_or(Problem::UnpairedSurrogate)?.encode_utf8(&mut bytes).len();
-    out.push(bytes, encoded);
+    out.push_char(char::from_u32(code).ok_or(Problem::UnpairedSurrogate)?);
     Ok(len)
 }
 

@@ -6,7 +6,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::simd::{BLOCK, SetBits, Simd};
+use crate::simd::{BLOCK, ROW_BLOCKS, SetBits, Simd};
 
 /// The bytes before a block that a character ending in it can start in.
 pub(crate) const LOOK_BEHIND: usize = 3;
@@ -43,26 +43,34 @@ const fn suspects_by_nibble(which: usize) -> [u8; 16] {
 
 type Window = [u8; LOOK_BEHIND + BLOCK];
 
-/// Whether the marked blocks, counted from `start`, hold no fault. It may raise a false alarm
-/// for a character that the end of `input` cuts short.
+/// Whether the marked rows of `chunk` hold no fault; the others are ASCII. It may raise a false
+/// alarm for a character that the end of `input` cuts short.
 #[inline(always)]
-pub(super) fn screen<S: Simd>(simd: S, input: &[u8], start: usize, non_ascii: u64) -> bool {
+pub(super) fn screen<S: Simd>(simd: S, input: &[u8], chunk: Range<usize>, rows: u64) -> bool {
+    // A block needs checking if it is not ASCII, or if a character may run on into it.
+    let (whole, tail) = input[chunk.clone()].as_chunks::<BLOCK>();
+    let mut blocks = u64::from(input[..chunk.start].last().is_some_and(|byte| !byte.is_ascii()));
+    for row in SetBits(rows) {
+        let mut in_row = 0;
+        for block in whole[row * ROW_BLOCKS..].iter().take(ROW_BLOCKS).rev() {
+            in_row = (in_row | u64::from(block[BLOCK - 1] >> 7)) << 1;
+            in_row |= u64::from(simd.non_ascii(simd.load(block)) != 0);
+        }
+        blocks |= in_row << (row * ROW_BLOCKS);
+    }
+    if !tail.is_empty() {
+        blocks |= 1 << whole.len();
+    }
+
     let mut faults = simd.splat(0);
-    let mut blocks = SetBits(non_ascii);
-    while let Some(index) = blocks.next() {
-        let block = start + index * BLOCK;
-        let copy;
-        let window =
-            match input.get(block.wrapping_sub(LOOK_BEHIND)..).and_then(<[u8]>::first_chunk) {
-                Some(window) => window,
-                None => {
-                    copy = padded_window(input, block);
-                    &copy
-                }
-            };
+    for index in SetBits(blocks) {
+        let block = chunk.start + index * BLOCK;
+        let inside = input.get(block.wrapping_sub(LOOK_BEHIND)..).and_then(<[u8]>::first_chunk);
+        let window = match inside {
+            Some(window) => window,
+            None => &padded_window(input, block),
+        };
         faults = simd.or(faults, faults_in(simd, window));
-        // A character may run on into the next block, even if that one is all ASCII.
-        blocks.0 |= u64::from(window[window.len() - 1] >> 7) << 1 << index;
     }
     simd.is_zero(faults)
 }

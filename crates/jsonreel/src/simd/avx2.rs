@@ -3,10 +3,10 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::shuffle::{self, Pack, Shuffle};
-use super::{Block, Chunk, Extract, Room, Simd, x86_prefix_xor};
+use super::shuffle::{self, Pack, STRIDE, Shuffle};
+use super::{Block, Chunk, Extract, Lanes, Room, Simd};
 
-kernel_token!(Avx2, "x86_64+avx2+bmi1+bmi2+fma+lzcnt+pclmulqdq+popcnt");
+kernel_token!(Avx2, "x86_64+avx2+bmi1+bmi2+fma+lzcnt+popcnt");
 
 type Vector = [__m256i; 2];
 
@@ -24,11 +24,19 @@ macro_rules! float_halves {
 }
 
 impl Avx2 {
+    #[inline(always)]
+    fn store_top_bits(self, bytes: Vector, bits: &mut u64) {
+        let halves = std::ptr::from_mut(bits).cast::<i32>();
+        // SAFETY: the token proves AVX2, and the stores cover exactly `bits`. Volatile keeps
+        // them apart: joining the halves first would cost more than it saves.
+        unsafe {
+            halves.write_volatile(_mm256_movemask_epi8(bytes[0]));
+            halves.add(1).write_volatile(_mm256_movemask_epi8(bytes[1]));
+        }
+    }
+
     intrinsics! {
-        fn top_bits(bytes: Vector) -> u64 = {
-            let [low, high] = halves!(_mm256_movemask_epi8, bytes);
-            u64::from(low as u32) | u64::from(high as u32) << 32
-        };
+        fn bytes_saturating_add(a: Vector, b: Vector) -> Vector = halves!(_mm256_adds_epu8, a, b);
         fn join_pairs(low: [u8; 16], high: [u8; 16]) -> __m256i = _mm256_set_m128i(
             transmute::<[u8; 16], __m128i>(high),
             transmute::<[u8; 16], __m128i>(low),
@@ -36,8 +44,43 @@ impl Avx2 {
     }
 }
 
-impl Simd for Avx2 {
+impl Lanes for Avx2 {
     type Vector = Vector;
+
+    intrinsics! {
+        fn splat(lane: u64) -> Vector = [_mm256_set1_epi64x(lane as i64); 2];
+        fn join_lanes(l: [u64; 8]) -> Vector = [
+            _mm256_setr_epi64x(l[0] as i64, l[1] as i64, l[2] as i64, l[3] as i64),
+            _mm256_setr_epi64x(l[4] as i64, l[5] as i64, l[6] as i64, l[7] as i64),
+        ];
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn and(a: Vector, b: Vector) -> Vector = halves!(_mm256_and_si256, a, b);
+        fn and_not(a: Vector, b: Vector) -> Vector = halves!(_mm256_andnot_si256, b, a);
+        fn or(a: Vector, b: Vector) -> Vector = halves!(_mm256_or_si256, a, b);
+        fn xor(a: Vector, b: Vector) -> Vector = halves!(_mm256_xor_si256, a, b);
+        fn add(a: Vector, b: Vector) -> Vector = halves!(_mm256_add_epi64, a, b);
+        fn sub(a: Vector, b: Vector) -> Vector = halves!(_mm256_sub_epi64, a, b);
+        fn shift_left(lanes: Vector, counts: Vector) -> Vector =
+            halves!(_mm256_sllv_epi64, lanes, counts);
+        fn shift_right(lanes: Vector, counts: Vector) -> Vector =
+            halves!(_mm256_srlv_epi64, lanes, counts);
+        fn equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi64, a, b);
+        fn is_zero(vector: Vector) -> bool = {
+            let any = _mm256_or_si256(vector[0], vector[1]);
+            _mm256_testz_si256(any, any) != 0
+        };
+        fn sign_bits(lanes: Vector) -> u8 = {
+            let [low, high] = halves!(_mm256_castsi256_pd, lanes);
+            (_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4) as u8
+        };
+        fn previous_lanes(before: Vector, lanes: Vector) -> Vector = {
+            let straddling = halves!(_mm256_permute2x128_si256::<0x21>, [before[1], lanes[0]], lanes);
+            halves!(_mm256_alignr_epi8::<8>, lanes, straddling)
+        };
+    }
+}
+
+impl Simd for Avx2 {
     type Pair = __m128i;
 
     #[inline(always)]
@@ -58,29 +101,23 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn bits_equal(self, a: Vector, b: Vector) -> u64 {
-        self.top_bits(self.bytes_equal(a, b))
-    }
-
-    #[inline(always)]
-    fn bits_at_most(self, bytes: Vector, limit: Vector) -> u64 {
-        self.bits_equal(self.bytes_saturating_sub(bytes, limit), self.splat(0))
-    }
-
-    #[inline(always)]
     fn lookup(self, table: [u8; 16], bytes: Vector) -> Vector {
         let table = [self.join_pairs(table, table); 2];
         // SAFETY: the token proves AVX2.
         unsafe { halves!(_mm256_shuffle_epi8, table, bytes) }
     }
 
+    #[inline(always)]
+    fn store_equal(self, a: Vector, b: Vector, bits: &mut u64) {
+        self.store_top_bits(self.bytes_equal(a, b), bits);
+    }
+
+    #[inline(always)]
+    fn store_above(self, bytes: Vector, limit: u8, bits: &mut u64) {
+        self.store_top_bits(self.bytes_saturating_add(bytes, self.splat_byte(127 - limit)), bits);
+    }
+
     intrinsics! {
-        fn splat(lane: u64) -> Vector = [_mm256_set1_epi64x(lane as i64); 2];
-        fn join_lanes(l: [u64; 8]) -> Vector = [
-            _mm256_setr_epi64x(l[0] as i64, l[1] as i64, l[2] as i64, l[3] as i64),
-            _mm256_setr_epi64x(l[4] as i64, l[5] as i64, l[6] as i64, l[7] as i64),
-        ];
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
         fn zip(first: Vector, second: Vector) -> [__m128i; 8] = {
             let even = halves!(_mm256_unpacklo_epi64, first, second);
             let odd = halves!(_mm256_unpackhi_epi64, first, second);
@@ -91,36 +128,16 @@ impl Simd for Avx2 {
             [p0, p1, p2, p3, p4, p5, p6, p7]
         };
 
-        fn and(a: Vector, b: Vector) -> Vector = halves!(_mm256_and_si256, a, b);
-        fn and_not(a: Vector, b: Vector) -> Vector = halves!(_mm256_andnot_si256, b, a);
-        fn or(a: Vector, b: Vector) -> Vector = halves!(_mm256_or_si256, a, b);
-        fn xor(a: Vector, b: Vector) -> Vector = halves!(_mm256_xor_si256, a, b);
         fn select(mask: Vector, yes: Vector, no: Vector) -> Vector =
             halves!(_mm256_blendv_epi8, no, yes, mask);
-        fn is_zero(vector: Vector) -> bool = {
-            let any = _mm256_or_si256(vector[0], vector[1]);
-            _mm256_testz_si256(any, any) != 0
-        };
 
+        fn non_ascii(bytes: Vector) -> u64 =
+            (_mm256_movemask_epi8(_mm256_or_si256(bytes[0], bytes[1])) as u32).into();
         fn bytes_equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi8, a, b);
         fn bytes_saturating_sub(a: Vector, b: Vector) -> Vector = halves!(_mm256_subs_epu8, a, b);
-        fn is_ascii(bytes: Vector) -> bool =
-            _mm256_movemask_epi8(_mm256_or_si256(bytes[0], bytes[1])) == 0;
-        fn prefix_xor(bits: u64) -> u64 = x86_prefix_xor(bits);
 
-        fn add(a: Vector, b: Vector) -> Vector = halves!(_mm256_add_epi64, a, b);
-        fn sub(a: Vector, b: Vector) -> Vector = halves!(_mm256_sub_epi64, a, b);
         fn mul_halves(a: Vector, b: Vector) -> Vector = halves!(_mm256_mul_epu32, a, b);
-        fn shift_left(lanes: Vector, counts: Vector) -> Vector =
-            halves!(_mm256_sllv_epi64, lanes, counts);
-        fn shift_right(lanes: Vector, counts: Vector) -> Vector =
-            halves!(_mm256_srlv_epi64, lanes, counts);
-        fn equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi64, a, b);
         fn greater(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpgt_epi64, a, b);
-        fn sign_bits(lanes: Vector) -> u8 = {
-            let [low, high] = halves!(_mm256_castsi256_pd, lanes);
-            (_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4) as u8
-        };
         fn sum_bytes(lanes: Vector) -> Vector =
             halves!(_mm256_sad_epu8, lanes, [_mm256_setzero_si256(); 2]);
         fn eight_digits(lanes: Vector) -> Vector = {
@@ -142,13 +159,22 @@ impl Simd for Avx2 {
 }
 
 impl Pack for Avx2 {
-    type Packed = __m128i;
-
     intrinsics! {
-        fn pack(bytes: &[u8; 8], places: u64, shuffle: &Shuffle) -> __m128i = _mm_shuffle_epi8(
-            _mm_set_epi64x(places as i64, i64::from_le_bytes(*bytes)),
-            transmute::<[u8; 16], __m128i>(shuffle.0),
-        );
+        fn pack(group: u64, places: u64, shuffle: &Shuffle, start: u32) -> [u32; 8] = {
+            let [group, places] = halves!(_mm256_set1_epi64x, [group as i64, places as i64]);
+            let source = _mm256_blend_epi32::<0b1100_1100>(group, places);
+            let packed = _mm256_shuffle_epi8(source, transmute::<[u8; 32], __m256i>(shuffle.0));
+            transmute::<__m256i, [u32; 8]>(_mm256_add_epi32(packed, _mm256_set1_epi32(start as i32)))
+        };
+        fn entry_bytes(entries: &[u32; STRIDE]) -> [u8; STRIDE] = {
+            let [a, b, c, d] = transmute::<[u32; STRIDE], [__m256i; 4]>(*entries);
+            let even = halves!(_mm256_srli_epi32::<24>, [a, c]);
+            let odd = halves!(_mm256_srli_epi32::<24>, [b, d]);
+            let [low, high] = halves!(_mm256_packus_epi32, even, odd);
+            let in_order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            let bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(low, high), in_order);
+            transmute::<__m256i, [u8; STRIDE]>(bytes)
+        };
     }
 }
 

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{BLOCK, Block, Chunk, Extract, Room, SetBits, Simd, x86_prefix_xor};
+use super::{BLOCK, Block, Chunk, Extract, Lanes, ROW_BLOCKS, Room, SetBits, Simd};
 
 // Naming one AVX-512 feature makes multiversion require, and enable, the whole Ice Lake set.
 kernel_token!(Avx512, "x86_64+avx512vbmi2+bmi1+bmi2+lzcnt+pclmulqdq+popcnt");
@@ -29,6 +29,17 @@ const PLACES: Block = {
 
 impl Avx512 {
     #[inline(always)]
+    fn load_up_to_block(self, bytes: &[u8]) -> Vector {
+        match bytes.first_chunk() {
+            Some(block) => self.load(block),
+            // SAFETY: the token proves AVX-512, and the mask keeps the load within `bytes`.
+            None => unsafe {
+                _mm512_maskz_loadu_epi8((1 << bytes.len()) - 1, bytes.as_ptr().cast())
+            },
+        }
+    }
+
+    #[inline(always)]
     fn load_pairs(self, pairs: [&[u8; 16]; 4]) -> Vector {
         // SAFETY: the token proves AVX-512, and each load covers exactly one of the arrays.
         unsafe {
@@ -53,8 +64,37 @@ impl Avx512 {
     }
 }
 
-impl Simd for Avx512 {
+impl Lanes for Avx512 {
     type Vector = Vector;
+
+    intrinsics! {
+        fn splat(lane: u64) -> Vector = _mm512_set1_epi64(lane as i64);
+        fn join_lanes(lanes: [u64; 8]) -> Vector = {
+            let [a, b, c, d, e, f, g, h] = transmute::<[u64; 8], [i64; 8]>(lanes);
+            _mm512_setr_epi64(a, b, c, d, e, f, g, h)
+        };
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn and(a: Vector, b: Vector) -> Vector = _mm512_and_si512(a, b);
+        fn and_not(a: Vector, b: Vector) -> Vector = _mm512_andnot_si512(b, a);
+        fn or(a: Vector, b: Vector) -> Vector = _mm512_or_si512(a, b);
+        fn xor(a: Vector, b: Vector) -> Vector = _mm512_xor_si512(a, b);
+        fn add(a: Vector, b: Vector) -> Vector = _mm512_add_epi64(a, b);
+        fn sub(a: Vector, b: Vector) -> Vector = _mm512_sub_epi64(a, b);
+        fn shift_left(lanes: Vector, counts: Vector) -> Vector = _mm512_sllv_epi64(lanes, counts);
+        fn shift_right(lanes: Vector, counts: Vector) -> Vector = _mm512_srlv_epi64(lanes, counts);
+        fn equal(a: Vector, b: Vector) -> Vector = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
+        fn is_zero(vector: Vector) -> bool = _mm512_test_epi32_mask(vector, vector) == 0;
+        fn sign_bits(lanes: Vector) -> u8 = _mm512_movepi64_mask(lanes);
+        fn previous_lanes(before: Vector, lanes: Vector) -> Vector =
+            _mm512_alignr_epi64::<7>(lanes, before);
+        fn prefix_xor(lanes: Vector) -> Vector = _mm512_unpacklo_epi64(
+            _mm512_clmulepi64_epi128::<0>(lanes, _mm512_set1_epi8(-1)),
+            _mm512_clmulepi64_epi128::<1>(lanes, _mm512_set1_epi8(-1)),
+        );
+    }
+}
+
+impl Simd for Avx512 {
     type Pair = __m128i;
 
     #[inline(always)]
@@ -81,42 +121,26 @@ impl Simd for Avx512 {
     }
 
     intrinsics! {
-        fn splat(lane: u64) -> Vector = _mm512_set1_epi64(lane as i64);
-        fn join_lanes(lanes: [u64; 8]) -> Vector = {
-            let [a, b, c, d, e, f, g, h] = transmute::<[u64; 8], [i64; 8]>(lanes);
-            _mm512_setr_epi64(a, b, c, d, e, f, g, h)
-        };
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
 
-        fn and(a: Vector, b: Vector) -> Vector = _mm512_and_si512(a, b);
-        fn and_not(a: Vector, b: Vector) -> Vector = _mm512_andnot_si512(b, a);
-        fn or(a: Vector, b: Vector) -> Vector = _mm512_or_si512(a, b);
-        fn xor(a: Vector, b: Vector) -> Vector = _mm512_xor_si512(a, b);
         fn select(mask: Vector, yes: Vector, no: Vector) -> Vector =
             _mm512_or_si512(_mm512_and_si512(mask, yes), _mm512_andnot_si512(mask, no));
-        fn is_zero(vector: Vector) -> bool = _mm512_test_epi32_mask(vector, vector) == 0;
 
         fn lookup(table: [u8; 16], bytes: Vector) -> Vector = {
             let table = _mm512_broadcast_i32x4(transmute::<[u8; 16], __m128i>(table));
             _mm512_shuffle_epi8(table, bytes)
         };
+        fn non_ascii(bytes: Vector) -> u64 = _mm512_movepi8_mask(bytes);
+        fn store_equal(a: Vector, b: Vector, bits: &mut u64) -> () =
+            *bits = _mm512_cmpeq_epi8_mask(a, b);
+        fn store_above(bytes: Vector, limit: u8, bits: &mut u64) -> () =
+            *bits = _mm512_cmpgt_epu8_mask(bytes, _mm512_set1_epi8(limit as i8));
         fn bytes_equal(a: Vector, b: Vector) -> Vector =
             _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
         fn bytes_saturating_sub(a: Vector, b: Vector) -> Vector = _mm512_subs_epu8(a, b);
-        fn is_ascii(bytes: Vector) -> bool = _mm512_movepi8_mask(bytes) == 0;
-        fn bits_equal(a: Vector, b: Vector) -> u64 = _mm512_cmpeq_epi8_mask(a, b);
-        fn bits_at_most(bytes: Vector, limit: Vector) -> u64 = _mm512_cmple_epu8_mask(bytes, limit);
-        fn prefix_xor(bits: u64) -> u64 = x86_prefix_xor(bits);
 
-        fn add(a: Vector, b: Vector) -> Vector = _mm512_add_epi64(a, b);
-        fn sub(a: Vector, b: Vector) -> Vector = _mm512_sub_epi64(a, b);
         fn mul_halves(a: Vector, b: Vector) -> Vector = _mm512_mul_epu32(a, b);
-        fn shift_left(lanes: Vector, counts: Vector) -> Vector = _mm512_sllv_epi64(lanes, counts);
-        fn shift_right(lanes: Vector, counts: Vector) -> Vector = _mm512_srlv_epi64(lanes, counts);
-        fn equal(a: Vector, b: Vector) -> Vector = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
         fn greater(a: Vector, b: Vector) -> Vector =
             _mm512_movm_epi64(_mm512_cmpgt_epi64_mask(a, b));
-        fn sign_bits(lanes: Vector) -> u8 = _mm512_movepi64_mask(lanes);
         fn sum_bytes(lanes: Vector) -> Vector = _mm512_sad_epu8(lanes, _mm512_setzero_si512());
         fn eight_digits(lanes: Vector) -> Vector = {
             let twos = _mm512_maddubs_epi16(lanes, _mm512_set1_epi16(0x01_0A));
@@ -139,12 +163,17 @@ impl Simd for Avx512 {
 unsafe impl Extract for Avx512 {
     #[inline(always)]
     fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
+        let mut occupied = 0;
+        for (row, &masks) in chunk.masks.iter().enumerate() {
+            let empty = self.sign_bits(self.equal(self.join_lanes(masks), self.splat(0)));
+            occupied |= u64::from(!empty) << (row * ROW_BLOCKS);
+        }
         let mut count = 0;
-        for index in SetBits(chunk.occupied) {
-            let mask = chunk.masks[index];
+        for index in SetBits(occupied) {
+            let mask = chunk.masks.as_flattened()[index];
             let found = mask.count_ones() as usize;
             let start = chunk.start + (index * BLOCK) as u32;
-            let tokens = self.compress(mask, self.load(chunk.block(index)));
+            let tokens = self.compress(mask, self.load_up_to_block(&chunk.bytes[index * BLOCK..]));
             let places = self.quarters(self.compress(mask, self.load(&PLACES)));
             // SAFETY: the token proves AVX-512. At most 63 blocks came before, each adding at
             // most 64 to `count`, so both arrays have room for 64 more entries.

@@ -7,6 +7,8 @@
 
 use std::mem::MaybeUninit;
 
+use arrayvec::ArrayVec;
+
 /// Declares a kernel's token. The one feature list drives both detection and code generation.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! kernel_token {
@@ -60,39 +62,36 @@ pub(crate) mod avx512;
 pub(crate) mod escape;
 #[cfg(target_arch = "aarch64")]
 pub(crate) mod neon;
+pub(crate) mod portable;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod shuffle;
 
 /// Bytes in a block: one bit of a `u64` each.
 pub(crate) const BLOCK: usize = 64;
-/// Blocks in a chunk: one bit of a `u64` each.
-pub(crate) const CHUNK_BLOCKS: usize = 64;
+/// Blocks in a row: one lane of a vector each.
+pub(crate) const ROW_BLOCKS: usize = 8;
+/// Rows in a chunk, whose blocks are one bit of a `u64` each.
+pub(crate) const CHUNK_ROWS: usize = 8;
+/// Bytes in a row.
+pub(crate) const ROW: usize = BLOCK * ROW_BLOCKS;
 /// Bytes in a chunk.
-pub(crate) const CHUNK: usize = BLOCK * CHUNK_BLOCKS;
+pub(crate) const CHUNK: usize = ROW * CHUNK_ROWS;
 
 pub(crate) type Block = [u8; BLOCK];
+
+/// One bit for each byte of a row.
+pub(crate) type RowMask = [u64; ROW_BLOCKS];
 
 /// Space for all the tokens of a chunk, and for the surplus of the last vector store.
 pub(crate) type Room<T> = [MaybeUninit<T>; CHUNK + BLOCK];
 
-/// Up to [`CHUNK_BLOCKS`] blocks of input, and where their tokens are.
+/// Up to [`CHUNK`] bytes of input, and where their tokens are.
 pub(crate) struct Chunk<'a> {
-    /// The input offset of the first block.
+    /// The input offset of the first byte.
     pub start: u32,
-    pub whole: &'a [Block],
-    /// A padded copy of the partial block after `whole`.
-    pub tail: &'a Block,
-    /// One bit per token byte, for each block.
-    pub masks: &'a [u64; CHUNK_BLOCKS],
-    /// One bit per block that has a token.
-    pub occupied: u64,
-}
-
-impl Chunk<'_> {
-    #[inline(always)]
-    pub(crate) fn block(&self, index: usize) -> &Block {
-        self.whole.get(index).unwrap_or(self.tail)
-    }
+    pub bytes: &'a [u8],
+    /// No bit is set past the end of `bytes`.
+    pub masks: &'a ArrayVec<RowMask, CHUNK_ROWS>,
 }
 
 /// The positions of the set bits of a mask, lowest first.
@@ -121,90 +120,81 @@ pub(crate) trait Target: Copy {
 ///
 /// # Safety
 ///
-/// `extract` must initialise exactly what its documentation says: stage 2 reads it unchecked.
+/// `extract` must initialise what its documentation says, with ascending offsets inside the
+/// chunk: stage 2 reads them unchecked.
 pub(crate) unsafe trait Extract: Target {
     /// Writes the byte and the input offset of each token, in order, and returns their number.
     fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize;
 }
 
-/// Plain Rust, for any processor.
-#[derive(Clone, Copy)]
-pub(crate) struct Portable;
-
-impl Target for Portable {
-    #[inline(never)]
-    fn enter<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-}
-
-// SAFETY: the loop writes both entries of each token that it counts.
-unsafe impl Extract for Portable {
-    #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
-        let mut count = 0;
-        for index in SetBits(chunk.occupied) {
-            let block = chunk.block(index);
-            for bit in SetBits(chunk.masks[index]) {
-                bytes[count].write(block[bit]);
-                offsets[count].write(chunk.start + (index * BLOCK + bit) as u32);
-                count += 1;
-            }
-        }
-        count
-    }
-}
-
-/// Operations on a 64-byte vector, seen as 64 bytes or as eight little-endian 64-bit lanes.
-///
-/// A comparison that returns a vector sets every bit of the bytes or lanes where it holds.
-pub(crate) trait Simd: Extract {
+/// Operations on a vector of eight 64-bit lanes, which every kernel has.
+pub(crate) trait Lanes: Extract {
     type Vector: Copy;
-    /// Two 64-bit words in a register: exactly 16 bytes.
-    type Pair: Copy;
 
-    fn load(self, bytes: &Block) -> Self::Vector;
     fn splat(self, lane: u64) -> Self::Vector;
     fn join_lanes(self, lanes: [u64; 8]) -> Self::Vector;
     fn split_lanes(self, vector: Self::Vector) -> [u64; 8];
-    /// Loads eight pairs of words, and returns the first words and the second words.
-    fn unzip(self, pairs: [&[u8; 16]; 8]) -> (Self::Vector, Self::Vector);
-    fn zip(self, first: Self::Vector, second: Self::Vector) -> [Self::Pair; 8];
+    /// Each lane's predecessor: the last lane of `before`, then the first seven of `lanes`.
+    fn previous_lanes(self, before: Self::Vector, lanes: Self::Vector) -> Self::Vector;
 
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// `a & !b`.
     fn and_not(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn or(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Shifts each lane by its own count. A count outside `0..64` gives zero.
+    fn shift_left(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
+    /// Shifts each lane by its own count. A count outside `0..64` gives zero.
+    fn shift_right(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
+    /// All ones in the lanes that are equal.
+    fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn is_zero(self, vector: Self::Vector) -> bool;
+    /// The top bit of each lane.
+    fn sign_bits(self, lanes: Self::Vector) -> u8;
+
+    /// Bit `i` of each lane becomes the parity of its bits `0..=i`. That is a carry-less
+    /// multiplication by all ones, which this spells out for kernels without a vector form.
+    #[inline(always)]
+    fn prefix_xor(self, mut lanes: Self::Vector) -> Self::Vector {
+        for shift in [1, 2, 4, 8, 16, 32] {
+            lanes = self.xor(lanes, self.shift_left(lanes, self.splat(shift)));
+        }
+        lanes
+    }
+}
+
+/// The rest of a real vector unit: the same vectors as 64 bytes, and as doubles.
+///
+/// A comparison that returns a vector sets every bit of the bytes or lanes where it holds.
+pub(crate) trait Simd: Lanes {
+    /// Two 64-bit words in a register: exactly 16 bytes.
+    type Pair: Copy;
+
+    fn load(self, bytes: &Block) -> Self::Vector;
+    /// Loads eight pairs of words, and returns the first words and the second words.
+    fn unzip(self, pairs: [&[u8; 16]; 8]) -> (Self::Vector, Self::Vector);
+    fn zip(self, first: Self::Vector, second: Self::Vector) -> [Self::Pair; 8];
+
     /// Bytes of `yes` where `mask` is all ones, and of `no` where it is zero.
     fn select(self, mask: Self::Vector, yes: Self::Vector, no: Self::Vector) -> Self::Vector;
-    fn is_zero(self, vector: Self::Vector) -> bool;
 
     /// `table[byte & 15]` for each ASCII byte. Other bytes give that or zero.
     fn lookup(self, table: [u8; 16], bytes: Self::Vector) -> Self::Vector;
     fn bytes_equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn bytes_saturating_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    fn is_ascii(self, bytes: Self::Vector) -> bool;
-    /// One bit for each byte of `a` that equals its byte of `b`.
-    fn bits_equal(self, a: Self::Vector, b: Self::Vector) -> u64;
-    /// One bit for each byte that is at most its byte of `limit`.
-    fn bits_at_most(self, bytes: Self::Vector, limit: Self::Vector) -> u64;
-    /// Bit `i` of the result is the parity of bits `0..=i`.
-    fn prefix_xor(self, bits: u64) -> u64;
+    /// Zero exactly if all the bytes are ASCII.
+    fn non_ascii(self, bytes: Self::Vector) -> u64;
+    /// Stores one bit for each byte of `a` that equals its byte of `b`.
+    fn store_equal(self, a: Self::Vector, b: Self::Vector, bits: &mut u64);
+    /// Stores one bit for each byte that is above `limit`, which is ASCII.
+    fn store_above(self, bytes: Self::Vector, limit: u8, bits: &mut u64);
 
-    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// The full product of the low 32 bits of each lane.
     fn mul_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Shifts each lane by its own count. A count outside `0..64` gives zero.
-    fn shift_left(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
-    /// Shifts each lane by its own count. A count outside `0..64` gives zero.
-    fn shift_right(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
-    fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Compares lanes as signed integers.
     fn greater(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// The top bit of each lane.
-    fn sign_bits(self, lanes: Self::Vector) -> u8;
     fn sum_bytes(self, lanes: Self::Vector) -> Self::Vector;
     /// Reads each lane's bytes as decimal digits, the most significant first in memory.
     fn eight_digits(self, lanes: Self::Vector) -> Self::Vector;
@@ -233,14 +223,4 @@ pub(crate) trait Simd: Extract {
         }
         let _ = address;
     }
-}
-
-/// A carry-less multiplication by all ones is a prefix XOR.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "pclmulqdq")]
-#[inline]
-fn x86_prefix_xor(bits: u64) -> u64 {
-    use std::arch::x86_64::*;
-    let product = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(bits as i64), _mm_set1_epi8(-1));
-    _mm_cvtsi128_si64(product) as u64
 }

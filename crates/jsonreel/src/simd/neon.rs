@@ -3,8 +3,8 @@
 use std::arch::aarch64::*;
 use std::mem::transmute;
 
-use super::shuffle::{self, Pack, Shuffle};
-use super::{Block, Chunk, Extract, Room, Simd};
+use super::shuffle::{self, Pack, STRIDE, Shuffle};
+use super::{Block, Chunk, Extract, Lanes, Room, Simd};
 
 // The carry-less multiply is part of the AES extension.
 kernel_token!(Neon, "aarch64+neon+aes");
@@ -44,13 +44,60 @@ impl Neon {
                 vshlq_u64(lanes, vreinterpretq_s64_u64(signed_counts)),
                 vcltq_u64(counts, vdupq_n_u64(64)),
             ));
-        fn byte_mask_at_most(bytes: Vector, limit: Vector) -> Vector =
-            quarters!(uint8x16_t, |bytes, limit| vcleq_u8(bytes, limit));
+        fn bytes_above(bytes: Vector, limit: u8) -> Vector =
+            quarters!(uint8x16_t, |bytes| vcgtq_u8(bytes, vdupq_n_u8(limit)));
+    }
+}
+
+impl Lanes for Neon {
+    type Vector = Vector;
+
+    #[inline(always)]
+    fn is_zero(self, vector: Vector) -> bool {
+        self.largest_byte(vector) == 0
+    }
+
+    #[inline(always)]
+    fn shift_right(self, lanes: Vector, counts: Vector) -> Vector {
+        self.shift(lanes, counts, self.sub(self.splat(0), counts))
+    }
+
+    #[inline(always)]
+    fn shift_left(self, lanes: Vector, counts: Vector) -> Vector {
+        self.shift(lanes, counts, counts)
+    }
+
+    intrinsics! {
+        fn splat(lane: u64) -> Vector = [vdupq_n_u64(lane); 4];
+        fn join_lanes(lanes: [u64; 8]) -> Vector = transmute::<[u64; 8], Vector>(lanes);
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn and(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vandq_u8(a, b));
+        fn and_not(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vbicq_u8(a, b));
+        fn or(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vorrq_u8(a, b));
+        fn xor(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| veorq_u8(a, b));
+        fn add(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vaddq_u64(a, b));
+        fn sub(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vsubq_u64(a, b));
+        fn equal(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vceqq_u64(a, b));
+        fn sign_bits(lanes: Vector) -> u8 = {
+            let [a, b, c, d] = transmute::<Vector, [uint32x4_t; 4]>(lanes);
+            let low = vreinterpretq_s16_u32(vuzp2q_u32(a, b));
+            let high = vreinterpretq_s16_u32(vuzp2q_u32(c, d));
+            let weights = transmute::<[u16; 8], uint16x8_t>([1, 2, 4, 8, 16, 32, 64, 128]);
+            vaddvq_u16(vandq_u16(vcltzq_s16(vuzp2q_s16(low, high)), weights)) as u8
+        };
+        fn previous_lanes(before: Vector, lanes: Vector) -> Vector = {
+            let earlier = [before[3], lanes[0], lanes[1], lanes[2]];
+            quarters!(uint64x2_t, |earlier, lanes| vextq_u64::<1>(earlier, lanes))
+        };
+        fn prefix_xor(lanes: Vector) -> Vector = quarters!(uint64x2_t, |lanes| {
+            let (lanes, ones) = (vreinterpretq_p64_u64(lanes), vdupq_n_p64(u64::MAX));
+            let low = vreinterpretq_u64_p128(vmull_p64(vgetq_lane_p64::<0>(lanes), u64::MAX));
+            vzip1q_u64(low, vreinterpretq_u64_p128(vmull_high_p64(lanes, ones)))
+        });
     }
 }
 
 impl Simd for Neon {
-    type Vector = Vector;
     type Pair = uint64x2_t;
 
     #[inline(always)]
@@ -60,39 +107,21 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn is_zero(self, vector: Vector) -> bool {
-        self.largest_byte(vector) == 0
+    fn non_ascii(self, bytes: Vector) -> u64 {
+        (self.largest_byte(bytes) >> 7).into()
     }
 
     #[inline(always)]
-    fn is_ascii(self, bytes: Vector) -> bool {
-        self.largest_byte(bytes).is_ascii()
+    fn store_equal(self, a: Vector, b: Vector, bits: &mut u64) {
+        *bits = self.mask_bits(self.bytes_equal(a, b));
     }
 
     #[inline(always)]
-    fn bits_equal(self, a: Vector, b: Vector) -> u64 {
-        self.mask_bits(self.bytes_equal(a, b))
-    }
-
-    #[inline(always)]
-    fn bits_at_most(self, bytes: Vector, limit: Vector) -> u64 {
-        self.mask_bits(self.byte_mask_at_most(bytes, limit))
-    }
-
-    #[inline(always)]
-    fn shift_left(self, lanes: Vector, counts: Vector) -> Vector {
-        self.shift(lanes, counts, counts)
-    }
-
-    #[inline(always)]
-    fn shift_right(self, lanes: Vector, counts: Vector) -> Vector {
-        self.shift(lanes, counts, self.sub(self.splat(0), counts))
+    fn store_above(self, bytes: Vector, limit: u8, bits: &mut u64) {
+        *bits = self.mask_bits(self.bytes_above(bytes, limit));
     }
 
     intrinsics! {
-        fn splat(lane: u64) -> Vector = [vdupq_n_u64(lane); 4];
-        fn join_lanes(lanes: [u64; 8]) -> Vector = transmute::<[u64; 8], Vector>(lanes);
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
         fn unzip(p: [&[u8; 16]; 8]) -> (Vector, Vector) = {
             let even = transmute::<[[u8; 16]; 4], Vector>([*p[0], *p[2], *p[4], *p[6]]);
             let odd = transmute::<[[u8; 16]; 4], Vector>([*p[1], *p[3], *p[5], *p[7]]);
@@ -107,10 +136,6 @@ impl Simd for Neon {
             [p0, p1, p2, p3, p4, p5, p6, p7]
         };
 
-        fn and(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vandq_u8(a, b));
-        fn and_not(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vbicq_u8(a, b));
-        fn or(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vorrq_u8(a, b));
-        fn xor(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| veorq_u8(a, b));
         fn select(mask: Vector, yes: Vector, no: Vector) -> Vector =
             quarters!(uint8x16_t, |mask, yes, no| vbslq_u8(mask, yes, no));
 
@@ -122,22 +147,11 @@ impl Simd for Neon {
             quarters!(uint8x16_t, |a, b| vceqq_u8(a, b));
         fn bytes_saturating_sub(a: Vector, b: Vector) -> Vector =
             quarters!(uint8x16_t, |a, b| vqsubq_u8(a, b));
-        fn prefix_xor(bits: u64) -> u64 = vmull_p64(bits, u64::MAX) as u64;
 
-        fn add(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vaddq_u64(a, b));
-        fn sub(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vsubq_u64(a, b));
         fn mul_halves(a: Vector, b: Vector) -> Vector =
             quarters!(uint64x2_t, |a, b| vmull_u32(vmovn_u64(a), vmovn_u64(b)));
-        fn equal(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vceqq_u64(a, b));
         fn greater(a: Vector, b: Vector) -> Vector =
             quarters!(int64x2_t, |a, b| vreinterpretq_s64_u64(vcgtq_s64(a, b)));
-        fn sign_bits(lanes: Vector) -> u8 = {
-            let [a, b, c, d] = transmute::<Vector, [uint32x4_t; 4]>(lanes);
-            let low = vreinterpretq_s16_u32(vuzp2q_u32(a, b));
-            let high = vreinterpretq_s16_u32(vuzp2q_u32(c, d));
-            let weights = transmute::<[u16; 8], uint16x8_t>([1, 2, 4, 8, 16, 32, 64, 128]);
-            vaddvq_u16(vandq_u16(vcltzq_s16(vuzp2q_s16(low, high)), weights)) as u8
-        };
         fn sum_bytes(lanes: Vector) -> Vector = quarters!(uint64x2_t, |lanes| {
             vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vreinterpretq_u8_u64(lanes))))
         });
@@ -163,17 +177,20 @@ impl Simd for Neon {
 }
 
 impl Pack for Neon {
-    type Packed = uint8x16_t;
-
     intrinsics! {
-        fn pack(bytes: &[u8; 8], places: u64, shuffle: &Shuffle) -> uint8x16_t = vqtbl1q_u8(
-            vcombine_u8(transmute::<[u8; 8], uint8x8_t>(*bytes), vcreate_u8(places)),
-            transmute::<[u8; 16], uint8x16_t>(shuffle.0),
-        );
-        // One vector count serves all eight groups of a block.
-        fn count_bits(mask: &[u8; 8], group: usize) -> usize = {
-            let counts = vcnt_u8(transmute::<[u8; 8], uint8x8_t>(*mask));
-            usize::from(transmute::<uint8x8_t, u64>(counts).to_le_bytes()[group])
+        fn pack(group: u64, places: u64, shuffle: &Shuffle, start: u32) -> [u32; 8] = {
+            let (source, start) = (vcombine_u8(vcreate_u8(group), vcreate_u8(places)), vdupq_n_u32(start));
+            let [low, high] = transmute::<[u8; 32], [uint8x16_t; 2]>(shuffle.0);
+            transmute::<[uint32x4_t; 2], [u32; 8]>([
+                vaddq_u32(vreinterpretq_u32_u8(vqtbl1q_u8(source, low)), start),
+                vaddq_u32(vreinterpretq_u32_u8(vqtbl1q_u8(source, high)), start),
+            ])
+        };
+        fn entry_bytes(entries: &[u32; STRIDE]) -> [u8; STRIDE] = {
+            let [first, second] = transmute::<[u32; STRIDE], [uint8x16x4_t; 2]>(*entries);
+            let top_bytes = transmute::<[u8; 16], uint8x16_t>(std::array::from_fn(|i| 4 * i as u8 + 3));
+            let bytes = [vqtbl4q_u8(first, top_bytes), vqtbl4q_u8(second, top_bytes)];
+            transmute::<[uint8x16_t; 2], [u8; STRIDE]>(bytes)
         };
     }
 }

@@ -1,34 +1,45 @@
-//! Token extraction for processors that can shuffle 16 bytes but cannot compress a vector.
+//! Token extraction for processors that can shuffle bytes but cannot compress a vector.
 //!
-//! Each byte of a block's mask picks a shuffle from a table. The shuffle packs the tokens of
-//! eight input bytes, each beside its place in the block, in one store and with no branch:
+//! One byte of mask picks a shuffle from a table. The shuffle packs the tokens of eight input
+//! bytes, each with its offset, into one store and with no branch:
 //!
 //! ```text
-//! input   {  "  a  "  :     1  2        places  0 1 2 3 4 5 6 7
-//! mask    1  1  0  1  1  0  1  0
-//! packed  {0 "1 "3 :4 16
+//! input    {  "  a  "  :     1  2
+//! mask     1  1  0  1  1  0  1  0
+//! packed   {0 "1 "3 :4 16
 //! ```
 //!
-//! A second loop, which sees only real tokens, widens the places to input offsets.
+//! Stores are what this costs, and about half of the groups of eight hold no token. So the step
+//! runs twice: over the masks, to list their bytes that are not zero, and then over that list.
 
 use std::mem::MaybeUninit;
 
-use super::{BLOCK, CHUNK, Chunk, Room, SetBits, Target};
+use super::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, ROW_BLOCKS, Room, SetBits, Simd};
 
-#[repr(align(16))]
-pub(super) struct Shuffle(pub [u8; 16]);
+/// Input bytes packed in one step.
+const GROUP: usize = 8;
 
-/// For each mask byte, a shuffle of eight input bytes followed by their eight places.
-static SHUFFLES: [Shuffle; 256] = {
-    let mut table = [const { Shuffle([0; 16]) }; 256];
+/// Entries split in one step.
+pub(super) const STRIDE: usize = 32;
+
+/// The bits of an entry that hold its offset. Its byte is above them.
+const OFFSET_BITS: u32 = (1 << 24) - 1;
+
+/// Turns eight bytes, followed by their eight places, into eight 32-bit entries.
+#[repr(align(32))]
+pub(super) struct Shuffle(pub [u8; 32]);
+
+const SHUFFLES: &[Shuffle; 256] = &{
+    const ZERO: u8 = 0x80;
+    let mut table = [const { Shuffle([ZERO; 32]) }; 256];
     let mut mask = 0;
     while mask < 256 {
-        let (mut bit, mut packed) = (0, 0);
-        while bit < 8 {
+        let (mut bit, mut entry) = (0, 0);
+        while bit < GROUP as u8 {
             if mask >> bit & 1 == 1 {
-                table[mask].0[packed] = bit;
-                table[mask].0[packed + 1] = bit + 8;
-                packed += 2;
+                table[mask].0[4 * entry] = GROUP as u8 + bit;
+                table[mask].0[4 * entry + 3] = bit;
+                entry += 1;
             }
             bit += 1;
         }
@@ -37,80 +48,135 @@ static SHUFFLES: [Shuffle; 256] = {
     table
 };
 
-/// Tokens widened in one step.
-const STRIDE: usize = 32;
+pub(super) trait Pack: Simd {
+    /// Shuffles the little-endian bytes of `group` and `places`, and adds `start` to each entry.
+    fn pack(self, group: u64, places: u64, shuffle: &Shuffle, start: u32) -> [u32; GROUP];
 
-pub(super) trait Pack: Target {
-    /// Exactly 16 bytes.
-    type Packed;
+    /// The byte of each entry.
+    fn entry_bytes(self, entries: &[u32; STRIDE]) -> [u8; STRIDE];
+}
 
-    /// Shuffles `bytes` followed by the little-endian bytes of `places`.
-    fn pack(self, bytes: &[u8; 8], places: u64, shuffle: &Shuffle) -> Self::Packed;
+/// Packed entries. Invariant: the first `len` are initialised.
+struct Entries<'a, const N: usize> {
+    entries: &'a mut [MaybeUninit<u32>; N],
+    len: usize,
+}
 
-    /// The set bits of each byte of `mask`, which some processors count one byte at a time.
+impl<const N: usize> Entries<'_, N> {
+    /// Appends each byte of `group` that `mask` marks, with `start + index * step` as its offset.
+    ///
+    /// # Safety
+    ///
+    /// It may be called at most `(N - STRIDE) / GROUP` times.
     #[inline(always)]
-    fn count_bits(self, mask: &[u8; 8], group: usize) -> usize {
-        u32::from(mask[group]).count_ones() as usize
+    unsafe fn push(&mut self, simd: impl Pack, mask: u8, group: u64, start: u32, step: u64) {
+        debug_assert!(self.len + GROUP + STRIDE <= N);
+        let packed =
+            simd.pack(group, 0x0706_0504_0302_0100 * step, &SHUFFLES[mask as usize], start);
+        // SAFETY: each earlier call added at most a group to `len`, so another one fits.
+        unsafe { self.entries.as_mut_ptr().add(self.len).cast::<[u32; GROUP]>().write(packed) };
+        self.len += mask.count_ones() as usize;
+    }
+
+    /// Writes each entry's byte, and its offset plus `base`. Returns how many there are.
+    #[inline(always)]
+    fn split(
+        self,
+        simd: impl Pack,
+        base: u32,
+        bytes: &mut [MaybeUninit<u8>; N],
+        offsets: &mut [MaybeUninit<u32>; N],
+    ) -> usize {
+        self.entries[self.len..][..STRIDE].fill(MaybeUninit::new(0));
+        // SAFETY: the entries are initialised up to a stride past `len`.
+        let entries =
+            unsafe { self.entries[..self.len.next_multiple_of(STRIDE)].assume_init_ref() };
+        let outputs =
+            bytes.as_chunks_mut::<STRIDE>().0.iter_mut().zip(offsets.as_chunks_mut::<STRIDE>().0);
+        for (entries, (bytes, offsets)) in entries.as_chunks().0.iter().zip(outputs) {
+            bytes.write_copy_of_slice(&simd.entry_bytes(entries));
+            for i in 0..STRIDE {
+                offsets[i].write(base.wrapping_add(entries[i] & OFFSET_BITS));
+            }
+        }
+        self.len
     }
 }
 
 #[inline(always)]
-pub(super) fn extract<P: Pack>(
-    simd: P,
+pub(super) fn extract(
+    simd: impl Pack,
     chunk: &Chunk<'_>,
     bytes: &mut Room<u8>,
     offsets: &mut Room<u32>,
 ) -> usize {
-    const { assert!(size_of::<P::Packed>() == 16) };
-    let mut pairs = [MaybeUninit::<u16>::uninit(); CHUNK + BLOCK];
-    let mut blocks = [MaybeUninit::<u8>::uninit(); CHUNK + BLOCK];
-    let (pairs, blocks) = (pairs.as_mut_ptr().cast::<u16>(), blocks.as_mut_ptr().cast::<u8>());
+    const LISTED: usize = CHUNK / GROUP + STRIDE;
 
-    let mut count = 0;
-    for index in SetBits(chunk.occupied) {
-        // SAFETY: a block adds at most 64 to `count`, and at most 63 blocks came before.
-        unsafe { blocks.add(count).write_bytes(index as u8, BLOCK) };
-        // SAFETY: any `u64` is eight bytes. Loading each is cheaper than shifting it out.
-        let mask = unsafe { &*(&raw const chunk.masks[index]).cast::<[u8; 8]>() };
-        for (group, eight) in chunk.block(index).as_chunks().0.iter().enumerate() {
-            let places = 0x0706_0504_0302_0100 + 0x0808_0808_0808_0808 * group as u64;
-            let packed = simd.pack(eight, places, &SHUFFLES[usize::from(mask[group])]);
-            // SAFETY: `count` is at most the number of input bytes before these eight.
-            unsafe { pairs.add(count).cast::<P::Packed>().write_unaligned(packed) };
-            count += simd.count_bits(mask, group);
+    // For each block, one bit per group that has no token.
+    let mut empty = [!0; CHUNK_ROWS];
+    for (empty, &row) in empty.iter_mut().zip(chunk.masks) {
+        simd.store_equal(simd.join_lanes(row), simd.splat(0), empty);
+    }
+    let occupied = simd.xor(simd.join_lanes(empty), simd.splat(!0));
+    if simd.is_zero(occupied) {
+        return 0;
+    }
+    let occupied = simd.split_lanes(occupied).map(u64::to_le_bytes);
+
+    let mut listed = Entries::<LISTED> { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
+    for (row, (masks, occupied)) in chunk.masks.iter().zip(&occupied).enumerate() {
+        for lane in 0..ROW_BLOCKS {
+            let start = ((row * ROW_BLOCKS + lane) * BLOCK) as u32;
+            // SAFETY: this runs once per block, and a chunk has `CHUNK / GROUP / GROUP` of them.
+            unsafe { listed.push(simd, occupied[lane], masks[lane], start, GROUP as u64) };
         }
     }
+    let (mut masks, mut starts) = ([MaybeUninit::uninit(); _], [MaybeUninit::uninit(); _]);
+    let listed = listed.split(simd, 0, &mut masks, &mut starts);
+    // SAFETY: `split` wrote that many of each.
+    let (masks, starts) =
+        unsafe { (masks[..listed].assume_init_ref(), starts[..listed].assume_init_ref()) };
 
-    // SAFETY: `count` is at most `CHUNK`, so a stride fits after it. The loop above has
-    // written the first `count` entries, and this pads them to a whole stride.
-    let (pairs, blocks) = unsafe {
-        pairs.add(count).write_bytes(0, STRIDE);
-        blocks.add(count).write_bytes(0, STRIDE);
-        let strides = count.div_ceil(STRIDE);
-        (
-            std::slice::from_raw_parts(pairs.cast::<[u16; STRIDE]>(), strides),
-            std::slice::from_raw_parts(blocks.cast::<[u8; STRIDE]>(), strides),
-        )
-    };
-    let outputs = bytes.as_chunks_mut().0.iter_mut().zip(offsets.as_chunks_mut().0);
-    for ((pairs, blocks), (bytes, offsets)) in pairs.iter().zip(blocks).zip(outputs) {
-        widen(chunk.start, pairs, blocks, bytes, offsets);
+    // Only the last group can reach past the end of the chunk.
+    let tail = chunk.bytes.len() / GROUP * GROUP;
+    let whole = listed - usize::from(starts.last() == Some(&(tail as u32)));
+    assert!(starts[..whole].last().is_none_or(|&start| (start as usize) < tail));
+
+    let mut tokens = Entries { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
+    let (fours, rest) = masks[..whole].as_chunks::<4>();
+    // SAFETY: starts are ascending multiples of a group, and the last is before the tail. So each
+    // group is inside the chunk, and there are at most `CHUNK / GROUP`.
+    unsafe {
+        for (masks, starts) in fours.iter().zip(starts.as_chunks::<4>().0) {
+            for i in 0..4 {
+                let start = starts[i];
+                tokens.push(simd, masks[i], group_at(chunk, &starts[i]), start, 1);
+            }
+        }
+        for (&mask, start) in rest.iter().zip(&starts[whole - rest.len()..]) {
+            tokens.push(simd, mask, group_at(chunk, start), *start, 1);
+        }
+    }
+    let mut count = tokens.split(simd, chunk.start, bytes, offsets);
+
+    for offset in SetBits(masks.get(whole).map_or(0, |&mask| mask.into())).map(|bit| tail + bit) {
+        bytes[count].write(chunk.bytes[offset]);
+        offsets[count].write(chunk.start + offset as u32);
+        count += 1;
     }
     count
 }
 
-/// A plain loop that the compiler vectorises.
+/// # Safety
+///
+/// A whole group of the chunk must start at `start`.
 #[inline(always)]
-fn widen(
-    start: u32,
-    pairs: &[u16; STRIDE],
-    blocks: &[u8; STRIDE],
-    bytes: &mut [MaybeUninit<u8>; STRIDE],
-    offsets: &mut [MaybeUninit<u32>; STRIDE],
-) {
-    for i in 0..STRIDE {
-        bytes[i].write(pairs[i] as u8);
-        let in_chunk = (u16::from(blocks[i]) * BLOCK as u16) | (pairs[i] >> 8);
-        offsets[i].write(start.wrapping_add(u32::from(in_chunk)));
+unsafe fn group_at(chunk: &Chunk<'_>, start: &u32) -> u64 {
+    // SAFETY: the caller has vouched for the group. Volatile keeps this load of the start apart
+    // from its broadcast, which is cheapest straight from memory.
+    unsafe {
+        let start = std::ptr::from_ref(start).read_volatile() as usize;
+        debug_assert!(start + GROUP <= chunk.bytes.len());
+        u64::from_le_bytes(*chunk.bytes.as_ptr().add(start).cast())
     }
 }

@@ -1,5 +1,6 @@
 //! Validating and converting numbers: eight at a time where vectors can, one at a time otherwise.
 
+mod lanes;
 mod powers;
 pub(super) mod scalar;
 pub(super) mod vector;

@@ -6,7 +6,7 @@ pub(super) const COUNT: usize = 512;
 pub(super) const INDEX_OF_ONE: usize = COUNT / 2;
 
 /// The bytes of each power's two doubles, the larger first.
-pub(super) static POWERS: [[u8; 16]; COUNT] = {
+pub(super) const POWERS: &[[u8; 16]; COUNT] = &{
     let mut table = [[0; 16]; COUNT];
     let (mut up, mut down) = (Wide::ONE, Wide::ONE);
     let mut step = 0;

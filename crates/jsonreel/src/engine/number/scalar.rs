@@ -104,18 +104,12 @@ pub(super) fn words(
     [Word::new(tag, span.len(), span.start).0, value]
 }
 
-/// Converts numbers one at a time for as long as `wanted` says.
+/// Converts the next number of the queue.
 #[inline(always)]
-pub(in crate::engine) fn convert_while(
-    numbers: &mut QueuedNumbers<'_>,
-    wanted: impl Fn(&QueuedNumbers<'_>) -> bool,
-) -> Option<BadNumber> {
-    let (input, mut earliest) = (numbers.input(), None);
-    while numbers.len() > 0 && wanted(numbers) {
-        numbers.write_one(
-            #[inline(always)]
-            |span, slot| words(input, span, slot, &mut earliest),
-        );
-    }
-    earliest
+pub(in crate::engine) fn convert_next(queue: &mut QueuedNumbers<'_>, earliest: &mut Option<BadNumber>) {
+    let input = queue.input();
+    queue.write_one(
+        #[inline(always)]
+        |span, slot| words(input, span, slot, earliest),
+    );
 }

@@ -6,11 +6,13 @@
 mod appender;
 mod numbers;
 mod run;
+mod stack;
 mod tokens;
 
 pub(crate) use appender::Appender;
-pub(super) use numbers::{GROUP, Group, NumberQueue, QueuedNumbers};
-pub(super) use run::{Run, Slot};
+pub(super) use numbers::{GROUP, Groups, NumberQueue, QueuedNumbers};
+pub(super) use run::{Run, cold};
+pub(super) use stack::{Level, Stack};
 pub(super) use tokens::{MAX_TOKENS, NUMBER, TokenReader, Tokens};
 
 /// The engine's working memory: a fixed size, on the stack, and never cleared.

@@ -12,13 +12,16 @@ pub(in crate::engine) const GROUP: usize = 8;
 /// The most that a group reads before the end of a number.
 const REACH: usize = 24;
 
+/// A scalar's start is never the token after another's, so at most every other one is a number.
+const CAPACITY: usize = MAX_TOKENS.div_ceil(2) + GROUP;
+
 /// A number's start and end in the input.
 type Span = [u32; 2];
 
 pub(in crate::engine) struct NumberQueue {
-    spans: [MaybeUninit<Span>; MAX_TOKENS + GROUP],
-    /// Where each number's two words go on the tape.
-    slots: [MaybeUninit<u32>; MAX_TOKENS + GROUP],
+    spans: [MaybeUninit<Span>; CAPACITY],
+    /// Where each number's two words go.
+    slots: [MaybeUninit<*mut u64>; CAPACITY],
 }
 
 impl NumberQueue {
@@ -26,37 +29,25 @@ impl NumberQueue {
     ///
     /// # Safety
     ///
-    /// `index + N / 2` must be at most [`MAX_TOKENS`].
+    /// Each number queued from a batch must be a token of its own.
     #[inline(always)]
-    pub(super) unsafe fn write<const N: usize>(
-        &mut self,
-        index: usize,
-        spans: [u32; N],
-        slot: usize,
-    ) {
-        debug_assert!(index + N / 2 <= MAX_TOKENS);
-        // SAFETY: the caller has vouched for the room.
+    pub(super) unsafe fn write<const N: usize>(&mut self, index: usize, spans: [u32; N], slot: *mut u64) {
+        debug_assert!(index + N / 2 + GROUP <= CAPACITY);
+        // SAFETY: there is room for every number that a batch can hold.
         unsafe {
             self.spans.as_mut_ptr().add(index).cast::<[u32; N]>().write(spans);
             for i in 0..N / 2 {
-                self.slots
-                    .get_unchecked_mut(index + i)
-                    .write((slot as u32).wrapping_add(2 * i as u32));
+                self.slots.get_unchecked_mut(index + i).write(slot.add(2 * i));
             }
         }
     }
 
     /// # Safety
     ///
-    /// The first `len` entries must have been written, with slots that leave two words of `tape`,
-    /// and spans in ascending order.
+    /// The first `len` entries must have been written, with ascending spans, and with slots
+    /// that stay valid for two words of the tape that starts at `tape`.
     #[inline(always)]
-    pub(super) unsafe fn queued<'a>(
-        &'a mut self,
-        len: usize,
-        input: &'a [u8],
-        tape: &'a mut [MaybeUninit<u64>],
-    ) -> QueuedNumbers<'a> {
+    pub(super) unsafe fn queued<'a>(&'a mut self, len: usize, input: &'a [u8], tape: *const u64) -> QueuedNumbers<'a> {
         QueuedNumbers { queue: self, left: 0..len, input, tape }
     }
 }
@@ -64,10 +55,15 @@ impl NumberQueue {
 /// The numbers of a batch that are still to be written, in input order.
 pub(in crate::engine) struct QueuedNumbers<'a> {
     queue: &'a mut NumberQueue,
+    /// Invariant: the entries up to its end are initialised.
     left: Range<usize>,
     input: &'a [u8],
-    tape: &'a mut [MaybeUninit<u64>],
+    tape: *const u64,
 }
+
+/// Makes a number's two words from its span, and from the tape index that they will have.
+pub(in crate::engine) trait Convert: FnOnce(Range<usize>, usize) -> [u64; 2] {}
+impl<F: FnOnce(Range<usize>, usize) -> [u64; 2]> Convert for F {}
 
 impl<'a> QueuedNumbers<'a> {
     #[inline(always)]
@@ -81,34 +77,27 @@ impl<'a> QueuedNumbers<'a> {
     }
 
     #[inline(always)]
-    fn entry(&self, index: usize) -> (Range<usize>, usize) {
+    fn entry(&self, index: usize) -> (Range<usize>, *mut u64) {
         assert!(index < self.left.end);
-        // SAFETY: `queued` requires these entries to be written.
-        let ([start, end], slot) = unsafe {
-            (self.queue.spans[index].assume_init(), self.queue.slots[index].assume_init())
-        };
-        (start as usize..end as usize, slot as usize)
+        let NumberQueue { spans, slots } = &*self.queue;
+        // SAFETY: the entries up to the end of `left` are initialised.
+        let ([start, end], slot) = unsafe { (spans[index].assume_init(), slots[index].assume_init()) };
+        (start as usize..end as usize, slot)
     }
 
-    /// Writes the words that `convert` makes from the span and slot of the next number.
+    /// Writes the next number.
     #[inline(always)]
-    pub(in crate::engine) fn write_one(
-        &mut self,
-        convert: impl FnOnce(Range<usize>, usize) -> [u64; 2],
-    ) {
-        self.rewrite(self.left.start, convert);
+    pub(in crate::engine) fn write_one(&mut self, convert: impl Convert) {
+        self.write_at(self.left.start, convert);
         self.left.start += 1;
     }
 
-    /// The same for any number of the batch, such as one that a group could not settle.
     #[inline(always)]
-    pub(in crate::engine) fn rewrite(
-        &mut self,
-        index: usize,
-        convert: impl FnOnce(Range<usize>, usize) -> [u64; 2],
-    ) {
+    fn write_at(&mut self, index: usize, convert: impl Convert) {
         let (span, slot) = self.entry(index);
-        self.tape[slot..][..2].write_copy_of_slice(&convert(span, slot));
+        let words = convert(span, (slot.addr() - self.tape.addr()) / size_of::<u64>());
+        // SAFETY: `queued` requires each slot to be valid for two words.
+        unsafe { slot.cast::<[u64; 2]>().write(words) };
     }
 
     /// Whether the next number is far enough into the input for a group to read before it.
@@ -117,74 +106,94 @@ impl<'a> QueuedNumbers<'a> {
         self.entry(self.left.start).0.end >= REACH
     }
 
-    /// Splits the numbers that are left into groups, padding the last with its last number.
-    /// `convert` returns each group's two vectors of words, and learns its first number's index.
+    /// Takes up to `most` groups of numbers, which the caller must write. A last group that is
+    /// short repeats its last number. It requires [`can_group`](Self::can_group).
     #[inline(always)]
-    pub(in crate::engine) fn write_groups<S: Simd>(
-        &mut self,
-        simd: S,
-        mut convert: impl FnMut(Group<'_>, usize) -> [S::Vector; 2],
-    ) {
-        const { assert!(size_of::<S::Pair>() == 16) };
-        let Range { start, end } = self.left;
+    pub(in crate::engine) fn take_groups(&mut self, most: usize) -> Groups<'_, 'a> {
+        let start = self.left.start;
+        let end = self.left.end.min(start + most * GROUP);
         assert!(self.can_group() && self.entry(end - 1).0.end <= self.input.len());
-        let NumberQueue { spans, slots } = &mut *self.queue;
-        let last = (spans[end - 1], slots[end - 1]);
-        spans[end..][..GROUP].fill(last.0);
-        slots[end..][..GROUP].fill(last.1);
-
-        let padded = start..start + (end - start).next_multiple_of(GROUP);
-        // SAFETY: `queued` requires the entries to be written, and the padding was just added.
-        let (spans, slots) =
-            unsafe { (spans[padded.clone()].assume_init_ref(), slots[padded].assume_init_ref()) };
-        let groups = spans.as_chunks().0.iter().zip(slots.as_chunks::<GROUP>().0);
-        for (index, (spans, slots)) in groups.enumerate() {
-            let [first, second] =
-                convert(Group { spans, input: self.input }, start + index * GROUP);
-            for (pair, &slot) in simd.zip(first, second).into_iter().zip(slots) {
-                debug_assert!(slot as usize + 2 <= self.tape.len());
-                // SAFETY: `queued` requires each slot to leave two words, which a pair fills.
-                unsafe {
-                    self.tape
-                        .as_mut_ptr()
-                        .add(slot as usize)
-                        .cast::<S::Pair>()
-                        .write_unaligned(pair);
-                }
-            }
+        if !(end - start).is_multiple_of(GROUP) {
+            let NumberQueue { spans, slots } = &mut *self.queue;
+            let last = (spans[end - 1], slots[end - 1]);
+            spans[end..][..GROUP].fill(last.0);
+            slots[end..][..GROUP].fill(last.1);
         }
-        self.left.start = end;
+        Groups { numbers: self, first: start, len: (end - start).div_ceil(GROUP) }
     }
 }
 
-/// Eight numbers. Invariant: each ends within the input, at least [`REACH`] bytes into it.
-#[derive(Clone, Copy)]
-pub(in crate::engine) struct Group<'a> {
-    spans: &'a [Span; GROUP],
-    input: &'a [u8],
+/// Consecutive groups of numbers.
+///
+/// Invariant: their entries are initialised, and each number ends within the input, at least
+/// [`REACH`] bytes into it.
+pub(in crate::engine) struct Groups<'q, 'a> {
+    numbers: &'q mut QueuedNumbers<'a>,
+    first: usize,
+    len: usize,
 }
 
-impl<'a> Group<'a> {
+impl<'a> Groups<'_, 'a> {
+    #[inline(always)]
+    pub(in crate::engine) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn input(&self) -> &'a [u8] {
+        self.numbers.input
+    }
+
+    #[inline(always)]
+    fn entries<'e, T>(&self, array: &'e [MaybeUninit<T>; CAPACITY], group: usize) -> &'e [T; GROUP] {
+        assert!(group < self.len);
+        // SAFETY: the entries of each group are initialised.
+        unsafe { &*array.as_ptr().add(self.first + group * GROUP).cast() }
+    }
+
     /// Each number's start in the low half of its lane, and its end in the high half.
     #[inline(always)]
-    pub(in crate::engine) fn spans<S: Simd>(self, simd: S) -> S::Vector {
+    pub(in crate::engine) fn spans<S: Simd>(&self, simd: S, group: usize) -> S::Vector {
+        let spans = self.entries(&self.numbers.queue.spans, group);
         // SAFETY: eight spans are 64 initialised bytes.
-        simd.load(unsafe { &*self.spans.as_ptr().cast() })
+        simd.load(unsafe { &*spans.as_ptr().cast() })
     }
 
     /// For each number, the `N` bytes that start `BACK` bytes before its end.
     #[inline(always)]
-    pub(in crate::engine) fn bytes<const N: usize, const BACK: usize>(
-        self,
-    ) -> [&'a [u8; N]; GROUP] {
+    pub(in crate::engine) fn bytes<const N: usize, const BACK: usize>(&self, group: usize) -> [&'a [u8; N]; GROUP] {
         const { assert!(N <= BACK && BACK <= REACH) };
+        let (spans, input) = (self.entries(&self.numbers.queue.spans, group), self.input());
         std::array::from_fn(|lane| {
             // SAFETY: a reference is valid to read. Volatile keeps the compiler from pulling the
             // ends out of the vector of spans, which is slower than loading them.
-            let end = unsafe { (&raw const self.spans[lane][1]).read_volatile() } as usize;
-            debug_assert!((REACH..=self.input.len()).contains(&end));
+            let end = unsafe { (&raw const spans[lane][1]).read_volatile() } as usize;
+            debug_assert!((REACH..=input.len()).contains(&end));
             // SAFETY: the invariant puts `end - BACK..end` inside the input.
-            unsafe { &*self.input.as_ptr().add(end - BACK).cast() }
+            unsafe { &*input.as_ptr().add(end - BACK).cast() }
         })
+    }
+
+    /// Writes the first and second words of a group. Groups must be written in order.
+    #[inline(always)]
+    pub(in crate::engine) fn write<S: Simd>(&mut self, simd: S, group: usize, first: S::Vector, second: S::Vector) {
+        const { assert!(size_of::<S::Pair>() == 16) };
+        let slots = self.entries(&self.numbers.queue.slots, group);
+        let pairs = simd.zip(first, second);
+        for lane in 0..GROUP {
+            // SAFETY: `queued` requires each slot to be valid for two words, which a pair fills.
+            unsafe { slots[lane].cast::<S::Pair>().write_unaligned(pairs[lane]) };
+        }
+        let left = &mut self.numbers.left;
+        debug_assert!(left.start == self.first + group * GROUP);
+        left.start = left.end.min(left.start + GROUP);
+    }
+
+    /// Replaces the words of one number, counted from the first of these groups.
+    #[inline(always)]
+    pub(in crate::engine) fn rewrite(&mut self, number: usize, convert: impl Convert) {
+        if self.first + number < self.numbers.left.end {
+            self.numbers.write_at(self.first + number, convert);
+        }
     }
 }

@@ -87,7 +87,7 @@ impl Tokens {
 #[derive(Clone, Copy)]
 pub(in crate::engine) struct TokenReader<'a> {
     tokens: &'a Tokens,
-    next: usize,
+    pub(super) next: usize,
 }
 
 impl TokenReader<'_> {
@@ -124,6 +124,15 @@ impl TokenReader<'_> {
     #[inline(always)]
     pub(in crate::engine) fn sees<const N: usize>(&self, kinds: &[u8; N]) -> bool {
         assert!(kinds[N - 1] != END);
+        // For an odd length, one wider load and a shift beat the two loads that `==` would make.
+        let mut wide = [0; 8];
+        wide[..N].copy_from_slice(kinds);
+        let difference = u64::from_le_bytes(self.kinds()) ^ u64::from_le_bytes(wide);
+        match N {
+            3 => return (difference as u32) << 8 == 0,
+            5 => return difference << 24 == 0,
+            _ => {}
+        }
         self.kinds() == *kinds
     }
 
