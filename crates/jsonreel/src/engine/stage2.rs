@@ -47,7 +47,13 @@ impl Machine {
     /// Follows the grammar as far as it goes. Returns whether it stopped where a value should be,
     /// which is also where it stops when the stack is full.
     #[inline(always)]
-    pub(super) fn run(&mut self, target: impl Target, run: &mut Run<'_>, input: &[u8], strings: &mut Vec<u8>) -> bool {
+    pub(super) fn run(
+        &mut self,
+        target: impl Target,
+        run: &mut Run<'_>,
+        input: &[u8],
+        strings: &mut Vec<u8>,
+    ) -> bool {
         let framing = self.framing;
         let line_feed = u64::from(framing != Framing::Lines) << b'\n';
         let blanks = 1 << b' ' | 1 << b'\t' | 1 << b'\r' | line_feed;
@@ -99,7 +105,9 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
             state = if state == State::InKey { State::Colon } else { State::AfterValue };
         }
         let closer = self.closer();
-        if state == State::Child && self.run.nesting.level().children() == 1 && self.run.tokens().kind() == closer
+        if state == State::Child
+            && self.run.nesting.level().children() == 1
+            && self.run.tokens().kind() == closer
         {
             // The last batch ended between the brackets of an empty container.
             self.run.nesting.count_children(-1);

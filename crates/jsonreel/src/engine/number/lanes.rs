@@ -137,7 +137,10 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
         let mut marks = s.splat(0);
         for (i, &word) in self.words.iter().enumerate() {
             let places = 0x0102_0304_0506_0708 + 0x0808_0808_0808_0808 * i as u64;
-            marks = s.or(marks, s.and(s.bytes_equal(word, s.splat_byte(shifted(b'.'))), s.splat(places)));
+            marks = s.or(
+                marks,
+                s.and(s.bytes_equal(word, s.splat_byte(shifted(b'.'))), s.splat(places)),
+            );
         }
         // The point's place counted from the end, from 1; or 0.
         let place = s.sum_bytes(marks);
@@ -153,7 +156,8 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
                 moved_on = s.or(moved_on, s.shift_right(self.words[i + 1], s.splat(56)));
             }
             let kept_here = s.bytes_saturating_sub(kept_bits, s.splat(64 * i as u64));
-            self.words[i] = s.select(s.shift_right(s.splat(!0), kept_here), moved_on, self.words[i]);
+            self.words[i] =
+                s.select(s.shift_right(s.splat(!0), kept_here), moved_on, self.words[i]);
         }
         let ends_in_point = s.equal(decimals, s.splat(0));
         self.doubt = s.or(self.doubt, s.or(ends_in_point, self.non_digits()));

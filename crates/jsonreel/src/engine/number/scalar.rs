@@ -106,7 +106,10 @@ pub(super) fn words(
 
 /// Converts the next number of the queue.
 #[inline(always)]
-pub(in crate::engine) fn convert_next(queue: &mut QueuedNumbers<'_>, earliest: &mut Option<BadNumber>) {
+pub(in crate::engine) fn convert_next(
+    queue: &mut QueuedNumbers<'_>,
+    earliest: &mut Option<BadNumber>,
+) {
     let input = queue.input();
     queue.write_one(
         #[inline(always)]

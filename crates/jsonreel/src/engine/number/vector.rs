@@ -18,7 +18,10 @@ const WORTH_A_GROUP: usize = 3;
 const GROUPS: usize = 64 / GROUP;
 
 #[inline(always)]
-pub(in crate::engine) fn convert_all<S: Simd>(s: S, queue: &mut QueuedNumbers<'_>) -> Option<BadNumber> {
+pub(in crate::engine) fn convert_all<S: Simd>(
+    s: S,
+    queue: &mut QueuedNumbers<'_>,
+) -> Option<BadNumber> {
     let mut earliest = None;
     while queue.len() > 0 {
         if queue.len() < WORTH_A_GROUP || !queue.can_group() {

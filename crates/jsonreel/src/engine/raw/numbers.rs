@@ -31,7 +31,12 @@ impl NumberQueue {
     ///
     /// Each number queued from a batch must be a token of its own.
     #[inline(always)]
-    pub(super) unsafe fn write<const N: usize>(&mut self, index: usize, spans: [u32; N], slot: *mut u64) {
+    pub(super) unsafe fn write<const N: usize>(
+        &mut self,
+        index: usize,
+        spans: [u32; N],
+        slot: *mut u64,
+    ) {
         debug_assert!(index + N / 2 + GROUP <= CAPACITY);
         // SAFETY: there is room for every number that a batch can hold.
         unsafe {
@@ -47,7 +52,12 @@ impl NumberQueue {
     /// The first `len` entries must have been written, with ascending spans, and with slots
     /// that stay valid for two words of the tape that starts at `tape`.
     #[inline(always)]
-    pub(super) unsafe fn queued<'a>(&'a mut self, len: usize, input: &'a [u8], tape: *const u64) -> QueuedNumbers<'a> {
+    pub(super) unsafe fn queued<'a>(
+        &'a mut self,
+        len: usize,
+        input: &'a [u8],
+        tape: *const u64,
+    ) -> QueuedNumbers<'a> {
         QueuedNumbers { queue: self, left: 0..len, input, tape }
     }
 }
@@ -62,7 +72,10 @@ pub(in crate::engine) struct QueuedNumbers<'a> {
 }
 
 /// Makes a number's two words from its span, and from the tape index that they will have.
-pub(in crate::engine) trait Convert: FnOnce(Range<usize>, usize) -> [u64; 2] {}
+pub(in crate::engine) trait Convert:
+    FnOnce(Range<usize>, usize) -> [u64; 2]
+{
+}
 impl<F: FnOnce(Range<usize>, usize) -> [u64; 2]> Convert for F {}
 
 impl<'a> QueuedNumbers<'a> {
@@ -81,7 +94,8 @@ impl<'a> QueuedNumbers<'a> {
         assert!(index < self.left.end);
         let NumberQueue { spans, slots } = &*self.queue;
         // SAFETY: the entries up to the end of `left` are initialised.
-        let ([start, end], slot) = unsafe { (spans[index].assume_init(), slots[index].assume_init()) };
+        let ([start, end], slot) =
+            unsafe { (spans[index].assume_init(), slots[index].assume_init()) };
         (start as usize..end as usize, slot)
     }
 
@@ -145,7 +159,11 @@ impl<'a> Groups<'_, 'a> {
     }
 
     #[inline(always)]
-    fn entries<'e, T>(&self, array: &'e [MaybeUninit<T>; CAPACITY], group: usize) -> &'e [T; GROUP] {
+    fn entries<'e, T>(
+        &self,
+        array: &'e [MaybeUninit<T>; CAPACITY],
+        group: usize,
+    ) -> &'e [T; GROUP] {
         assert!(group < self.len);
         // SAFETY: the entries of each group are initialised.
         unsafe { &*array.as_ptr().add(self.first + group * GROUP).cast() }
@@ -161,7 +179,10 @@ impl<'a> Groups<'_, 'a> {
 
     /// For each number, the `N` bytes that start `BACK` bytes before its end.
     #[inline(always)]
-    pub(in crate::engine) fn bytes<const N: usize, const BACK: usize>(&self, group: usize) -> [&'a [u8; N]; GROUP] {
+    pub(in crate::engine) fn bytes<const N: usize, const BACK: usize>(
+        &self,
+        group: usize,
+    ) -> [&'a [u8; N]; GROUP] {
         const { assert!(N <= BACK && BACK <= REACH) };
         let (spans, input) = (self.entries(&self.numbers.queue.spans, group), self.input());
         std::array::from_fn(|lane| {
@@ -176,7 +197,13 @@ impl<'a> Groups<'_, 'a> {
 
     /// Writes the first and second words of a group. Groups must be written in order.
     #[inline(always)]
-    pub(in crate::engine) fn write<S: Simd>(&mut self, simd: S, group: usize, first: S::Vector, second: S::Vector) {
+    pub(in crate::engine) fn write<S: Simd>(
+        &mut self,
+        simd: S,
+        group: usize,
+        first: S::Vector,
+        second: S::Vector,
+    ) {
         const { assert!(size_of::<S::Pair>() == 16) };
         let slots = self.entries(&self.numbers.queue.slots, group);
         let pairs = simd.zip(first, second);

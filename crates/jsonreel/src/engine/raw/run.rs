@@ -154,10 +154,15 @@ impl<'a> Run<'a> {
     /// If these kinds are next, consumes them and writes the string whose two quotes start at
     /// index `quote` of them. It lies within one batch, so its size fits.
     #[inline(always)]
-    pub(in crate::engine) fn plain_string<const N: usize>(&mut self, kinds: &[u8; N], quote: usize) -> bool {
+    pub(in crate::engine) fn plain_string<const N: usize>(
+        &mut self,
+        kinds: &[u8; N],
+        quote: usize,
+    ) -> bool {
         let Some([open, close]) = self.tokens.take(kinds, quote) else { return false };
         // One multiplication subtracts the low half from the high half.
-        let span = tape::pair(open as usize, close as usize).wrapping_mul(1u64.wrapping_sub(1 << 32));
+        let span =
+            tape::pair(open as usize, close as usize).wrapping_mul(1u64.wrapping_sub(1 << 32));
         // SAFETY: at least one token, one word.
         unsafe { self.write(span.wrapping_add(Word::fitting(tag::STRING, 1, 0).0)) };
         true

@@ -46,7 +46,8 @@ pub(in crate::engine) struct Stack {
 impl Stack {
     #[inline]
     pub(in crate::engine) fn new(max_depth: usize) -> Self {
-        let frames = SmallVec::from_buf_and_len([Frame::default(); _], max_depth.min(INLINE_FRAMES));
+        let frames =
+            SmallVec::from_buf_and_len([Frame::default(); _], max_depth.min(INLINE_FRAMES));
         Stack { frames, depth: 0, level: Level::default(), max_depth }
     }
 
