@@ -32,6 +32,10 @@ struct Details {
     position: Option<Position>,
     io: Option<Arc<io::Error>>,
     bad_line: Option<BadLine>,
+    path: Option<String>,
+    /// The value that a serde error is about, until that becomes a position and a path.
+    #[cfg(feature = "serde")]
+    tape_index: Option<usize>,
 }
 
 /// The kinds of [`Error`].
@@ -84,6 +88,19 @@ pub enum ErrorKind {
     Data,
 }
 
+/// The four groups into which [`Error::classify`] sorts the kinds, as serde_json does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Category {
+    /// Reading or writing failed.
+    Io,
+    /// The input is not JSON, or is past a limit.
+    Syntax,
+    /// The JSON is valid, but is not what was asked for; or a value cannot be written as JSON.
+    Data,
+    /// The input ended too soon.
+    Eof,
+}
+
 /// A line that a stream skipped: see [`Options::skip_bad_lines`](crate::Options::skip_bad_lines).
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct BadLine {
@@ -104,6 +121,9 @@ impl Error {
             position: None,
             io: None,
             bad_line: None,
+            path: None,
+            #[cfg(feature = "serde")]
+            tape_index: None,
         }))
     }
 
@@ -166,11 +186,84 @@ impl Error {
     pub fn bad_line(&self) -> Option<&BadLine> {
         self.0.bad_line.as_ref()
     }
+
+    /// The way to the value that serde could not read or write, such as `users[3].age`. `None`
+    /// for the top-level value and for other errors.
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+}
+
+/// The questions that serde_json's error answers.
+impl Error {
+    /// The group of the error's kind.
+    pub fn classify(&self) -> Category {
+        use ErrorKind::*;
+        match self.kind() {
+            Io => Category::Io,
+            UnexpectedEnd => Category::Eof,
+            WrongType | OutOfRange | NotFound | Data => Category::Data,
+            _ => Category::Syntax,
+        }
+    }
+
+    /// Whether it is of [`Category::Io`].
+    pub fn is_io(&self) -> bool {
+        self.classify() == Category::Io
+    }
+
+    /// Whether it is of [`Category::Syntax`].
+    pub fn is_syntax(&self) -> bool {
+        self.classify() == Category::Syntax
+    }
+
+    /// Whether it is of [`Category::Data`].
+    pub fn is_data(&self) -> bool {
+        self.classify() == Category::Data
+    }
+
+    /// Whether it is of [`Category::Eof`].
+    pub fn is_eof(&self) -> bool {
+        self.classify() == Category::Eof
+    }
+
+    /// The kind of [`io_error`](Self::io_error).
+    pub fn io_error_kind(&self) -> Option<io::ErrorKind> {
+        self.io_error().map(io::Error::kind)
+    }
+
+    /// The same as `Error::from(cause)`.
+    pub fn io(cause: io::Error) -> Self {
+        cause.into()
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Error {
+    pub(crate) fn with_path(mut self, path: String) -> Self {
+        self.0.path = Some(path);
+        self
+    }
+
+    /// Says which value it is about, unless a value inside that one has been named.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn on_tape(mut self, index: usize) -> Self {
+        self.0.tape_index.get_or_insert(index);
+        self
+    }
+
+    pub(crate) fn take_tape_index(&mut self) -> Option<usize> {
+        self.0.tape_index.take()
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
+        if let Some(path) = self.path() {
+            write!(f, " in {path}")?;
+        }
         if let Some(position) = self.position() {
             write!(f, " at {position}")?;
         }

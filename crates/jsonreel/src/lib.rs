@@ -14,15 +14,21 @@
 //! accept the same inputs and report the same faults.
 
 mod cursor;
+#[cfg(feature = "serde")]
+pub mod de;
 mod document;
 mod engine;
-mod error;
+pub mod error;
 mod kernel;
 mod memory;
 mod options;
 mod parser;
 mod pointer;
 mod position;
+#[cfg(feature = "serde")]
+pub mod ser;
+#[cfg(feature = "serde")]
+mod serde_support;
 mod simd;
 mod stream;
 mod tape;
@@ -30,6 +36,8 @@ pub mod write;
 
 pub use bumpalo::Bump;
 pub use cursor::{Cursor, Elements, Kind, Members, Value};
+#[cfg(feature = "serde")]
+pub use de::{Deserializer, StreamDeserializer, from_reader, from_slice, from_slice_in, from_str};
 pub use document::Document;
 pub use error::{BadLine, Error, ErrorKind, Result};
 pub use kernel::Kernel;
@@ -37,6 +45,10 @@ pub use options::{Framing, Options};
 pub use parser::{Parser, validate};
 pub use pointer::Pointer;
 pub use position::Position;
+#[cfg(feature = "serde")]
+pub use ser::{
+    Serializer, to_string, to_string_pretty, to_vec, to_vec_pretty, to_writer, to_writer_pretty,
+};
 #[cfg(feature = "futures-io")]
 pub use stream::FuturesIo;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]

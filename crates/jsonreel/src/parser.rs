@@ -46,6 +46,9 @@ pub struct Parser {
     engine: Option<Engine>,
     words: Vec<u64>,
     strings: Vec<u8>,
+    /// What was taken from a reader.
+    #[cfg(feature = "serde")]
+    text: Vec<u8>,
 }
 
 impl Parser {
@@ -56,7 +59,14 @@ impl Parser {
 
     /// A parser with these options.
     pub const fn with_options(options: Options) -> Self {
-        Parser { options, engine: None, words: Vec::new(), strings: Vec::new() }
+        Parser {
+            options,
+            engine: None,
+            words: Vec::new(),
+            strings: Vec::new(),
+            #[cfg(feature = "serde")]
+            text: Vec::new(),
+        }
     }
 
     /// Parses `input` into a document that borrows it and this parser.
@@ -89,7 +99,7 @@ impl Parser {
     }
 
     fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
-        let Parser { options, engine, words, strings } = self;
+        let Parser { options, engine, words, strings, .. } = self;
         let start = if input.starts_with(BOM) { BOM.len() } else { 0 };
         let engine = match engine {
             Some(engine) => engine,
@@ -119,6 +129,53 @@ impl Parser {
             engine.finish(input, Output { words, strings })
         };
         run().map_err(|fault| fault.to_error(input, Position::START.after(&input[..fault.offset])))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl Parser {
+    /// Parses all of `reader` as it arrives, so that a fault stops the reading.
+    pub(crate) fn parse_reader(&mut self, reader: &mut dyn std::io::Read) -> Result<Document<'_>> {
+        use std::io::Read;
+        const STEP: usize = 64 << 10;
+        let mut read_more = |text: &mut Vec<u8>| {
+            (&mut *reader).take(STEP as u64).read_to_end(text).map(|count| count == STEP)
+        };
+        let mut text = std::mem::take(&mut self.text);
+        text.clear();
+        text.reserve(1 << 10);
+        let mut has_more = read_more(&mut text)?;
+        let mut is_parsed = false;
+        if has_more {
+            let Parser { options, words, strings, .. } = self;
+            let mut engine = Engine::new(options, Framing::Single)?;
+            engine.restart_at(if text.starts_with(BOM) { BOM.len() } else { 0 });
+            words.clear();
+            strings.clear();
+            is_parsed = loop {
+                if engine.scanned() < text.len() {
+                    if engine.advance(&text, Output { words, strings }).is_err() {
+                        break false;
+                    }
+                } else if has_more {
+                    has_more = read_more(&mut text)?;
+                    if text.len() > MAX_LEN {
+                        break false;
+                    }
+                } else {
+                    break engine.finish(&text, Output { words, strings }).is_ok();
+                }
+            };
+        }
+        // A short text is parsed here. So is a faulty one, again, with the context of its fault.
+        if !is_parsed {
+            if has_more {
+                read_more(&mut text)?;
+            }
+            self.run(&text, Tape::Keep)?;
+        }
+        self.text = text;
+        Ok(Document::new(&self.text[..], &self.words[..], &self.strings[..]))
     }
 }
 

@@ -123,7 +123,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[cold]
-    fn out_of_range(self, name: &str) -> Error {
+    pub(crate) fn out_of_range(self, name: &str) -> Error {
         self.error(ErrorKind::OutOfRange, format!("{} is out of range for {name}", self.excerpt()))
     }
 }

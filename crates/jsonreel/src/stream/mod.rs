@@ -7,6 +7,8 @@
 
 mod blocking;
 mod drain;
+#[cfg(feature = "serde")]
+mod elements;
 mod event;
 mod limits;
 mod lines;
@@ -22,6 +24,8 @@ mod window;
 
 pub use blocking::{Documents, StreamReader};
 pub(crate) use drain::Drain;
+#[cfg(feature = "serde")]
+pub(crate) use elements::ElementDrain;
 pub use event::Event;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use pipeline::{DocumentStream, Stage1Pipeline};

@@ -40,7 +40,7 @@ pub struct Formatter {
     nesting: Nesting,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default, Debug)]
 struct Nesting {
     place: Place,
     /// Whether the last entry opened a container.
@@ -49,8 +49,9 @@ struct Nesting {
     outer: SmallVec<[Place; 32]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Default, Debug)]
 enum Place {
+    #[default]
     TopLevel,
     Element,
     Key,
@@ -60,8 +61,7 @@ enum Place {
 impl Formatter {
     /// A formatter at the top level.
     pub fn new(style: Style) -> Self {
-        let nesting = Nesting { place: Place::TopLevel, is_first: false, outer: SmallVec::new() };
-        Formatter { indented: style.indented(), nesting }
+        Formatter { indented: style.indented(), nesting: Nesting::default() }
     }
 
     /// How many containers have been opened and not closed.
@@ -130,6 +130,12 @@ impl Formatter {
             Some(indented) => self.nesting.write(indented, out, tape, words),
         }
     }
+}
+
+/// Appends a value at the depth that `layout` has reached.
+#[cfg(feature = "serde")]
+pub(crate) fn in_layout(out: &mut Vec<u8>, value: Cursor<'_>, layout: &mut impl Layout) {
+    Nesting::default().write(layout, out, value.document, words_of(value));
 }
 
 fn words_of(value: Cursor<'_>) -> Range<usize> {

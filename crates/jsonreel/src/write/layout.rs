@@ -23,7 +23,7 @@ impl Style {
     }
 
     pub(super) fn indented(self) -> Option<Indented> {
-        self.indent.map(|(byte, count)| Indented::new(&[byte; 256][..count.into()]))
+        self.indent.map(|(byte, count)| Indented::with_indent(&[byte; 256][..count.into()]))
     }
 }
 
@@ -34,9 +34,15 @@ pub(crate) trait Layout {
     fn separate(&self, out: &mut Appender<'_>, is_first: bool);
     fn colon(&self, out: &mut Appender<'_>);
     fn close(&mut self, out: &mut Appender<'_>, bracket: u8, is_first: bool);
+
+    /// Returns to the top level.
+    #[cfg(feature = "serde")]
+    fn restart(&mut self) {}
 }
 
-pub(crate) struct Minified;
+/// The layout without white space.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Minified;
 
 impl Layout for Minified {
     #[inline(always)]
@@ -60,8 +66,9 @@ impl Layout for Minified {
     }
 }
 
+/// The layout with one element or member a line.
 #[derive(Clone, Debug)]
-pub(crate) struct Indented {
+pub struct Indented {
     /// A comma, a line feed, and more indentation than has been needed.
     line: Vec<u8>,
     /// How much of `line` belongs to the current depth.
@@ -74,7 +81,13 @@ impl Indented {
     /// Surplus that lets [`Appender::copy`] move whole vectors.
     const SLACK: usize = 64;
 
-    pub(crate) fn new(level: &[u8]) -> Self {
+    /// Indents by two spaces.
+    pub fn new() -> Self {
+        Indented::with_indent(b"  ")
+    }
+
+    /// Indents by these bytes for each level.
+    pub fn with_indent(level: &[u8]) -> Self {
         let line = Self::BREAK.iter().chain(level.iter().cycle().take(level.len() + Self::SLACK));
         Indented { line: line.copied().collect(), len: Self::BREAK.len(), level_len: level.len() }
     }
@@ -87,7 +100,18 @@ impl Indented {
     }
 }
 
+impl Default for Indented {
+    fn default() -> Self {
+        Indented::new()
+    }
+}
+
 impl Layout for Indented {
+    #[cfg(feature = "serde")]
+    fn restart(&mut self) {
+        self.len = Self::BREAK.len();
+    }
+
     #[inline(always)]
     fn open(&mut self, out: &mut Appender<'_>, bracket: u8) {
         out.push([bracket], 1);

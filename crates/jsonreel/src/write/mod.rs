@@ -26,6 +26,8 @@ pub use formatter::Formatter;
 pub use layout::Style;
 pub use number::{Integer, f32, f64, integer};
 pub use string::string;
+#[cfg(feature = "serde")]
+pub(crate) use {formatter::in_layout, number::float_text};
 
 use crate::cursor::Cursor;
 use crate::document::Document;

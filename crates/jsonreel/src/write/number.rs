@@ -40,11 +40,19 @@ pub fn f32(out: &mut Vec<u8>, value: f32) -> Result<()> {
 
 #[inline]
 fn float(out: &mut Vec<u8>, value: impl ryu::Float + Into<f64>) -> Result<()> {
-    if !value.into().is_finite() {
-        return Err(not_finite(value.into()));
-    }
-    out.extend_from_slice(ryu::Buffer::new().format_finite(value).as_bytes());
+    out.extend_from_slice(float_text(&mut ryu::Buffer::new(), value)?.as_bytes());
     Ok(())
+}
+
+#[inline]
+pub(crate) fn float_text(
+    space: &mut ryu::Buffer,
+    value: impl ryu::Float + Into<f64>,
+) -> Result<&str> {
+    match value.into().is_finite() {
+        true => Ok(space.format_finite(value)),
+        false => Err(not_finite(value.into())),
+    }
 }
 
 #[cold]

@@ -17,6 +17,25 @@ pub fn string(out: &mut Vec<u8>, text: &str) {
     out.push(*b"\"", 1);
 }
 
+/// [`string`] for a field's name. Once it is inlined, the compiler does all but one or two stores.
+#[cfg(feature = "serde")]
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn constant(out: &mut Vec<u8>, name: &'static str) {
+    #[inline(always)]
+    fn quoted<const N: usize>(out: &mut Vec<u8>, name: &str) {
+        let mut quoted = [b'"'; N];
+        quoted[1..=name.len()].copy_from_slice(name.as_bytes());
+        Appender::new(out).push(quoted, name.len() + 2);
+    }
+    let is_plain = || !name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+    match name.len() + 2 {
+        ..=8 if is_plain() => quoted::<8>(out, name),
+        ..=16 if is_plain() => quoted::<16>(out, name),
+        ..=32 if is_plain() => quoted::<32>(out, name),
+        _ => string(out, name),
+    }
+}
+
 /// Appends `text`, escaped but without quotes.
 #[inline(always)]
 pub(crate) fn contents(out: &mut Appender<'_>, text: &str) {

@@ -1,0 +1,189 @@
+//! serde_json's `Deserializer` and `StreamDeserializer`: one top-level value at a time.
+
+use std::io;
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+
+use super::node::Node;
+use super::read::{IoRead, Read, SliceRead};
+use super::source::{Lender, Source};
+use crate::error::{Error, ErrorKind, Result};
+use crate::options::{Framing, Options};
+use crate::serde_support::DepthGuard;
+use crate::stream::{Halt, PushParser, Step};
+
+/// Reads top-level values one by one. `&mut Deserializer` is a [`serde::Deserializer`].
+///
+/// It is for seeds, adapters and series of values. For one value, [`from_slice`](super::from_slice)
+/// and [`from_reader`](super::from_reader) are faster.
+///
+/// ```
+/// use serde::Deserialize;
+///
+/// let mut deserializer = jsonreel::Deserializer::from_str(r#"[1, 2] "three""#);
+/// assert_eq!(<[u8; 2]>::deserialize(&mut deserializer)?, [1, 2]);
+/// assert_eq!(<&str>::deserialize(&mut deserializer)?, "three");
+/// deserializer.end()?;
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Deserializer<R> {
+    input: R,
+    parser: PushParser,
+    limits_recursion: bool,
+}
+
+impl<'de> Deserializer<SliceRead<'de>> {
+    /// A deserializer whose values may borrow from `input`.
+    pub fn from_slice(input: &'de [u8]) -> Self {
+        Deserializer::new(SliceRead::new(input))
+    }
+
+    /// A deserializer whose values may borrow from `input`.
+    #[allow(clippy::should_implement_trait, reason = "`FromStr` cannot borrow")]
+    pub fn from_str(input: &'de str) -> Self {
+        Deserializer::new(SliceRead::new(input))
+    }
+}
+
+impl<R: io::Read> Deserializer<IoRead<R>> {
+    /// A deserializer that leaves in `reader` whatever follows each array, object or string. To do
+    /// so it reads a byte at a time, so give it a [`BufReader`](io::BufReader).
+    /// [`into_iter`](Self::into_iter) reads ahead instead, and needs none.
+    pub fn from_reader(reader: R) -> Self {
+        Deserializer::new(IoRead::new(reader))
+    }
+}
+
+impl<'de, R: Read<'de>> Deserializer<R> {
+    /// A deserializer of this input.
+    pub fn new(input: R) -> Self {
+        Deserializer { input, parser: parser(Options::new()), limits_recursion: true }
+    }
+
+    /// Lifts every limit on nesting, so that deep input can overflow the stack. Call it before
+    /// the first value is read, and only with something that grows the stack.
+    pub fn disable_recursion_limit(&mut self) {
+        self.limits_recursion = false;
+        if self.parser.span().end == 0 {
+            self.parser = parser(Options::new().max_depth(usize::MAX));
+        }
+    }
+
+    /// Checks that only white space is left.
+    ///
+    /// # Errors
+    ///
+    /// If anything else is.
+    pub fn end(&mut self) -> Result<()> {
+        self.input.begin_value(true);
+        if self.drive(PushParser::step_event)?.is_none() {
+            return Ok(());
+        }
+        let error = Error::new(ErrorKind::TrailingContent, "trailing content after the value");
+        Err(error.at(self.parser.start_position()))
+    }
+
+    /// An iterator over the values that are left, each read as a `T`.
+    #[allow(clippy::should_implement_trait, reason = "`IntoIterator` cannot choose `T`")]
+    pub fn into_iter<T: Deserialize<'de>>(mut self) -> StreamDeserializer<'de, R, T> {
+        self.input.begin_value(true);
+        let offset = self.parser.span().end;
+        StreamDeserializer { values: self, offset, has_failed: false, output: PhantomData }
+    }
+
+    fn drive<T>(&mut self, step: impl Fn(&mut PushParser) -> Step<T>) -> Result<T> {
+        loop {
+            match step(&mut self.parser) {
+                Ok(value) => return Ok(value),
+                Err(Halt::Error(error)) => return Err(error),
+                Err(Halt::NeedInput) => {
+                    let read = self.input.fill(self.parser.spare_capacity());
+                    self.parser.accept(read);
+                }
+            }
+        }
+    }
+
+    fn next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<Option<T>> {
+        let Some(index) = self.drive(PushParser::step_value)? else { return Ok(None) };
+        let value = self.parser.value(index);
+        // The parser's window is a copy of the input from its origin on.
+        let window = self.input.whole().get(value.document.origin.offset as usize..);
+        let mut source = Source::new(value, Lender::input(window.unwrap_or_default()));
+        if !self.limits_recursion {
+            source.depth = DepthGuard::unlimited();
+        }
+        source.read(read).map(Some)
+    }
+
+    fn with_next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
+        self.input.begin_value(false);
+        self.next(read)?.ok_or_else(|| {
+            Error::new(ErrorKind::UnexpectedEnd, "the input ends where a value should start")
+                .at(self.parser.position())
+        })
+    }
+}
+
+fn parser(options: Options) -> PushParser {
+    let options = options.max_token_len(usize::MAX).max_value_len(usize::MAX);
+    PushParser::with_options(options.framing(Framing::Multiple))
+}
+
+impl<'de, R: Read<'de>> serde::Deserializer<'de> for &mut Deserializer<R> {
+    type Error = Error;
+
+    forward_to_node!(with_next);
+}
+
+/// An iterator over top-level values, in constant memory. It ends after its first error.
+///
+/// ```
+/// let input = "[1] [2, 3]\n[4";
+/// let mut values = jsonreel::Deserializer::from_str(input).into_iter::<Vec<u8>>();
+/// assert_eq!(values.next().unwrap()?, [1]);
+/// assert_eq!(values.next().unwrap()?, [2, 3]);
+/// assert!(values.next().unwrap().unwrap_err().is_eof());
+/// assert_eq!(&input[values.byte_offset()..], "\n[4");
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct StreamDeserializer<'de, R, T> {
+    values: Deserializer<R>,
+    offset: u64,
+    has_failed: bool,
+    output: PhantomData<fn(&'de ()) -> T>,
+}
+
+impl<'de, R: Read<'de>, T: Deserialize<'de>> StreamDeserializer<'de, R, T> {
+    /// An iterator over the values of this input.
+    pub fn new(input: R) -> Self {
+        Deserializer::new(input).into_iter()
+    }
+
+    /// The offset just after the last value that was read successfully.
+    pub fn byte_offset(&self) -> usize {
+        self.offset as usize
+    }
+}
+
+impl<'de, R: Read<'de>, T: Deserialize<'de>> Iterator for StreamDeserializer<'de, R, T> {
+    type Item = Result<T>;
+
+    fn next(&mut self) -> Option<Result<T>> {
+        if self.has_failed {
+            return None;
+        }
+        let value = self.values.next(|node| T::deserialize(node)).transpose()?;
+        match value {
+            Ok(_) => self.offset = self.values.parser.span().end,
+            Err(_) => self.has_failed = true,
+        }
+        Some(value)
+    }
+}
+
+impl<'de, R: Read<'de>, T: Deserialize<'de>> FusedIterator for StreamDeserializer<'de, R, T> {}

@@ -1,0 +1,74 @@
+//! `Serialize` for documents and cursors.
+//!
+//! serde's data model cannot carry the text of a number. So a cursor wraps itself in a newtype
+//! that other formats see through, and that our serializer answers by asking for the source.
+
+use std::any::type_name;
+
+use serde::ser::{Error as _, Serialize, Serializer};
+
+use super::text::TextTaken;
+use crate::cursor::{Cursor, Value};
+use crate::document::Document;
+use crate::serde_support::DepthGuard;
+
+/// The name of that newtype.
+pub(super) const CURSOR: &str = "$jsonreel::Cursor";
+
+/// Written by this crate, a value keeps the text of its numbers, and may be of any depth. Other
+/// serializers get numbers as the narrowest of `u64`, `i64`, `u128`, `i128` and `f64` that holds
+/// them, and at most 128 levels.
+impl Serialize for Cursor<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let whole = Walk { cursor: *self, depth: &DepthGuard::new() };
+        match self.as_str() {
+            // A string may be a map's key, where only its contents will do.
+            Ok(text) => serializer.serialize_str(text),
+            Err(_) => serializer.serialize_newtype_struct(CURSOR, &whole),
+        }
+    }
+}
+
+/// As its [root](Document::root).
+impl Serialize for Document<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.root().serialize(serializer)
+    }
+}
+
+struct Walk<'a> {
+    cursor: Cursor<'a>,
+    depth: &'a DepthGuard,
+}
+
+impl Serialize for Walk<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Walk { cursor, depth } = *self;
+        if type_name::<S::Ok>() == type_name::<TextTaken>() {
+            return serializer.serialize_str(cursor.source());
+        }
+        let child = |cursor| Walk { cursor, depth };
+        match cursor.value() {
+            Value::Null => serializer.serialize_unit(),
+            Value::Bool(value) => serializer.serialize_bool(value),
+            Value::I64(value @ ..0) => serializer.serialize_i64(value),
+            Value::I64(value) => serializer.serialize_u64(value as u64),
+            Value::U64(value) => serializer.serialize_u64(value),
+            Value::F64(value) => serializer.serialize_f64(value),
+            Value::BigNumber(text) => match (text.parse(), text.parse()) {
+                (Ok(value), _) => serializer.serialize_u128(value),
+                (_, Ok(value)) => serializer.serialize_i128(value),
+                _ => serializer.serialize_f64(cursor.as_f64().map_err(S::Error::custom)?),
+            },
+            Value::String(text) => serializer.serialize_str(text),
+            Value::Array(elements) => {
+                let _level = depth.enter().map_err(S::Error::custom)?;
+                serializer.collect_seq(elements.map(child))
+            }
+            Value::Object(members) => {
+                let _level = depth.enter().map_err(S::Error::custom)?;
+                serializer.collect_map(members.map(|(key, value)| (key, child(value))))
+            }
+        }
+    }
+}

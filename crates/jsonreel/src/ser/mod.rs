@@ -1,0 +1,112 @@
+//! Writing Rust values through serde, under serde_json's names.
+//!
+//! ```
+//! #[derive(serde::Serialize)]
+//! struct Reading {
+//!     sensor: &'static str,
+//!     values: Vec<f64>,
+//! }
+//!
+//! let mut reading = Reading { sensor: "t\u{b0}", values: vec![21.5, 0.1] };
+//! assert_eq!(jsonreel::to_string(&reading)?, r#"{"sensor":"t°","values":[21.5,0.1]}"#);
+//!
+//! reading.values.push(f64::NAN);
+//! assert_eq!(jsonreel::to_string(&reading).unwrap_err().path(), Some("values[2]"));
+//! # Ok::<(), jsonreel::Error>(())
+//! ```
+
+mod compound;
+mod cursor;
+mod emitter;
+mod serializer;
+mod text;
+
+use std::io;
+
+use serde::Serialize;
+
+pub use serializer::{CompactFormatter, Formatter, PrettyFormatter, Serializer};
+
+use crate::error::Result;
+use crate::write::layout::{Indented, Layout, Minified};
+use crate::write::{self, CHUNK_BYTES};
+use emitter::Emitter;
+
+/// The minified JSON of `value`.
+///
+/// # Errors
+///
+/// If `value` holds NaN or an infinity, or a map key that is not a string, number or boolean, or
+/// if its `Serialize` fails. The error has the [path](crate::Error::path) to the cause.
+#[inline]
+pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
+    gather(Minified, value)
+}
+
+/// [`to_vec`], indented by two spaces.
+///
+/// # Errors
+///
+/// As [`to_vec`].
+#[inline]
+pub fn to_vec_pretty<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
+    gather(Indented::default(), value)
+}
+
+/// [`to_vec`], as a `String`.
+///
+/// # Errors
+///
+/// As [`to_vec`].
+#[inline]
+pub fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
+    to_vec(value).map(write::into_string)
+}
+
+/// [`to_vec_pretty`], as a `String`.
+///
+/// # Errors
+///
+/// As [`to_vec`].
+#[inline]
+pub fn to_string_pretty<T: Serialize + ?Sized>(value: &T) -> Result<String> {
+    to_vec_pretty(value).map(write::into_string)
+}
+
+/// Writes minified JSON in large chunks, so `writer` needs no buffer. It is not flushed.
+///
+/// # Errors
+///
+/// As [`to_vec`], and the first error of `writer`. Some chunks may have been written.
+#[inline]
+pub fn to_writer<W: io::Write, T: Serialize + ?Sized>(writer: W, value: &T) -> Result<()> {
+    send(Minified, writer, value)
+}
+
+/// [`to_writer`], indented by two spaces.
+///
+/// # Errors
+///
+/// As [`to_writer`].
+#[inline]
+pub fn to_writer_pretty<W: io::Write, T: Serialize + ?Sized>(writer: W, value: &T) -> Result<()> {
+    send(Indented::default(), writer, value)
+}
+
+#[inline]
+fn gather<T: Serialize + ?Sized>(layout: impl Layout, value: &T) -> Result<Vec<u8>> {
+    let mut emitter = Emitter::new(layout, io::sink(), usize::MAX);
+    value.serialize(&mut emitter)?;
+    Ok(emitter.out)
+}
+
+#[inline]
+fn send<T: Serialize + ?Sized>(
+    layout: impl Layout,
+    writer: impl io::Write,
+    value: &T,
+) -> Result<()> {
+    let mut emitter = Emitter::new(layout, writer, CHUNK_BYTES);
+    value.serialize(&mut emitter)?;
+    emitter.send()
+}
