@@ -30,6 +30,7 @@ pub use event::Event;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use pipeline::{DocumentStream, Stage1Pipeline};
 pub use push::PushParser;
+pub(crate) use push::poll;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use source::AsyncSource;
 #[cfg(feature = "futures-io")]

@@ -182,7 +182,7 @@ impl PushParser {
 }
 
 #[inline(always)]
-fn poll<T>(step: Step<T>) -> Result<Poll<T>> {
+pub(crate) fn poll<T>(step: Step<T>) -> Result<Poll<T>> {
     match step {
         Ok(value) => Ok(Poll::Ready(value)),
         Err(Halt::NeedInput) => Ok(Poll::Pending),

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::task::Poll;
 
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use crate::cursor::Cursor;
 use crate::document::Document;
 use crate::engine::Appender;
 use crate::error::Result;
-use crate::stream::{PushParser, StreamReader};
+use crate::stream::{PushParser, StreamReader, poll};
 use crate::tape::{Word, tag};
 
 /// Writes a stream or a series of values in one [`Style`], without recursion.
@@ -114,13 +115,29 @@ impl Formatter {
         out: &mut Vec<u8>,
         reader: &mut StreamReader<R>,
     ) -> Result<bool> {
-        let Some(words) = reader.drive(PushParser::step_piece)? else { return Ok(false) };
-        let first = reader.parser.value(words.start);
+        let words = reader.drive(PushParser::step_piece)?;
+        Ok(self.piece(out, &reader.parser, words))
+    }
+
+    /// [`copy_next`](Self::copy_next) for a [`PushParser`], pending when that needs more input.
+    ///
+    /// # Errors
+    ///
+    /// As [`PushParser::next_event`].
+    #[inline]
+    pub fn copy_ready(&mut self, out: &mut Vec<u8>, parser: &mut PushParser) -> Result<Poll<bool>> {
+        Ok(poll(parser.step_piece())?.map(|words| self.piece(out, parser, words)))
+    }
+
+    #[inline]
+    fn piece(&mut self, out: &mut Vec<u8>, from: &PushParser, words: Option<Range<usize>>) -> bool {
+        let Some(words) = words else { return false };
+        let first = from.value(words.start);
         if self.depth() == 0 && first.word().is_end() {
-            return Ok(false);
+            return false;
         }
         self.entries(out, first.document, words);
-        Ok(true)
+        true
     }
 
     /// Appends the entries that start within `words`, and returns the index after the last.
