@@ -42,3 +42,15 @@ build-sonic:
 [no-cd]
 bench-streams *arguments:
     cargo run {{ benches }} --features stream-peers --bin streams -- "$@"
+
+# Run every check, or the named steps of .ci/run
+ci *steps:
+    .ci/run "$@"
+
+# Test the AVX-512 kernel on an emulated Ice Lake
+avx512:
+    .ci/run avx512
+
+# Fuzz every target, or the named ones, for this many seconds each
+fuzz seconds="600" *targets:
+    fuzz/run "$@"

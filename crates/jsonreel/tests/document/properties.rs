@@ -4,7 +4,7 @@ use jsonreel::{Cursor, Document, ErrorKind, Options, Parser, Value};
 use serde_json::Value as Json;
 
 use crate::support::generate::Generator;
-use crate::support::oracle::{check, check_accepted, describe};
+use crate::support::oracle::{check, check_accepted, check_copy, describe};
 use crate::support::property::for_all;
 use crate::{slide, with_root};
 
@@ -111,9 +111,7 @@ fn a_copied_value_is_the_document_of_its_source() {
         let input = format!(r#"["\n",{}]"#, Generator::new(&choices).value(3));
         let document = Document::parse(input.as_bytes()).unwrap();
         let value = document.root().at(1).unwrap();
-        let arena = jsonreel::Bump::new();
-        for copy in [value.to_document().root(), value.copy_in(&arena)] {
-            check_accepted(value.source().as_bytes(), copy);
-        }
+        check_copy(value);
+        check_accepted(value.source().as_bytes(), value.copy_in(&jsonreel::Bump::new()));
     });
 }

@@ -24,11 +24,6 @@ impl<'a> Generator<'a> {
         self.0.is_empty()
     }
 
-    /// The choices not yet used.
-    pub fn rest(self) -> &'a [u8] {
-        self.0.take_rest()
-    }
-
     pub fn within(&mut self, range: RangeInclusive<usize>) -> usize {
         self.0.int_in_range(range).unwrap()
     }
@@ -68,8 +63,13 @@ impl<'a> Generator<'a> {
 
     /// A document with a few small edits, which may or may not leave it valid.
     pub fn mutated_document(&mut self) -> Vec<u8> {
+        self.mutated(|this| this.document())
+    }
+
+    /// Sets the edits' choices aside first, so that the text cannot use them up.
+    pub fn mutated(&mut self, text: impl FnOnce(&mut Generator) -> String) -> Vec<u8> {
         let edits = self.0.bytes(self.0.len().min(24)).unwrap();
-        let mut bytes = self.document().into_bytes();
+        let mut bytes = text(self).into_bytes();
         Generator::new(edits).mutate(&mut bytes);
         bytes
     }

@@ -26,9 +26,9 @@ pub fn show(input: &[u8]) -> String {
 }
 
 /// Names the case in progress if a check panics.
-struct Case<'a>(&'a [u8], Options);
+pub struct Case<'a, Settings: Debug>(pub &'a [u8], pub Settings);
 
-impl Drop for Case<'_> {
+impl<Settings: Debug> Drop for Case<'_, Settings> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("input: {}\nwith {:?}", show(self.0), self.1);
@@ -94,11 +94,13 @@ fn same_scalar(a: &Value, b: &Value) -> bool {
     }
 }
 
-fn body(input: &[u8]) -> &[u8] {
+/// The input without its byte order mark.
+pub fn body(input: &[u8]) -> &[u8] {
     input.strip_prefix(BYTE_ORDER_MARK).unwrap_or(input)
 }
 
-fn check_refused(input: &[u8], error: &Error) {
+/// Panics unless `input` is not JSON, and `error` points at its first fault.
+pub fn check_refused(input: &[u8], error: &Error) {
     let peer = serde_json::from_slice::<serde_json::Value>(body(input));
     assert!(peer.is_err(), "serde_json accepts what was refused with: {error}");
 
@@ -132,6 +134,11 @@ pub fn check_accepted(input: &[u8], root: Cursor) {
     let mut reader = Reader { rest: text, end: input.len() };
     reader.value(root);
     assert_eq!(reader.skip_whitespace(), input.len(), "accepted with trailing content");
+}
+
+/// Panics unless a copy of `value`, cut loose from its input, is the value of its source text.
+pub fn check_copy(value: Cursor) {
+    check_accepted(value.source().as_bytes(), value.to_document().root());
 }
 
 struct Reader<'a> {
