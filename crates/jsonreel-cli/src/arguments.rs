@@ -1,0 +1,291 @@
+//! The commands, their options and their help.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::Styles;
+use clap::builder::styling::AnsiColor;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jsonreel::Pointer;
+use jsonreel_arrow::{ColumnType, Sample};
+
+const STYLES: Styles = Styles::styled().literal(AnsiColor::Cyan.on_default());
+
+/// Validate, format, query and convert JSON of any size
+#[derive(Parser)]
+#[command(name = "jsonreel", version, styles = STYLES, max_term_width = 100, after_help = "\
+Examples:
+  jsonreel pretty data.json
+  jsonreel get '/features/*/properties/name' --raw map.json.gz
+  jsonreel convert events.ndjson events.parquet
+
+An input is a path, or - or nothing for standard input: plain, gzip or zstd.
+Exit status: 0 for success, 1 for bad data or no match, 2 for bad usage or failed I/O.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check that files are valid JSON, and print a verdict for each
+    #[command(after_help = "\
+Examples:
+  jsonreel validate config.json logs/*.ndjson.gz
+  cat events.log | jsonreel validate --framing lines")]
+    Validate(Validate),
+
+    /// Print JSON without whitespace, one value a line
+    #[command(after_help = "\
+Examples:
+  jsonreel minify data.json
+  jsonreel minify data.json -o data.json.zst")]
+    Minify(Rewrite),
+
+    /// Print JSON with indentation
+    #[command(after_help = "\
+Examples:
+  jsonreel pretty data.json -o data.json
+  tail -f app.log | jsonreel pretty --framing lines")]
+    Pretty(Rewrite),
+
+    /// Print the values at a JSON Pointer, one a line
+    #[command(after_help = "\
+Examples:
+  jsonreel get /users/0 --pretty data.json
+  jsonreel get '/users/*/name' --raw data.json
+  jsonreel get '/*' array.json -o lines.ndjson
+  tail -f app.log | jsonreel get /message --framing lines")]
+    Get(Get),
+
+    /// Count the elements of an array, or the values of a stream
+    #[command(after_help = "\
+Examples:
+  jsonreel count events.ndjson.gz
+  jsonreel get /features map.json | jsonreel count")]
+    Count(Count),
+
+    /// Print or save the columns and types of a table
+    #[command(after_help = "\
+Examples:
+  jsonreel schema events.ndjson
+  jsonreel schema response.json --rows /data -o schema.json")]
+    Schema(Schema),
+
+    /// Show the first rows of a table
+    #[command(after_help = "\
+Examples:
+  jsonreel head events.ndjson
+  jsonreel head -n 3 --columns id,user events.parquet")]
+    Head(Head),
+
+    /// Convert tables between NDJSON, JSON, Parquet and Arrow IPC
+    #[command(
+        override_usage = "jsonreel convert [OPTIONS] <INPUT>... <OUTPUT>",
+        after_help = "\
+Examples:
+  jsonreel convert events.ndjson events.parquet
+  jsonreel convert logs/*.ndjson.gz logs.parquet --rejects bad.ndjson
+  jsonreel convert response.json items.arrow --rows /data --type 'price=decimal(10,2)'
+  jsonreel convert events.parquet - --columns id,time --limit 100"
+    )]
+    Convert(Convert),
+
+    /// List the SIMD kernels, and which one is in use
+    #[command(after_help = "Example:\n  JSONREEL_KERNEL=portable jsonreel kernels")]
+    Kernels,
+
+    /// Print a completion script for a shell
+    #[command(after_help = "\
+Examples:
+  source <(jsonreel completions bash)
+  jsonreel completions fish > ~/.config/fish/completions/jsonreel.fish")]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+pub struct Validate {
+    /// The files to check [default: standard input]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Print errors only
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub parsing: Parsing,
+}
+
+#[derive(Args)]
+pub struct Rewrite {
+    /// The input [default: standard input]
+    pub file: Option<PathBuf>,
+    /// Write to this file, which may be the input; .gz and .zst are compressed
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub parsing: Parsing,
+}
+
+#[derive(Args)]
+pub struct Get {
+    /// Where to look, such as /users/0/name; * stands for every element or member
+    #[arg(value_parser = pointer)]
+    pub pointer: String,
+    /// Print strings without quotes or escapes
+    #[arg(short, long)]
+    pub raw: bool,
+    /// Indent arrays and objects
+    #[arg(short, long)]
+    pub pretty: bool,
+    /// Take * as an ordinary key
+    #[arg(long)]
+    pub literal: bool,
+    #[command(flatten)]
+    pub rewrite: Rewrite,
+}
+
+#[derive(Args)]
+pub struct Count {
+    /// The input [default: standard input]
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub parsing: Parsing,
+}
+
+#[derive(Args)]
+pub struct Parsing {
+    /// How many values the input holds [default: lines for .ndjson and .jsonl, otherwise single]
+    #[arg(short, long)]
+    pub framing: Option<Framing>,
+    /// Refuse deeper nesting than this
+    #[arg(long, value_name = "LEVELS", default_value_t = 1024)]
+    pub max_depth: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Framing {
+    /// Exactly one value
+    Single,
+    /// One value a line
+    Lines,
+    /// Any number of values, one after another
+    Multiple,
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// The tables, whose columns are merged [default: standard input]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Save it as JSON, to edit and give to --schema; - prints that JSON
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Look at this many rows of each file only
+    #[arg(long, value_name = "N|all", default_value = "all")]
+    pub sample: Sample,
+    #[command(flatten)]
+    pub table: TableOptions,
+}
+
+#[derive(Args)]
+pub struct Head {
+    /// The tables, whose columns are merged [default: standard input]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Show this many rows
+    #[arg(short = 'n', long, value_name = "ROWS", default_value_t = 10)]
+    pub limit: u64,
+    /// Cut cells that are wider than this
+    #[arg(short = 'w', long, value_name = "CHARACTERS", default_value = "40")]
+    pub cell_width: NonZeroUsize,
+    #[command(flatten)]
+    pub table: TableOptions,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    /// The inputs, whose columns are merged, and then the output; - is standard input or output
+    #[arg(value_name = "PATH", num_args = 1.., required = true)]
+    pub paths: Vec<PathBuf>,
+    /// The format to write [default: by the output's extension; ndjson for -]
+    #[arg(long, value_name = "FORMAT")]
+    pub to: Option<FileFormat>,
+    /// How to compress Parquet [default: snappy]
+    #[arg(long, value_name = "CODEC")]
+    pub compression: Option<Compression>,
+    /// Leave the keys of null values out of JSON
+    #[arg(long)]
+    pub omit_nulls: bool,
+    /// Stop after this many rows
+    #[arg(short = 'n', long, value_name = "ROWS")]
+    pub limit: Option<u64>,
+    /// Go on after bad lines, and save them in this file
+    #[arg(long, value_name = "FILE")]
+    pub rejects: Option<PathBuf>,
+    /// Rows to infer types from; it changes the speed, never the result [default: 16384]
+    #[arg(long, value_name = "N|all")]
+    pub sample: Option<Sample>,
+    #[command(flatten)]
+    pub table: TableOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading tables")]
+pub struct TableOptions {
+    /// Take the rows from the array at this JSON Pointer, such as /data
+    #[arg(long, value_name = "POINTER", value_parser = pointer)]
+    pub rows: Option<String>,
+    /// Keep only these columns, in this order
+    #[arg(short, long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+    /// Declare a column's type, such as day=date or user.id=string; may be repeated
+    #[arg(short, long = "type", value_name = "COLUMN=TYPE", value_parser = declaration)]
+    pub types: Vec<(String, ColumnType)>,
+    /// Use the format that `jsonreel schema -o` saved, and infer nothing
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// Threads for parsing, and as many for encoding Parquet [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FileFormat {
+    /// One object a line: .ndjson, .jsonl
+    Ndjson,
+    /// One array of objects: .json
+    Json,
+    /// Apache Parquet: .parquet, .pq
+    Parquet,
+    /// An Arrow IPC file: .arrow, .feather, .ipc
+    Arrow,
+    /// An Arrow IPC stream: .arrows
+    ArrowStream,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Compression {
+    #[default]
+    Snappy,
+    Zstd,
+    None,
+}
+
+fn pointer(text: &str) -> jsonreel::Result<String> {
+    Pointer::parse(text).map(|_| text.to_owned())
+}
+
+fn declaration(text: &str) -> Result<(String, ColumnType), String> {
+    // A name may hold '=' too, and so may a field name inside the type.
+    let mut complaint = "expected COLUMN=TYPE, such as day=date".to_owned();
+    for (at, _) in text.match_indices('=') {
+        match text[at + 1..].parse() {
+            Ok(column_type) => return Ok((text[..at].to_owned(), column_type)),
+            Err(error) => complaint = error.to_string(),
+        }
+    }
+    Err(complaint)
+}

@@ -1,0 +1,204 @@
+//! Why a command failed, how to show that, and the exit status that goes with it.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use arrow_schema::ArrowError;
+use console::{Color, style};
+use encoding_rs_rw::MalformedError;
+use jsonreel::Position;
+use parquet::errors::ParquetError;
+
+use crate::excerpt::{Excerpt, Recent};
+use crate::terminal::{label, printable, say};
+
+pub type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// The exit status, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Success = 0,
+    /// The input is at fault, or has nothing at the pointer.
+    BadData = 1,
+    /// Bad usage, or reading or writing failed.
+    Trouble = 2,
+}
+
+pub struct Failure(Box<Details>);
+
+struct Details {
+    /// A closed pipe stops the work as a failure does, but with `Success`.
+    status: Status,
+    message: String,
+    hint: Option<String>,
+    file: Option<String>,
+    position: Option<Position>,
+    excerpt: Option<Excerpt>,
+}
+
+impl Failure {
+    fn new(status: Status, message: impl Display) -> Self {
+        let (message, (hint, file, position, excerpt)) = (message.to_string(), Default::default());
+        Self(Box::new(Details { status, message, hint, file, position, excerpt }))
+    }
+
+    pub fn bad_data(message: impl Display) -> Self {
+        Self::new(Status::BadData, message)
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(Status::Trouble, message)
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds to a library's hint the options that do what it says.
+    fn with_options(mut self, hint: Option<&str>, options: Option<&str>) -> Self {
+        self.0.hint = hint.map(|hint| match options {
+            Some(options) => format!("{hint} ({options})"),
+            None => hint.to_owned(),
+        });
+        self
+    }
+
+    pub fn in_file(mut self, name: impl Display) -> Self {
+        self.0.file = Some(name.to_string());
+        self
+    }
+
+    pub fn at(mut self, position: Option<Position>) -> Self {
+        self.0.position = position;
+        self
+    }
+
+    /// Adds an excerpt, if `recent` still has the place of the fault.
+    pub fn quoting(mut self, recent: &Recent) -> Self {
+        self.0.excerpt = self.0.position.and_then(|position| recent.excerpt(position.offset));
+        self
+    }
+
+    /// The place and the message, on one line.
+    pub fn summary(&self) -> String {
+        match (&self.0.file, self.0.position) {
+            (Some(file), Some(at)) => {
+                format!("{file}:{}:{}: {}", at.line, at.column, self.0.message)
+            }
+            (Some(file), None) => format!("{file}: {}", self.0.message),
+            (None, _) => self.0.message.clone(),
+        }
+    }
+
+    /// Shows the failure on standard error.
+    pub fn report(self) -> Status {
+        if self.0.status != Status::Success {
+            say(&self.to_string());
+        }
+        self.0.status
+    }
+
+    fn of_io(error: &io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::new(Status::Success, error),
+            _ if MalformedError::wrapped_in(error).is_some() => {
+                Self::bad_data("the input starts like UTF-16, but is not valid UTF-16")
+                    .with_hint("it may be cut short, or not be text")
+            }
+            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => Self::bad_data(error),
+            _ => Self::new(Status::Trouble, error),
+        }
+    }
+
+    /// Parquet and Arrow wrap each other's errors, and those of the file beneath them.
+    fn of_wrapper(error: &(dyn std::error::Error + 'static)) -> Self {
+        let mut causes = std::iter::successors(Some(error), |error| error.source());
+        causes
+            .find_map(|cause| cause.downcast_ref())
+            .map_or_else(|| Self::bad_data(error), Self::of_io)
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let summary = style(printable(&self.summary())).bold().for_stderr();
+        writeln!(f, "{} {summary}", label("error", Color::Red))?;
+        if let (Some(Excerpt { text, caret }), Some(at)) = (&self.0.excerpt, self.0.position) {
+            let line = at.line.to_string();
+            let margin = |number| style(format!(" {number:>0$} |", line.len())).blue().for_stderr();
+            writeln!(f, "{} {text}", margin(line.as_str()))?;
+            writeln!(f, "{} {:caret$}{}", margin(""), "", style('^').red().bold().for_stderr())?;
+        }
+        match &self.0.hint {
+            Some(hint) => writeln!(f, "{} {}", label("hint", Color::Cyan), printable(hint)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::of_io(&error)
+    }
+}
+
+impl From<ArrowError> for Failure {
+    fn from(error: ArrowError) -> Self {
+        Self::of_wrapper(&error)
+    }
+}
+
+impl From<ParquetError> for Failure {
+    fn from(error: ParquetError) -> Self {
+        Self::of_wrapper(&error)
+    }
+}
+
+impl From<jsonreel::Error> for Failure {
+    fn from(error: jsonreel::Error) -> Self {
+        use jsonreel::ErrorKind as Kind;
+        if let Some(cause) = error.io_error() {
+            return Self::of_io(cause);
+        }
+        let is_about_framing = error.hint().is_some_and(|hint| hint.contains("framing"));
+        let failure = Self::bad_data(error.message()).at(error.position());
+        match error.kind() {
+            Kind::UnsupportedKernel => {
+                Self::usage(error.message()).with_options(error.hint(), None)
+            }
+            Kind::DepthLimit => failure.with_hint("raise the limit with --max-depth"),
+            Kind::TokenLimit | Kind::ValueLimit => failure,
+            Kind::TrailingContent if is_about_framing => failure.with_hint(
+                "use --framing lines for one value a line, or --framing multiple for any sequence",
+            ),
+            _ => failure.with_options(error.hint(), is_about_framing.then_some("--framing single")),
+        }
+    }
+}
+
+impl From<jsonreel_arrow::Error> for Failure {
+    fn from(error: jsonreel_arrow::Error) -> Self {
+        use jsonreel_arrow::ErrorKind as Kind;
+        let mentions = |word| error.hint().is_some_and(|hint| hint.contains(word));
+        let options = match error.kind() {
+            Kind::Drift if mentions("declare") => Some("--sample all, --type COLUMN=TYPE"),
+            Kind::Drift => Some("--sample all, --columns"),
+            _ if mentions("declare") => Some("--type COLUMN=TYPE"),
+            _ if mentions("pointer") => Some("--rows POINTER"),
+            _ => None,
+        };
+        let status = if error.kind() == Kind::Format { Status::Trouble } else { Status::BadData };
+        let place = error.offset().zip(error.line()).zip(error.column());
+        let mut failure = match (error.io_error(), error.row()) {
+            (Some(cause), _) => Self::of_io(cause),
+            (None, Some(row)) => Self::new(status, format!("row {row}: {}", error.message()))
+                .with_options(error.hint(), None),
+            (None, None) => Self::new(status, error.message())
+                .with_options(error.hint(), options)
+                .at(place.map(|((offset, line), column)| Position { offset, line, column })),
+        };
+        failure.0.file = error.input().map(str::to_owned);
+        failure
+    }
+}

@@ -1,0 +1,140 @@
+//! Reading Parquet and Arrow IPC files as a table.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchOptions, RecordBatchReader, new_null_array};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::{FieldRef, Schema, SchemaRef};
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+
+use super::{Batches, Request};
+use crate::arguments::{FileFormat, TableOptions};
+use crate::failure::{Failure, Result};
+use crate::input::Input;
+
+pub struct BinaryTable {
+    inputs: Vec<Input>,
+    schema: SchemaRef,
+    limit: usize,
+}
+
+impl BinaryTable {
+    pub fn open(inputs: Vec<Input>, options: &TableOptions, request: &Request) -> Result<Self> {
+        let for_json = [
+            ("--rows", options.rows.is_some()),
+            ("--type", !options.types.is_empty()),
+            ("--schema", options.schema.is_some()),
+            ("--rejects", request.rejects.is_some()),
+        ];
+        if let Some((option, _)) = for_json.iter().find(|(_, is_given)| *is_given) {
+            return Err(Failure::usage(format!("{option} applies only to JSON input")));
+        }
+        let schema = Arc::new(merged_schema(&inputs, &options.columns)?);
+        let limit = request.limit.and_then(|rows| rows.try_into().ok()).unwrap_or(usize::MAX);
+        Ok(Self { inputs, schema, limit })
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    pub fn read<T>(self, consume: impl FnOnce(SchemaRef, Batches) -> Result<T>) -> Result<T> {
+        let mut batches = self.inputs.iter().flat_map(|input| self.batches_of(input));
+        let mut wanted = self.limit;
+        let mut limited = std::iter::from_fn(|| {
+            let batch = (wanted > 0).then(|| batches.next())??;
+            Some(batch.map(|batch| {
+                let rows = batch.num_rows().min(wanted);
+                wanted -= rows;
+                batch.slice(0, rows)
+            }))
+        });
+        consume(self.schema.clone(), &mut limited)
+    }
+
+    fn batches_of<'a>(
+        &'a self,
+        input: &'a Input,
+    ) -> Box<dyn Iterator<Item = Result<RecordBatch>> + 'a> {
+        match open(input, |name| self.schema.index_of(name).is_ok()) {
+            Ok(reader) => {
+                Box::new(reader.map(|batch| self.align(&batch.map_err(|e| input.blame(e))?)))
+            }
+            Err(failure) => Box::new(std::iter::once(Err(input.blame(failure)))),
+        }
+    }
+
+    /// Puts the columns in the table's order, with nulls for those that the batch lacks.
+    fn align(&self, batch: &RecordBatch) -> Result<RecordBatch> {
+        let names = batch.schema_ref().fields().iter().map(|field| field.name());
+        let by_name: HashMap<_, _> = names.zip(batch.columns()).collect();
+        let columns = self.schema.fields().iter().map(|field| match by_name.get(field.name()) {
+            Some(&column) => column.clone(),
+            None => new_null_array(field.data_type(), batch.num_rows()),
+        });
+        let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns.collect(), &options)?)
+    }
+}
+
+/// Opens a file. Parquet columns that are not wanted are not decoded.
+fn open(input: &Input, is_wanted: impl Fn(&str) -> bool) -> Result<Box<dyn RecordBatchReader>> {
+    let Some((path, format)) = input.path().zip(input.format().filter(|format| format.is_binary()))
+    else {
+        return Err(Failure::usage("JSON cannot be merged with Parquet or Arrow input")
+            .with_hint("convert it on its own first"));
+    };
+    let file = File::open(path)?;
+    Ok(match format {
+        FileFormat::Parquet => {
+            let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+            let fields = builder.schema().fields();
+            let wanted = (0..fields.len()).filter(|&index| is_wanted(fields[index].name()));
+            let projection = ProjectionMask::roots(builder.parquet_schema(), wanted);
+            Box::new(builder.with_projection(projection).build()?)
+        }
+        FileFormat::Arrow => Box::new(FileReader::try_new_buffered(file, None)?),
+        _ => Box::new(StreamReader::try_new_buffered(file, None)?),
+    })
+}
+
+/// The named columns or, with no names, those of all the inputs in order of first appearance.
+fn merged_schema(inputs: &[Input], names: &[String]) -> Result<Schema> {
+    let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
+    let mut fields: Vec<FieldRef> = Vec::new();
+    // For each name, its index in `fields` and the last input that had it.
+    let mut known = HashMap::new();
+    for (number, input) in inputs.iter().enumerate() {
+        let schema = open(input, is_wanted).map_err(|failure| input.blame(failure))?.schema();
+        for field in schema.fields().iter().filter(|field| is_wanted(field.name())) {
+            let (name, found) = (field.name(), field.data_type());
+            let index = known.get(name).map_or(fields.len(), |&(index, _)| index);
+            let conflict = match known.insert(name.clone(), (index, number)) {
+                None => {
+                    fields.push(Arc::new(field.as_ref().clone().with_nullable(true)));
+                    continue;
+                }
+                Some((_, last)) if last == number => "is there twice".to_owned(),
+                Some(_) if fields[index].data_type() != found => {
+                    format!("is {found}, but {} in an earlier input", fields[index].data_type())
+                }
+                Some(_) if fields[index].extension_type_name() != field.extension_type_name() => {
+                    "has another extension type in an earlier input".to_owned()
+                }
+                Some(_) => continue,
+            };
+            return Err(input.blame(Failure::bad_data(format!("column \"{name}\" {conflict}"))));
+        }
+    }
+    if names.is_empty() {
+        return Ok(Schema::new(fields));
+    }
+    let pick = |name| match known.remove(name) {
+        Some((index, _)) => Ok(fields[index].clone()),
+        None => Err(Failure::usage(format!("there is no column \"{name}\", or it is named twice"))),
+    };
+    Ok(Schema::new(names.iter().map(pick).collect::<Result<Vec<_>>>()?))
+}

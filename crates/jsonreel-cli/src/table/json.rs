@@ -1,0 +1,164 @@
+//! Reading JSON and NDJSON as a table.
+
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arrow_schema::SchemaRef;
+use jsonreel_arrow::{Error, Format, Framing, Source};
+
+use super::{Batches, Request};
+use crate::arguments::TableOptions;
+use crate::excerpt::{REACH, Recent};
+use crate::failure::{Failure, Result};
+use crate::input::{self, Bytes, Input};
+use crate::progress::Progress;
+use crate::terminal::note;
+
+/// A fault in a pipe is found within a batch, and a long row, of what has been read.
+const PIPE_MEMORY: usize = 4 << 20;
+
+pub struct JsonTable {
+    source: Source,
+    origins: Vec<Origin>,
+}
+
+impl JsonTable {
+    pub fn open(inputs: Vec<Input>, options: &TableOptions, request: Request) -> Result<Self> {
+        let opened = inputs.into_iter().map(Origin::open).collect::<Result<Vec<_>>>()?;
+        let (origins, inputs): (Vec<_>, Vec<_>) = opened.into_iter().unzip();
+        let progress = Progress::start();
+        let mut source = Source::from_inputs(inputs)
+            .sample(request.sample)
+            .threads(options.thread_count())
+            .on_progress(move |now| {
+                let activity = if now.sniffing { "inferring types" } else { "reading" };
+                progress.update(activity, now.bytes, now.total);
+                ControlFlow::Continue(())
+            });
+        if let Some(path) = &options.schema {
+            let format = load_format(path)?;
+            // Lines and arrays are told apart by their first byte, so one schema serves both.
+            if !matches!(format.framing(), Framing::Pointer(_)) {
+                source = source.detect_framing();
+            }
+            source = source.format(format);
+        }
+        if let Some(pointer) = &options.rows {
+            source = source.framing(pointer.parse()?);
+        }
+        if !options.columns.is_empty() {
+            source = source.columns(&options.columns);
+        }
+        for (column, column_type) in &options.types {
+            source = source.column_type(column, column_type.clone());
+        }
+        if let Some(rows) = request.limit {
+            source = source.limit(rows);
+        }
+        if let Some(rejects) = request.rejects {
+            source = source.skip_bad_lines(move |error| rejects.add(error));
+        }
+        Ok(Self { source, origins })
+    }
+
+    pub fn into_format(mut self) -> Result<Format> {
+        let format = self.source.sniff().map_err(|error| explain(&self.origins, error))?;
+        suggest_rows(&format);
+        Ok(format)
+    }
+
+    pub fn read<T>(self, mut consume: impl FnMut(SchemaRef, Batches) -> Result<T>) -> Result<T> {
+        let mut last_format = None;
+        let outcome = self.source.read_with(|batches| {
+            let schema = last_format.insert(batches.format().clone()).schema();
+            // A fault is explained only once it is final, because that may read a file again.
+            let mut fault = None;
+            let mut batches = std::iter::from_fn(|| {
+                let batch = batches.next_batch().inspect_err(|error| fault = Some(error.clone()));
+                batch.map_err(Failure::from).transpose()
+            });
+            let outcome = consume(schema, &mut batches);
+            fault.map_or(Ok(outcome), Err)
+        });
+        last_format.inspect(suggest_rows);
+        outcome.map_err(|error| explain(&self.origins, error))?
+    }
+}
+
+fn suggest_rows(format: &Format) {
+    if let Some((pointer, count)) = format.wrapped_rows() {
+        let quoted = pointer.replace('\'', r"'\''");
+        note(&format!(
+            "the only row wraps an array of {count} objects; to make those the rows, \
+             add --rows '{quoted}'"
+        ));
+    }
+}
+
+fn load_format(path: &PathBuf) -> Result<Format> {
+    let input = Input::new(Some(path))?;
+    let mut json = Vec::new();
+    let read = input.open().and_then(|stored| input::text(stored)?.read_to_end(&mut json));
+    read.map_err(|error| input.blame(error))?;
+    Format::from_json(&json).map_err(|error| {
+        let mut text = Recent::new(json.len());
+        text.push(&json);
+        input.blame(error).quoting(&text)
+    })
+}
+
+/// Adds an excerpt to an error.
+fn explain(origins: &[Origin], error: Error) -> Failure {
+    match error.input_index().and_then(|index| origins.get(index)).zip(error.offset()) {
+        Some((Origin::Pipe(recent), _)) => Failure::from(error).quoting(&lock(recent)),
+        Some((Origin::File(input), offset)) => {
+            let mut recent = Recent::new(2 * REACH as usize);
+            let text = input.open().and_then(input::text);
+            // Without an excerpt the error still stands.
+            let _ = text.and_then(|text| io::copy(&mut text.take(offset + REACH), &mut recent));
+            Failure::from(error).quoting(&recent)
+        }
+        None => error.into(),
+    }
+}
+
+/// Where to find the text around a fault.
+enum Origin {
+    File(Input),
+    Pipe(Arc<Mutex<Recent>>),
+}
+
+impl Origin {
+    fn open(input: Input) -> Result<(Self, jsonreel_arrow::Input)> {
+        let stored = match input.path() {
+            Some(path) => jsonreel_arrow::Input::path(path)?,
+            None => jsonreel_arrow::Input::pipe(io::stdin()).named(input.to_string()),
+        };
+        if input.size().is_some() {
+            return Ok((Self::File(input), stored.with_filter(input::to_utf8)));
+        }
+        let recent = Arc::new(Mutex::new(Recent::new(0)));
+        let origin = Self::Pipe(recent.clone());
+        // Each pass starts from the first byte again.
+        let tapped = stored.with_filter(move |text| {
+            *lock(&recent) = Recent::new(PIPE_MEMORY);
+            Box::new(Tap(input::to_utf8(text), recent.clone()))
+        });
+        Ok((origin, tapped))
+    }
+}
+
+/// A reader that remembers what it read last.
+struct Tap(Bytes, Arc<Mutex<Recent>>);
+
+impl Read for Tap {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| lock(&self.1).push(&buffer[..count]))
+    }
+}
+
+fn lock(recent: &Mutex<Recent>) -> MutexGuard<'_, Recent> {
+    recent.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,183 @@
+//! Following a pointer, which may have wildcards, and printing what it matches.
+//!
+//! Of a repeated key the last one counts, as with [`Cursor::pointer`]. A small value is searched
+//! whole. In a large object the first match is printed, and taken back if the key comes again.
+
+use std::task::Poll;
+
+use jsonreel::{Cursor, Event, Kind, Pointer, PushParser, Value};
+
+use super::printer::Printer;
+use super::walk::{Large, Next, Walk};
+use crate::failure::{Failure, Result};
+
+#[derive(Default)]
+pub struct Lookup {
+    pointer: String,
+    steps: Vec<Step>,
+    tally: Tally,
+}
+
+enum Step {
+    Every,
+    /// A key in an object, and an index in an array if it reads as one.
+    One(String, Option<usize>),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    has_matched: bool,
+    /// The most steps that led anywhere, and the kind of value there.
+    furthest: Option<(usize, Kind)>,
+}
+
+impl Tally {
+    #[inline]
+    fn reach(&mut self, steps: usize, kind: Kind) {
+        if self.furthest.is_none_or(|(most, _)| steps > most) {
+            self.furthest = Some((steps, kind));
+        }
+    }
+
+    #[inline]
+    fn search(
+        &mut self,
+        steps: &[Step],
+        taken: usize,
+        value: Cursor,
+        printer: &mut Printer,
+    ) -> Result<()> {
+        let Some(step) = steps.get(taken) else {
+            self.has_matched = true;
+            return printer.value(value);
+        };
+        self.reach(taken, value.kind());
+        let mut descend = |child| self.search(steps, taken + 1, child, printer);
+        match (step, value.value()) {
+            (Step::Every, Value::Array(mut elements)) => elements.try_for_each(descend),
+            (Step::Every, Value::Object(mut members)) => {
+                members.try_for_each(|(_, child)| descend(child))
+            }
+            (Step::One(_, Some(index)), Value::Array(mut elements)) => {
+                elements.nth(*index).map_or(Ok(()), descend)
+            }
+            (Step::One(key, _), _) => value.find(key).map_or(Ok(()), descend),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Lookup {
+    /// Unless `is_literal`, a segment that is just `*` stands for every element or member.
+    pub fn new(pointer: &str, is_literal: bool) -> Result<Self> {
+        let step = |segment: &String| match segment.as_str() {
+            "*" if !is_literal => Step::Every,
+            _ => Step::One(segment.clone(), Pointer::index(segment)),
+        };
+        let steps = Pointer::parse(pointer)?.segments().iter().map(step).collect();
+        Ok(Self { pointer: pointer.to_owned(), steps, tally: Tally::default() })
+    }
+
+    /// Searches the next value, which `taken` steps have led to. Returns false if there is none.
+    pub fn search_next(&mut self, taken: usize, walk: &mut Walk) -> Result<bool> {
+        let (steps, tally) = (&self.steps, &mut self.tally);
+        match walk.next(|value, printer| tally.search(steps, taken, value, printer))? {
+            Next::End => return Ok(false),
+            Next::Visited => {}
+            Next::Large(value) if taken == self.steps.len() => {
+                self.tally.has_matched = true;
+                walk.print(value)?;
+            }
+            Next::Large(Large::Array) => self.search_array(taken, walk)?,
+            Next::Large(Large::Object) => self.search_object(taken, walk)?,
+            Next::Large(Large::String(_)) => {
+                self.tally.reach(taken, Kind::String);
+                walk.skip()?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn search_array(&mut self, taken: usize, walk: &mut Walk) -> Result<()> {
+        self.tally.reach(taken, Kind::Array);
+        walk.reader.enter()?;
+        for index in 0.. {
+            let has_element = match self.steps[taken] {
+                Step::One(_, wanted) if wanted != Some(index) => walk.skip()?,
+                _ => self.search_next(taken + 1, walk)?,
+            };
+            if !has_element {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn search_object(&mut self, taken: usize, walk: &mut Walk) -> Result<()> {
+        self.tally.reach(taken, Kind::Object);
+        walk.reader.enter()?;
+        let (start, tally) = (walk.printer.position(), self.tally);
+        while let Some(is_match) = walk.reader.drive(|parser| self.next_key(taken, parser))? {
+            if !is_match {
+                walk.skip()?;
+                continue;
+            }
+            if let Step::One(key, _) = &self.steps[taken] {
+                if !walk.printer.rewind(start) {
+                    return Err(too_late(key, walk));
+                }
+                self.tally = tally;
+            }
+            self.search_next(taken + 1, walk)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the step takes the next key; `None` for the closing brace.
+    fn next_key(
+        &self,
+        taken: usize,
+        parser: &mut PushParser,
+    ) -> jsonreel::Result<Poll<Option<bool>>> {
+        Ok(parser.next_event()?.map(|event| match (event, &self.steps[taken]) {
+            (Some(Event::Key(key)), Step::One(wanted, _)) => Some(key == wanted),
+            (Some(Event::Key(_)), Step::Every) => Some(true),
+            _ => None,
+        }))
+    }
+
+    /// Fails, and says how far the pointer led, if nothing has matched.
+    pub fn check_matched(&self) -> Result<()> {
+        if self.tally.has_matched {
+            return Ok(());
+        }
+        let why =
+            self.tally.furthest.map_or("the input has no values".to_owned(), |(taken, kind)| {
+                let place = match self.pointer.match_indices('/').nth(taken) {
+                    Some((end @ 1.., _)) => &self.pointer[..end],
+                    _ => "the top level",
+                };
+                match (&self.steps[taken], kind) {
+                    (Step::One(key, _), Kind::Object) => format!("{place} has no key {key:?}"),
+                    (Step::One(key, Some(_)), Kind::Array) => {
+                        format!("{place} has no element {key}")
+                    }
+                    (Step::One(..), Kind::Array) => {
+                        format!("{place} is an array, which takes an index or *")
+                    }
+                    (Step::Every, Kind::Array | Kind::Object) => format!("{place} is empty"),
+                    _ => format!("{place} is {kind}"),
+                }
+            });
+        Err(Failure::bad_data(format!("pointer {:?} matches nothing: {why}", self.pointer)))
+    }
+}
+
+fn too_late(key: &str, walk: &Walk) -> Failure {
+    let message =
+        format!("key {key:?} is repeated, but its earlier value has already been printed");
+    let failure = Failure::bad_data(message)
+        .at(Some(walk.reader.parser.position()))
+        .with_hint("only the last value of a key counts; put * in its place to get them all");
+    walk.reader.blame(failure)
+}

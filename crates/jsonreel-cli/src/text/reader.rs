@@ -1,0 +1,136 @@
+//! Feeding an input to the parser, and explaining its faults.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::Poll;
+
+use jsonreel::{Error, Framing, Options, PushParser};
+
+use crate::arguments::{self, FileFormat, Parsing};
+use crate::excerpt::Recent;
+use crate::failure::{Failure, Result};
+use crate::input::{self, Bytes, Input};
+use crate::progress::Progress;
+
+/// A value that is still open after this many bytes is taken in pieces, which bounds memory.
+pub const LARGE: u64 = 512 << 10;
+
+/// A large value, and a read on top of it.
+const REMEMBERED: usize = 2 * LARGE as usize;
+
+pub struct Reader {
+    pub parser: PushParser,
+    pub recent: Recent,
+    input: Input,
+    framing: Framing,
+    text: Bytes,
+    size: Option<u64>,
+    stored_bytes_read: Arc<AtomicU64>,
+    progress: Progress,
+    /// How far [`skip_long_string`](Self::skip_long_string) has looked for a quote.
+    searched: u64,
+}
+
+impl Reader {
+    pub fn open(input: &Input, parsing: &Parsing) -> Result<Self> {
+        let framing = match (parsing.framing, input.format()) {
+            (None, Some(format)) if format.is_binary() => {
+                let hint = "head, schema and convert read Parquet and Arrow";
+                return Err(input.blame(Failure::usage("this command reads JSON").with_hint(hint)));
+            }
+            (Some(arguments::Framing::Lines), _) | (None, Some(FileFormat::Ndjson)) => {
+                Framing::Lines
+            }
+            (Some(arguments::Framing::Multiple), _) => Framing::Multiple,
+            (Some(arguments::Framing::Single) | None, _) => Framing::Single,
+        };
+        let stored_bytes_read = Arc::default();
+        let counted = input.open().map(|stored| Counted(stored, Arc::clone(&stored_bytes_read)));
+        Ok(Self {
+            parser: PushParser::with_options(
+                Options::new().framing(framing).max_depth(parsing.max_depth),
+            ),
+            recent: Recent::new(REMEMBERED),
+            input: input.clone(),
+            framing,
+            text: counted.and_then(input::text).map_err(|error| input.blame(error))?,
+            size: input.size(),
+            stored_bytes_read,
+            progress: Progress::start(),
+            searched: 0,
+        })
+    }
+
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// Repeats a call of the parser, with a read in between, until it is ready.
+    #[inline]
+    pub fn drive<T>(
+        &mut self,
+        mut call: impl FnMut(&mut PushParser) -> Result<Poll<T>, Error>,
+    ) -> Result<T> {
+        loop {
+            match call(&mut self.parser).map_err(|error| self.blame(error))? {
+                Poll::Ready(value) => return Ok(value),
+                Poll::Pending => self.refill(),
+            }
+        }
+    }
+
+    /// Consumes the bracket that opens the next value.
+    pub fn enter(&mut self) -> Result<()> {
+        self.drive(|parser| Ok(parser.next_event()?.map(drop)))
+    }
+
+    /// Reads once, which may wait. The parser reports a failure after all that came before it.
+    pub fn refill(&mut self) {
+        let space = self.parser.spare_capacity();
+        match self.text.read(space) {
+            Ok(0) => self.parser.end_input(),
+            Ok(count) => {
+                self.recent.push(&space[..count]);
+                self.parser.commit(count);
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => self.parser.fail(error),
+        }
+        self.progress.update("reading", self.stored_bytes_read.load(Ordering::Relaxed), self.size);
+    }
+
+    /// Whether the parser has been waiting for the end of something for more than [`LARGE`] bytes.
+    pub fn is_behind(&self) -> bool {
+        self.recent.span().end - self.parser.span().end > LARGE
+    }
+
+    /// If the token that the parser is waiting for is a long string value, begins to skip it, so
+    /// that the parser keeps none of it. Returns the offset after its opening quote.
+    pub fn skip_long_string(&mut self) -> Option<u64> {
+        if !self.is_behind() {
+            return None;
+        }
+        // Only whitespace, a comma or a colon can lie between the last token and this one.
+        let (from, end) = (self.searched.max(self.parser.span().end), self.recent.span().end);
+        self.searched = end;
+        let quote = self.recent.copy(from..end).iter().position(|&byte| byte == b'"')?;
+        // At a key this is refused, and changes nothing.
+        self.parser.skip_value().is_ok().then_some(from + quote as u64 + 1)
+    }
+
+    /// Marks a failure as this input's, with an excerpt.
+    pub fn blame(&self, failure: impl Into<Failure>) -> Failure {
+        self.input.blame(failure).quoting(&self.recent)
+    }
+}
+
+struct Counted(Bytes, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}

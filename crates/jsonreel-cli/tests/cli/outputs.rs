@@ -1,0 +1,147 @@
+//! Output files appear whole or not at all, and failed writes are told apart.
+
+use std::fs;
+
+use crate::support::{Folder, Run, rows};
+
+#[test]
+fn the_output_may_be_the_input() {
+    let folder = Folder::new().with("a.json", "[ {\"a\": 1} ]");
+    folder.run("minify a.json -o a.json").output();
+    assert_eq!(folder.read("a.json"), "[{\"a\":1}]\n");
+    folder.run("convert a.json a.json").output();
+    assert_eq!(folder.read("a.json"), "[\n{\"a\":1}\n]\n");
+    assert_eq!(folder.names(), ["a.json"]);
+}
+
+#[test]
+fn a_failure_leaves_files_as_they_were() {
+    let bad = rows(60_000) + "{oops\n";
+    let folder =
+        Folder::new().with("bad.ndjson", &bad).with("good.json", "{}").with("old.parquet", "old");
+    for arguments in [
+        "minify bad.ndjson -o bad.ndjson",
+        "minify bad.ndjson -o new.ndjson",
+        "convert bad.ndjson bad.ndjson",
+        "convert bad.ndjson old.parquet",
+        "schema bad.ndjson -o good.json",
+        "get /missing good.json -o good.json",
+    ] {
+        folder.run(arguments).ends(1, "error");
+        assert_eq!(folder.names(), ["bad.ndjson", "good.json", "old.parquet"], "{arguments}");
+    }
+    assert!(folder.read("bad.ndjson") == bad);
+    assert_eq!(folder.read("good.json") + &folder.read("old.parquet"), "{}old");
+}
+
+#[test]
+fn an_extension_asks_for_compression() {
+    let folder = Folder::new().with("a.ndjson", rows(3));
+    for (arguments, name, magic) in [
+        ("minify a.ndjson -o", "b.ndjson.gz", &b"\x1f\x8b"[..]),
+        ("convert a.ndjson", "b.ndjson.zst", b"\x28\xb5\x2f\xfd"),
+    ] {
+        folder.run(&format!("{arguments} {name}")).output();
+        assert!(fs::read(folder.path(name)).unwrap().starts_with(magic));
+        assert_eq!(folder.run(&format!("minify {name}")).output(), rows(3));
+    }
+}
+
+const WRITERS: [&str; 11] = [
+    "validate a.ndjson",
+    "minify a.ndjson",
+    "get /id a.ndjson",
+    "count a.ndjson",
+    "schema a.ndjson",
+    "head a.ndjson",
+    "convert a.ndjson -",
+    "convert a.ndjson - --to parquet",
+    "convert a.ndjson - --to arrow",
+    "kernels",
+    "completions zsh",
+];
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = Folder::new().with("a.ndjson", rows(2_000)).with("bad.json", "{");
+    let run = |arguments: &str| -> Run {
+        let (_, writer) = std::io::pipe().unwrap();
+        folder.command(arguments).stdout(writer).output().unwrap().into()
+    };
+    for arguments in WRITERS {
+        run(arguments).output();
+    }
+    run("validate a.ndjson bad.json").ends(1, "bad.json");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let folder = Folder::new().with("a.ndjson", rows(3)).with("bad.ndjson", rows(3) + "x\n");
+    for arguments in WRITERS {
+        let full = fs::File::create("/dev/full").unwrap();
+        Run::from(folder.command(arguments).stdout(full).output().unwrap())
+            .ends(2, "No space left");
+    }
+    folder.run("pretty a.ndjson -o /dev/full").ends(2, "cannot write /dev/full");
+    folder
+        .run("convert bad.ndjson b.parquet --rejects /dev/full")
+        .ends(2, "cannot write /dev/full");
+    assert_eq!(folder.names(), ["a.ndjson", "bad.ndjson"]);
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::io::Write;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::process::ExitStatusExt;
+    use std::time::Duration;
+
+    use rustix::process::{Pid, Signal, kill_process};
+
+    use super::*;
+
+    #[test]
+    fn an_interrupt_leaves_the_old_file_and_nothing_else() {
+        for (arguments, signal) in [
+            ("minify --framing lines -o old.ndjson", Signal::INT),
+            ("convert - old.ndjson --sample 1", Signal::INT),
+            ("convert - old.ndjson --sample 1", Signal::TERM),
+        ] {
+            let folder = Folder::new().with("old.ndjson", "old");
+            let mut child = folder.spawn(arguments);
+            let mut stdin = child.stdin.take().unwrap();
+            stdin.write_all(rows(100).as_bytes()).unwrap();
+            while folder.names().len() == 1 {
+                assert_eq!(child.try_wait().unwrap(), None);
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
+            assert_eq!((folder.names().len(), folder.read("old.ndjson").as_str()), (1, "old"));
+        }
+    }
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions_and_links() {
+        let folder = Folder::new().with("real.json", "[ ]");
+        let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777;
+        folder.run("minify real.json -o new.json").output();
+        assert_eq!(mode("new.json"), mode("real.json"));
+
+        fs::set_permissions(folder.path("real.json"), fs::Permissions::from_mode(0o640)).unwrap();
+        symlink("real.json", folder.path("link.json")).unwrap();
+        folder.run("minify link.json -o link.json").output();
+        assert!(folder.path("link.json").is_symlink());
+        assert_eq!((folder.read("real.json").as_str(), mode("real.json")), ("[]\n", 0o640));
+    }
+
+    #[test]
+    fn a_descriptor_is_written_to_and_not_replaced() {
+        let folder = Folder::new().with("a.json", "[ ]").with("log", "earlier\n");
+        let log = fs::File::options().append(true).open(folder.path("log")).unwrap();
+        let mut command = folder.command("minify a.json -o /dev/stdout");
+        assert!(command.stdout(log).status().unwrap().success());
+        assert_eq!(folder.read("log"), "earlier\n[]\n");
+    }
+}

@@ -1,0 +1,213 @@
+//! `schema`, `head` and `convert`.
+
+use std::fs::File;
+
+use parquet::basic::{Compression, LogicalType};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+
+use crate::support::{Folder, pipe, rows};
+
+const ORDERS: &str = r#"{"id":1,"price":2.5,"day":"2026-01-31","user":{"name":"灯台"},"tags":["a"],"any":1}
+{"id":22,"price":null,"day":"2026-02-01","user":null,"tags":[],"any":{"b":[]}}
+"#;
+
+fn orders() -> Folder {
+    Folder::new().with("a.ndjson", ORDERS)
+}
+
+fn footer(folder: &Folder, name: &str) -> ParquetMetaData {
+    ParquetMetaDataReader::new().parse_and_finish(&File::open(folder.path(name)).unwrap()).unwrap()
+}
+
+#[test]
+fn schema_prints_the_format() {
+    let expected = "framing: lines\nrows sampled: 2\n  id   int64\n  day  date  (declared)\n";
+    assert_eq!(orders().run("schema a.ndjson --columns id,day --type day=date").output(), expected);
+}
+
+#[test]
+fn schema_sees_every_row_unless_told_to_sample() {
+    let late = rows(20_000) + "{\"late\":true}\n";
+    assert!(pipe(&late, "schema").output().contains("late  boolean"));
+    assert!(
+        pipe(&late, "schema --sample 5")
+            .output()
+            .ends_with("sampled: 5\n  id    int64\n  name  string\n")
+    );
+}
+
+#[test]
+fn a_saved_schema_can_be_edited_and_used_for_any_framing() {
+    let folder = Folder::new().with("a.ndjson", "{\"id\":1}\n");
+    folder.run("schema a.ndjson -o s.json").output();
+    let edited = folder.read("s.json").replace("int64", "string");
+    let folder =
+        folder.with("s.json", &edited).with("typo.json", edited.replace("string", "strung"));
+    assert_eq!(
+        folder.pipe("[{\"id\":7}]", "convert - - --schema s.json").output(),
+        "{\"id\":\"7\"}\n"
+    );
+    folder.pipe("{\"id\":7,\"new\":1}", "convert - - --schema s.json").ends(1, "\"new\"");
+    folder.run("convert a.ndjson - --schema typo.json").ends(2, "typo.json");
+    folder.run("schema a.ndjson -o ./a.ndjson").ends(2, "would overwrite");
+}
+
+#[test]
+fn head_aligns_by_width_on_the_screen() {
+    let expected = "   id    price  user          day
+int64  float64  struct        string
+─────  ───────  ────────────  ──────────
+    1      2.5  {name: 灯台}  2026-01-31
+   22     null  null          2026-02-01
+";
+    let folder = orders();
+    folder.run("convert a.ndjson a.parquet").output();
+    for name in ["a.ndjson", "a.parquet"] {
+        assert_eq!(folder.run(&format!("head {name} -c id,price,user,day")).output(), expected);
+    }
+    assert_eq!(
+        folder.run("head a.ndjson -n 1 -w 6 -c day").output(),
+        "day\nstring\n──────\n2026-…\n"
+    );
+    assert_eq!(pipe(rows(50), "head").output().lines().count(), 3 + 10);
+}
+
+#[test]
+fn every_format_converts_back_to_the_same_rows() {
+    let folder = orders();
+    let types = ["", "-t price=decimal(4,1) -t day=date -t tags=list<dictionary>"];
+    for (name, types) in ["b.jsonl", "b.json", "b.parquet", "b.arrow", "b.arrows"]
+        .into_iter()
+        .flat_map(|name| types.map(|types| (name, types)))
+    {
+        folder.run(&format!("convert a.ndjson {name} {types}")).output();
+        assert_eq!(folder.run(&format!("convert {name} -")).output(), ORDERS, "{name} {types}");
+    }
+}
+
+#[test]
+fn dictionaries_of_many_batches_reach_an_arrow_file() {
+    let folder =
+        Folder::new().with("a.ndjson", rows(2)).with("b.ndjson", "{\"id\":9,\"name\":\"z\"}\n");
+    folder.run("convert a.ndjson b.ndjson c.arrow --type name=dictionary").output();
+    assert_eq!(folder.run("convert c.arrow -").output(), rows(2) + &folder.read("b.ndjson"));
+}
+
+#[test]
+fn parquet_has_types_and_codecs_that_other_readers_know() {
+    let folder = orders();
+    folder.run("convert a.ndjson a.parquet -c day,any -t day=timestamp(s)").output();
+    let metadata = footer(&folder, "a.parquet");
+    let [day, any] = metadata.row_group(0).columns() else { panic!() };
+    assert!(matches!(day.column_descr().logical_type_ref(), Some(LogicalType::Timestamp { .. })));
+    assert_eq!(any.column_descr().logical_type_ref(), Some(&LogicalType::Json));
+    assert_eq!(day.compression(), Compression::SNAPPY);
+
+    folder.run("convert a.ndjson a.parquet --compression zstd").output();
+    assert!(matches!(
+        footer(&folder, "a.parquet").row_group(0).column(0).compression(),
+        Compression::ZSTD(_)
+    ));
+}
+
+#[test]
+fn row_groups_keep_their_order_on_any_number_of_threads() {
+    let table: String = (0..600_000).map(|n| format!("{{\"n\":{n}}}\n")).collect();
+    let folder = Folder::new().with("a.ndjson", &table);
+    folder.run("convert a.ndjson one.parquet --threads 1").output();
+    folder.run("convert a.ndjson three.parquet --threads 3").output();
+    assert!(footer(&folder, "three.parquet").num_row_groups() > 1);
+    let [one, three] =
+        ["one.parquet", "three.parquet"].map(|name| std::fs::read(folder.path(name)).unwrap());
+    assert!(one == three);
+    assert!(folder.run("convert three.parquet -").output() == table);
+}
+
+#[test]
+fn a_late_change_widens_a_file_and_stops_a_pipe() {
+    let drifting = "{\"n\":1}\n{\"n\":2.5,\"late\":true}\n";
+    let widened = "{\"n\":1.0,\"late\":null}\n{\"n\":2.5,\"late\":true}\n";
+    let folder = Folder::new().with("a.ndjson", drifting);
+    folder.run("convert a.ndjson a.parquet --sample 1").output();
+    assert_eq!(folder.run("convert a.parquet -").output(), widened);
+    assert_eq!(folder.run("convert a.ndjson - --sample 1").output(), widened);
+    folder.pipe(drifting, "convert - b.parquet --sample 1").ends(1, "--sample all");
+    assert_eq!(folder.names(), ["a.ndjson", "a.parquet"]);
+    assert_eq!(folder.pipe(drifting, "convert - - --sample all").output(), widened);
+}
+
+#[test]
+fn several_inputs_share_one_merged_schema() {
+    let folder =
+        Folder::new().with("a.ndjson", "{\"a\":1}\n").with("b.json", "[{\"b\":true,\"a\":2}]");
+    let merged = "{\"a\":1,\"b\":null}\n{\"a\":2,\"b\":true}\n";
+    assert_eq!(folder.run("convert a.ndjson b.json -").output(), merged);
+    for arguments in ["a.ndjson a.parquet", "b.json b.arrow", "b.json text.arrow -t a=string"] {
+        folder.run(&format!("convert {arguments}")).output();
+    }
+    assert_eq!(folder.run("convert a.parquet b.arrow -").output(), merged);
+    folder.run("convert a.parquet text.arrow -").ends(1, "text.arrow: column \"a\"");
+    folder.run("convert a.parquet b.json -").ends(2, "b.json");
+    folder.with("c.json", "[{\"a\":}]").run("convert a.ndjson c.json -").ends(1, "c.json:1:7");
+}
+
+#[test]
+fn columns_limit_and_omitted_nulls_apply_to_any_input() {
+    let folder = orders();
+    folder.run("convert a.ndjson a.parquet").output();
+    for name in ["a.ndjson", "a.parquet"] {
+        let convert = |options| folder.run(&format!("convert {name} - {options}"));
+        assert_eq!(convert("--columns price,id --limit 1").output(), "{\"price\":2.5,\"id\":1}\n");
+        assert_eq!(
+            convert("-c price --omit-nulls --to json").output(),
+            "[\n{\"price\":2.5},\n{}\n]\n"
+        );
+        convert("--columns nope").ends(2, "no column \"nope\"");
+    }
+}
+
+#[test]
+fn rows_inside_a_wrapper_are_suggested_and_read() {
+    let wrapped = format!("{{\"page\":1,\"data\":[{}]}}", rows(200).trim_end().replace('\n', ","));
+    let folder = Folder::new().with("a.json", wrapped);
+    for arguments in ["schema a.json", "head a.json", "convert a.json a.parquet"] {
+        folder.run(arguments).ends(0, "--rows '/data'");
+    }
+    assert_eq!(folder.run("convert a.json - --rows /data").output(), rows(200));
+    folder.run("convert a.json - --rows /items").ends(1, "/items");
+}
+
+#[test]
+fn rejects_get_each_bad_line_once() {
+    let folder =
+        Folder::new().with("a.ndjson", "{\"n\":1}\n{\"n\":\n{\"n\":\"x\"}\n{\"n\":2,\"late\":3}\n");
+    folder.run("convert a.ndjson b.ndjson").ends(1, "error: a.ndjson:");
+    let run = folder.run("convert a.ndjson b.ndjson --rejects bad.txt --type n=int64 --sample 1");
+    run.ends(0, "skipped a.ndjson:3:6").ends(0, "2 bad lines are in bad.txt");
+    assert_eq!(folder.read("b.ndjson"), "{\"n\":1,\"late\":null}\n{\"n\":2,\"late\":3}\n");
+    assert_eq!(folder.read("bad.txt"), "{\"n\":\n{\"n\":\"x\"}\n");
+    for taken in ["a.ndjson", "c.ndjson"] {
+        folder
+            .run(&format!("convert a.ndjson c.ndjson --rejects {taken}"))
+            .ends(2, "would overwrite");
+    }
+}
+
+#[test]
+fn bad_usage_is_status_2() {
+    let folder = orders();
+    folder.run("convert a.ndjson a.parquet").output();
+    for (arguments, words) in [
+        ("a.ndjson", "an input and an output"),
+        ("a.ndjson a.csv", "--to"),
+        ("a.ndjson - --type id", "COLUMN=TYPE"),
+        ("a.ndjson - --type id=integer64", "unknown type"),
+        ("a.ndjson - --sample 0", "--sample"),
+        ("a.ndjson - --compression zstd", "only to Parquet"),
+        ("a.ndjson - --rejects -", "standard output"),
+        ("a.parquet - --type id=string", "only to JSON"),
+        ("a.ndjson gone/a.json", "cannot write gone/a.json"),
+    ] {
+        folder.run(&format!("convert {arguments}")).ends(2, words);
+    }
+}
