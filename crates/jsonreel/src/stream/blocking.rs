@@ -132,7 +132,8 @@ impl<R: Read> StreamReader<R> {
         self.drive(PushParser::step_finish)
     }
 
-    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error.
+    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error. After
+    /// a skipped line, call it again to go on.
     pub fn each_value<E: From<Error>>(
         &mut self,
         mut visit: impl FnMut(Cursor<'_>) -> Result<(), E>,

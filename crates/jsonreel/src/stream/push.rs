@@ -174,7 +174,7 @@ impl PushParser {
     }
 
     /// The exact text of the event or value that the last call returned, such as a string with
-    /// its quotes and escapes. After any other call it may be empty.
+    /// its quotes and escapes. After any other call, or more input, it may be empty.
     #[inline]
     pub fn source(&self) -> &str {
         self.producer.window.last_source()

@@ -5,7 +5,20 @@ use std::task::Poll;
 
 use jsonreel::{Bump, ErrorKind, Kind, Options, Position, PushParser, StreamReader};
 
+use crate::mixes;
+use crate::support::generate::Generator;
+use crate::support::property::for_all;
 use crate::{Pieces, agreed, brief, events, lines, multiple, values};
+
+#[test]
+fn any_mix_of_calls_follows_the_model() {
+    for_all(2000, |choices| {
+        let (for_calls, for_input) = choices.split_at(choices.len() / 2);
+        mixes::check_mix(for_calls, |framing| {
+            mixes::input(&mut Generator::new(for_input), framing)
+        });
+    });
+}
 
 #[test]
 fn members_and_elements_end_by_consuming_the_bracket() {

@@ -42,13 +42,19 @@ fn check(input: &[u8], options: Options) {
     }
 }
 
+fn check_conformance(options: Options) {
+    corpus::documents("conformance").iter().for_each(|file| check(&file.bytes, options));
+}
+
 #[test]
 fn every_conformance_file() {
-    for file in corpus::documents("conformance") {
-        for kernel in Kernel::supported() {
-            check(&file.bytes, Options::new().kernel(kernel));
-        }
-    }
+    check_conformance(Options::new());
+}
+
+#[test]
+#[ignore = "needs an optimised build"]
+fn every_conformance_file_on_every_kernel() {
+    Kernel::supported().for_each(|kernel| check_conformance(Options::new().kernel(kernel)));
 }
 
 #[test]

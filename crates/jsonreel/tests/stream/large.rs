@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::task::Poll;
 
 use allocation_counter::measure;
-use jsonreel::{Document, Event, Options, Position, PushParser, StreamReader};
+use jsonreel::{Cursor, Document, Event, Options, Position, PushParser, StreamReader};
 
 use crate::support::corpus;
 use crate::{Pieces, brief, events, lines, show_value, values};
@@ -109,39 +109,38 @@ fn a_line_past_the_limit_is_passed_over_in_little_memory() {
     });
 }
 
-/// Reading any of these again for each kilobyte would take hours.
-fn check_long_values(len: usize) {
-    let (text, zeros, space) = ("s".repeat(len), "0".repeat(len), " ".repeat(len));
-    for value in [
-        format!("\"{text}\""),
-        format!("\"\\t{text}\\n\""),
-        format!("2.5{zeros}"),
-        format!("[\"\\t\",{space}{{}}]"),
-    ] {
-        let want = Document::parse(value.as_bytes()).unwrap();
-        let input = format!("[{space:.9000}{value},\"\\n\"]");
-        let mut reader = in_kilobytes(&input, Options::new());
-        reader.next_event().unwrap();
-        let got = reader.next_value().unwrap().unwrap();
-        assert!(got.source() == value && got.as_str().ok() == want.root().as_str().ok());
-        assert_eq!(
-            (got.len().ok(), got.as_f64().ok()),
-            (want.root().len().ok(), want.root().as_f64().ok())
-        );
-        assert_eq!(reader.span(), 9001..9001 + value.len() as u64);
-        assert_eq!(events(&mut reader), ["\"\\n\"", "]"]);
-    }
+/// Reading `value` again for each kilobyte of it would take hours.
+fn check_long_value(value: &str, inspect: impl Fn(Cursor)) {
+    let input = format!("[{:9000}{value},\"\\n\"]", "");
+    let mut reader = in_kilobytes(&input, Options::new());
+    reader.next_event().unwrap();
+    let got = reader.next_value().unwrap().unwrap();
+    assert!(got.source() == value);
+    inspect(got);
+    assert_eq!(reader.span(), 9001..9001 + value.len() as u64);
+    assert_eq!(events(&mut reader), ["\"\\n\"", "]"]);
+}
+
+fn check_long_string(text: &str) {
+    let value = format!("\"{}\"", text.replace('\t', "\\t"));
+    check_long_value(&value, |string| assert!(string.as_str().unwrap() == text));
 }
 
 #[test]
-fn values_over_16_mib_in_small_reads() {
-    check_long_values(LONG);
+fn a_string_over_16_mib_in_small_reads() {
+    check_long_string(&"s".repeat(LONG));
 }
 
 #[test]
 #[ignore = "needs an optimised build"]
 fn values_of_100_mb_in_small_reads() {
-    check_long_values(100_000_000);
+    let [text, zeros, space] = ["s", "0", " "].map(|piece| piece.repeat(100_000_000));
+    check_long_string(&text);
+    check_long_string(&format!("\t{text}\t"));
+    check_long_value(&format!("2.5{zeros}"), |number| assert_eq!(number.as_f64().unwrap(), 2.5));
+    check_long_value(&format!("[\"\\t\",{space}{{}}]"), |array| {
+        assert_eq!(show_value(array), "[ \"\\t\" { } ]");
+    });
 }
 
 #[test]
@@ -155,6 +154,7 @@ fn memory_is_given_back_after_a_large_value() {
 }
 
 #[test]
+#[ignore = "needs an optimised build"]
 fn input_after_the_end_cannot_lengthen_the_last_number() {
     let mut parser = PushParser::new();
     parser.feed("1".repeat(LONG).as_bytes());

@@ -19,7 +19,8 @@ mod model;
 
 use std::io::{self, Read};
 
-use jsonreel::{Cursor, Error, Event, Framing, Options, StreamReader, Value};
+use jsonreel::{Error, Framing, Options, StreamReader};
+use model::{show_event, show_value};
 
 fn lines() -> Options {
     Options::new().framing(Framing::Lines)
@@ -69,39 +70,6 @@ fn agreed<T: PartialEq + std::fmt::Debug>(
         assert_eq!(outcome, first, "{}", support::oracle::show(input.as_ref()));
     }
     first
-}
-
-/// An event with all its contents.
-fn show_event(event: Event) -> String {
-    match event {
-        Event::StartObject => "{".into(),
-        Event::EndObject => "}".into(),
-        Event::StartArray => "[".into(),
-        Event::EndArray => "]".into(),
-        Event::Key(key) => format!("{key:?}:"),
-        Event::String(text) => format!("{text:?}"),
-        Event::Number(number) => format!("{:?}", number.value()),
-        Event::Bool(value) => value.to_string(),
-        Event::Null => "null".into(),
-    }
-}
-
-/// A value as the events that it is made of.
-fn show_value(value: Cursor) -> String {
-    let enclose = |open: &str, inside: Vec<String>, close: &str| {
-        [vec![open.into()], inside, vec![close.into()]].concat().join(" ")
-    };
-    match value.value() {
-        Value::Array(elements) => enclose("[", elements.map(show_value).collect(), "]"),
-        Value::Object(members) => {
-            let member = |(key, value)| format!("{key:?}: {}", show_value(value));
-            enclose("{", members.map(member).collect(), "}")
-        }
-        Value::String(text) => show_event(Event::String(text)),
-        Value::Bool(value) => show_event(Event::Bool(value)),
-        Value::Null => show_event(Event::Null),
-        _ => show_event(Event::Number(value)),
-    }
 }
 
 fn brief(error: &Error) -> String {

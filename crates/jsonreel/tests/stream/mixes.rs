@@ -5,11 +5,9 @@ use std::task::Poll;
 
 use jsonreel::{Cursor, Framing, Options, PushParser, Result};
 
-use crate::model::{Call, Model, Outcome, Settings, position, show_error};
+use crate::model::{Call, Model, Outcome, Settings, position, show_error, show_event, show_value};
 use crate::support::generate::Generator;
 use crate::support::oracle::show;
-use crate::support::property::for_all;
-use crate::{show_event, show_value};
 
 /// Long enough to be dropped from memory while it is skipped.
 fn long_string(random: &mut Generator) -> String {
@@ -17,7 +15,8 @@ fn long_string(random: &mut Generator) -> String {
     format!("\"{}\"", piece.repeat(random.within(4200..=9000) / piece.len()))
 }
 
-fn input(random: &mut Generator, framing: Framing) -> Vec<u8> {
+/// Values for this framing, half of the time with a few edits that may spoil them.
+pub fn input(random: &mut Generator, framing: Framing) -> Vec<u8> {
     let mut text = String::from(if random.one_in(8) { "\u{FEFF}" } else { "" });
     let count = if framing == Framing::Single { 1 } else { random.within(0..=6) };
     for _ in 0..count {
@@ -188,11 +187,11 @@ impl Trial<'_> {
     }
 }
 
-fn check_mix(choices: Vec<u8>) {
-    let (for_calls, for_input) = choices.split_at(choices.len() / 2);
-    let mut random = Generator::new(for_calls);
+/// Reads `input` with the settings and calls that `choices` pick.
+pub fn check_mix(choices: &[u8], input: impl FnOnce(Framing) -> Vec<u8>) {
+    let mut random = Generator::new(choices);
     let settings = settings(&mut random);
-    let input = &input(&mut Generator::new(for_input), settings.framing);
+    let input = &input(settings.framing);
     let scale = 1 + input.len() / 500;
     let batch_size = scale * random.pick(&[1 << 16, 1 << 16, 1, 3, 17, 64]);
     let options = Options::new()
@@ -217,9 +216,4 @@ fn check_mix(choices: Vec<u8>) {
     }
     // The end, or the error, repeats.
     (0..3).for_each(|_| trial.step());
-}
-
-#[test]
-fn any_mix_of_calls_follows_the_model() {
-    for_all(2000, check_mix);
 }

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use jsonreel::{Document, Error, ErrorKind, Event, Framing, Kind, Options, Position, StreamReader};
-
-use crate::{show_event, show_value};
+use jsonreel::{
+    Cursor, Document, Error, ErrorKind, Event, Framing, Kind, Options, Position, StreamReader,
+    Value,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -32,6 +33,39 @@ pub enum Call {
 
 /// What a call returned, as text.
 pub type Outcome = Result<Option<String>, String>;
+
+/// An event with all its contents.
+pub fn show_event(event: Event) -> String {
+    match event {
+        Event::StartObject => "{".into(),
+        Event::EndObject => "}".into(),
+        Event::StartArray => "[".into(),
+        Event::EndArray => "]".into(),
+        Event::Key(key) => format!("{key:?}:"),
+        Event::String(text) => format!("{text:?}"),
+        Event::Number(number) => format!("{:?}", number.value()),
+        Event::Bool(value) => value.to_string(),
+        Event::Null => "null".into(),
+    }
+}
+
+/// A value as the events that it is made of.
+pub fn show_value(value: Cursor) -> String {
+    let enclose = |open: &str, inside: Vec<String>, close: &str| {
+        [vec![open.into()], inside, vec![close.into()]].concat().join(" ")
+    };
+    match value.value() {
+        Value::Array(elements) => enclose("[", elements.map(show_value).collect(), "]"),
+        Value::Object(members) => {
+            let member = |(key, value)| format!("{key:?}: {}", show_value(value));
+            enclose("{", members.map(member).collect(), "}")
+        }
+        Value::String(text) => show_event(Event::String(text)),
+        Value::Bool(value) => show_event(Event::Bool(value)),
+        Value::Null => show_event(Event::Null),
+        _ => show_event(Event::Number(value)),
+    }
+}
 
 pub fn show_error(error: &Error) -> String {
     let reason = match error.kind() {
