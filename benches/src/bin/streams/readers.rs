@@ -7,7 +7,7 @@ use actson::feeder::SliceJsonFeeder;
 use anyhow::{Result, bail};
 use bufjson::lexical::fixed::FixedAnalyzer;
 use bufjson::lexical::{self, Token};
-use jsonreel::{Cursor, Event, Framing, Options, Stage1Pipeline, StreamReader};
+use jsonreel::{Cursor, Event, Framing, Options, Stage1Pipeline, StreamReader, Value};
 use jsonreel_benches::contender::fold_cursor;
 use jsonreel_benches::fold::{self, Fold};
 
@@ -88,7 +88,8 @@ fn fold_event<F: Fold>(event: Event<'_>) -> u64 {
 #[inline(always)]
 fn fold_number(number: Cursor<'_>) -> u64 {
     match number.value() {
-        jsonreel::Value::I64(integer) => integer.cast_unsigned(),
+        Value::I64(integer) => integer.cast_unsigned(),
+        Value::F64(float) => fold::float(float),
         _ => number.as_f64().map_or(0, fold::float),
     }
 }

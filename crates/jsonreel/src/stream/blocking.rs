@@ -78,7 +78,10 @@ impl<R: Read> StreamReader<R> {
     /// The next event; `None` at the end of the input.
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>> {
-        Ok(self.drive(PushParser::step_event)?.map(|index| self.parser.event(index)))
+        if !self.parser.has_entry() && self.drive(PushParser::wait_for_entry)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.parser.take_event()))
     }
 
     /// The next whole value: a document at the top level, an element in an array, or the value

@@ -1,5 +1,7 @@
 //! What a stream hands out, one piece at a time.
 
+use super::push::PushParser;
+use super::steps::Place;
 use crate::cursor::Cursor;
 use crate::tape::tag;
 
@@ -27,22 +29,55 @@ pub enum Event<'a> {
     Null,
 }
 
-impl<'a> Event<'a> {
+impl PushParser {
+    /// Consumes the next entry, which must be ready.
+    ///
+    /// Each arm moves on by a constant, so that finding the next entry never waits for this one
+    /// to be loaded.
     #[inline(always)]
-    pub(super) fn of(entry: Cursor<'a>, is_key: bool) -> Self {
-        let word = entry.word();
-        if is_key {
-            return Event::Key(entry.text(word));
+    pub(super) fn take_event(&mut self) -> Event<'_> {
+        let word = self.value(self.producer.window.next).word();
+        if self.place == Place::Key && word.tag() == tag::STRING {
+            return Event::Key(self.take_scalar(1).text(word));
         }
         match word.tag() {
-            tag::OPEN_ARRAY | tag::ARRAY => Event::StartArray,
-            tag::OPEN_OBJECT | tag::OBJECT => Event::StartObject,
-            tag::ARRAY_END => Event::EndArray,
-            tag::OBJECT_END => Event::EndObject,
-            tag::NULL => Event::Null,
-            tag::FALSE | tag::TRUE => Event::Bool(word.tag() == tag::TRUE),
-            tag::STRING | tag::LONG_STRING | tag::ESCAPED_STRING => Event::String(entry.text(word)),
-            _ => Event::Number(entry),
+            tag::OPEN_ARRAY | tag::ARRAY => {
+                self.enter(Place::Element);
+                Event::StartArray
+            }
+            tag::OPEN_OBJECT | tag::OBJECT => {
+                self.enter(Place::Key);
+                Event::StartObject
+            }
+            tag::ARRAY_END => {
+                self.leave(word);
+                Event::EndArray
+            }
+            tag::OBJECT_END => {
+                self.leave(word);
+                Event::EndObject
+            }
+            tag::NULL => {
+                self.take_words(1);
+                Event::Null
+            }
+            tag::FALSE | tag::TRUE => {
+                self.take_words(1);
+                Event::Bool(word.tag() == tag::TRUE)
+            }
+            tag::STRING => Event::String(self.take_scalar(1).text(word)),
+            tag::LONG_STRING | tag::ESCAPED_STRING => {
+                let is_key = self.place == Place::Key;
+                let text = self.take_scalar(2).text(word);
+                if is_key { Event::Key(text) } else { Event::String(text) }
+            }
+            _ => Event::Number(self.take_scalar(2)),
         }
+    }
+
+    #[inline(always)]
+    fn take_scalar(&mut self, words: usize) -> Cursor<'_> {
+        let index = self.take_words(words);
+        self.value(index)
     }
 }

@@ -24,13 +24,14 @@ const TOKENS: RangeInclusive<u8> = tag::STRING..=tag::OTHER_INTEGER;
 /// A screen that vectorises, because it takes second words for entries too.
 #[multiversion(targets("x86_64+avx2"))]
 fn may_hold_token_over(limit: usize, words: &[u64]) -> bool {
-    let limit = limit.min(LONG as usize - 1) as u32;
+    let limit = limit.min(LONG as usize - 1) as i64;
+    let (before_first, after_last) = (i64::from(*TOKENS.start()) - 1, i64::from(*TOKENS.end()) + 1);
     let suspects = words.iter().map(|&word| {
-        let tag_and_size = (word >> 32) as u32;
-        let is_token = TOKENS.contains(&((tag_and_size >> 24) as u8));
-        if is_token { tag_and_size & LONG } else { 0 }
+        let (tag, size) = ((word >> 56) as i64, (word >> 32) as i64 & i64::from(LONG));
+        // Negative only if all three differences are.
+        (before_first - tag) & (tag - after_last) & (limit - size)
     });
-    suspects.fold(0, u32::max) > limit
+    suspects.fold(0, |any, suspect| any | suspect) < 0
 }
 
 /// A string that is being skipped, and whose start has been dropped.

@@ -213,12 +213,17 @@ impl<'a, R: AsyncSource> Future for NextEvent<'a, R> {
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let pipeline = self.0.take().expect("polled after completion");
-        let Poll::Ready(index) = pipeline.poll_step(cx, PushParser::step_event) else {
-            self.0 = Some(pipeline);
-            return Poll::Pending;
-        };
-        let parser = &pipeline.parser;
-        Poll::Ready(Ok(index?.map(|index| parser.event(index))))
+        if !pipeline.parser.has_entry() {
+            match pipeline.poll_step(cx, PushParser::wait_for_entry)? {
+                Poll::Ready(Some(_)) => {}
+                Poll::Ready(None) => return Poll::Ready(Ok(None)),
+                Poll::Pending => {
+                    self.0 = Some(pipeline);
+                    return Poll::Pending;
+                }
+            }
+        }
+        Poll::Ready(Ok(Some(pipeline.parser.take_event())))
     }
 }
 

@@ -116,9 +116,12 @@ impl PushParser {
     }
 
     /// The next event; `None` at the end.
-    #[inline]
+    #[inline(always)]
     pub fn next_event(&mut self) -> Result<Poll<Option<Event<'_>>>> {
-        Ok(poll(self.step_event())?.map(|index| index.map(|index| self.event(index))))
+        if !self.has_entry() && poll(self.wait_for_entry())?.is_pending() {
+            return Ok(Poll::Pending);
+        }
+        Ok(Poll::Ready(if self.has_entry() { Some(self.take_event()) } else { None }))
     }
 
     /// The next whole value; `None` at the end, or for the closing bracket of an array.

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::event::Event;
 use super::push::PushParser;
 use super::{Halt, Step};
 use crate::cursor::{Cursor, Elements, Kind};
@@ -49,11 +48,6 @@ pub(super) struct PartialRun {
 /// Views of where a step landed.
 impl PushParser {
     #[inline(always)]
-    pub(crate) fn event(&self, index: usize) -> Event<'_> {
-        Event::of(self.value(index), self.place == Place::MemberValue)
-    }
-
-    #[inline(always)]
     pub(crate) fn value(&self, index: usize) -> Cursor<'_> {
         self.producer.window.cursor(index)
     }
@@ -86,8 +80,13 @@ impl PushParser {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn has_entry(&self) -> bool {
+        self.producer.window.next < self.producer.window.ready
+    }
+
     #[inline(never)]
-    fn wait_for_entry(&mut self) -> Step<Option<Word>> {
+    pub(super) fn wait_for_entry(&mut self) -> Step<Option<Word>> {
         self.finish_task()?;
         self.produce_entry(false)
     }
@@ -105,16 +104,27 @@ impl PushParser {
     /// Consumes the next entry, which is `word`, and returns its index.
     #[inline(always)]
     pub(super) fn take_entry(&mut self, word: Word) -> usize {
-        if word.tag() > tag::OBJECT_END {
-            return self.take_words(word.scalar_width());
+        match word.tag() {
+            tag::OPEN_ARRAY | tag::ARRAY => self.enter(Place::Element),
+            tag::OPEN_OBJECT | tag::OBJECT => self.enter(Place::Key),
+            tag::ARRAY_END | tag::OBJECT_END => self.leave(word),
+            _ => self.take_words(word.scalar_width()),
         }
-        let index = self.take_words(word.entry_width());
-        if word.is_end() {
-            self.place = self.outer.pop().unwrap_or(Place::TopLevel);
-        } else {
-            self.outer.push(self.place);
-            self.place = if Kind::of(word) == Kind::Array { Place::Element } else { Place::Key };
-        }
+    }
+
+    /// Consumes an opening bracket, and returns its index.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, inside: Place) -> usize {
+        let index = self.take_words(1);
+        self.outer.push(std::mem::replace(&mut self.place, inside));
+        index
+    }
+
+    /// Consumes the closing bracket `word`, and returns its index.
+    #[inline(always)]
+    pub(super) fn leave(&mut self, word: Word) -> usize {
+        let index = self.take_words(1 + usize::from(word.is_long()));
+        self.place = self.outer.pop().unwrap_or(Place::TopLevel);
         index
     }
 
@@ -130,7 +140,8 @@ impl PushParser {
 
     #[inline(always)]
     pub(crate) fn step_event(&mut self) -> Step<Option<usize>> {
-        Ok(self.upcoming()?.map(|word| self.take_entry(word)))
+        let Some(word) = self.upcoming()? else { return Ok(None) };
+        Ok(Some(self.take_entry(word)))
     }
 
     /// Consumes a whole value if it is small and ready, or else one event, and returns its words.
@@ -154,7 +165,8 @@ impl PushParser {
     #[inline(always)]
     pub(crate) fn step_value(&mut self) -> Step<Option<usize>> {
         self.expect_value()?;
-        Ok(self.whole_value(0)?.map(|words| self.take_words(words)))
+        let Some(words) = self.whole_value(0)? else { return Ok(None) };
+        Ok(Some(self.take_words(words)))
     }
 
     pub(crate) fn step_member(&mut self) -> Step<Option<usize>> {
