@@ -104,6 +104,9 @@ impl Bench {
             Reader::new("next_value, skip_bad_lines", Work::Count, |r| {
                 count(&r.lines, lines().skip_bad_lines(true))
             }),
+            Reader::new("next_value, 1 KB pushes", Work::Count, |r| count_pushed(&r.lines)),
+            Reader::new("skip_value", Work::Count, |r| count_skipped(&r.lines)),
+            Reader::new("into_documents", Work::Count, |r| count_documents(&r.lines)),
             Reader::new("next_value, all read", Work::Values, |r| values::<F>(&r.lines)),
             Reader::new("next_event", Work::Events, |r| events::<F>(&r.array)),
             Reader::new("next_event, async", Work::Events, |r| {

@@ -1,13 +1,14 @@
 //! Each way to read a stream, reduced to one number so that answers can be compared.
 
 use std::hint::black_box;
+use std::task::Poll;
 
 use actson::JsonEvent;
 use actson::feeder::SliceJsonFeeder;
 use anyhow::{Result, bail};
 use bufjson::lexical::fixed::FixedAnalyzer;
 use bufjson::lexical::{self, Token};
-use jsonreel::{Cursor, Event, Framing, Options, Stage1Pipeline, StreamReader, Value};
+use jsonreel::{Cursor, Event, Framing, Options, PushParser, Stage1Pipeline, StreamReader, Value};
 use jsonreel_benches::contender::fold_cursor;
 use jsonreel_benches::fold::{self, Fold};
 
@@ -33,6 +34,36 @@ pub fn count(text: &[u8], options: Options) -> Result<u64> {
         count += 1;
     }
     Ok(count)
+}
+
+/// Pushes the text in pieces of a kilobyte, as a slow socket would deliver it.
+pub fn count_pushed(text: &[u8]) -> Result<u64> {
+    let mut parser = PushParser::with_options(lines());
+    let (mut pieces, mut count) = (text.chunks(1000), 0);
+    loop {
+        match parser.next_value()? {
+            Poll::Ready(Some(_)) => count += 1,
+            Poll::Ready(None) => return Ok(count),
+            Poll::Pending => match pieces.next() {
+                Some(piece) => parser.feed(piece),
+                None => parser.end_input(),
+            },
+        }
+    }
+}
+
+pub fn count_skipped(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines());
+    let mut count = 0;
+    while reader.skip_value()?.is_some() {
+        count += 1;
+    }
+    Ok(count)
+}
+
+pub fn count_documents(text: &[u8]) -> Result<u64> {
+    let mut documents = StreamReader::with_options(text, lines()).into_documents();
+    documents.try_fold(0, |count, document| Ok(black_box(document).map(|_| count + 1)?))
 }
 
 pub async fn count_async(text: &[u8]) -> Result<u64> {

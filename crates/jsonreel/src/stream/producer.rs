@@ -90,7 +90,8 @@ impl Producer {
     pub(super) fn space(&mut self) -> &mut [u8] {
         match &mut self.engine {
             Some(engine) if matches!(self.supply, Supply::Open) => {
-                self.window.tidy_input(engine, self.window.filled / 2);
+                let worthwhile = (self.window.filled / 2).max(self.options.batch_size / 4);
+                self.window.tidy_input(engine, worthwhile);
                 self.window.space()
             }
             _ => {

@@ -84,6 +84,13 @@ impl PushParser {
             return self.resume_task();
         }
         self.expect_value()?;
+        let window = &self.producer.window;
+        if let Some(word) = window.entry(window.next).filter(|word| !word.is_end())
+            && let Some(end) = window.value_end(window.next, word)
+        {
+            self.take_words(end - window.next);
+            return Ok(Some(()));
+        }
         self.start_task(Task::Skip(self.new_skip()))
     }
 

@@ -54,7 +54,10 @@ fn every_conformance_file() {
 #[test]
 #[ignore = "needs an optimised build"]
 fn every_conformance_file_on_every_kernel() {
-    Kernel::supported().for_each(|kernel| check_conformance(Options::new().kernel(kernel)));
+    for kernel in Kernel::supported() {
+        // With small batches, even these inputs are dropped from memory as they are read.
+        check_conformance(Options::new().kernel(kernel).batch_size(12));
+    }
 }
 
 #[test]
