@@ -1,0 +1,68 @@
+"""Turns paths, globs, bytes and file objects into the reader's inputs."""
+
+import errno
+import glob
+import io
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, TypeAlias, cast
+
+from ._native import Input
+from ._protocols import Readable, StrPath
+
+Text: TypeAlias = str | bytes | bytearray | Readable
+Sources: TypeAlias = StrPath | Text | Sequence["Sources"]
+
+
+def expand(source: Sources) -> Iterator[Text]:
+    """Each text of the source, in order, with globs replaced by their files."""
+    if isinstance(source, (bytes, bytearray, Readable)):
+        yield source
+    elif isinstance(source, (str, os.PathLike)):
+        yield from _files(os.path.expanduser(source))
+    elif isinstance(source, Sequence):
+        for part in source:
+            yield from expand(part)
+    else:
+        raise TypeError(
+            "a source is a path, a glob, bytes, an open binary file or a list of those, "
+            f"not {type(source).__name__}"
+        )
+
+
+def _files(path: str) -> list[str]:
+    if os.path.exists(path):
+        return [path]
+    files = sorted(name for name in glob.iglob(path, recursive=True) if not os.path.isdir(name))
+    if not files:
+        raise FileNotFoundError(errno.ENOENT, "No file matches", path)
+    return files
+
+
+def to_input(text: Text) -> Input:
+    if isinstance(text, bytes | bytearray):
+        return Input.memory(text)
+    if not isinstance(text, str):
+        return _file_input(cast(BinaryIO, text))
+    if os.path.isfile(text):
+        return Input.path(text)
+    # Python reads a FIFO, so that Ctrl-C ends a wait for it. The input owns and closes the file.
+    return Input.pipe(io.FileIO(text).read, text)
+
+
+def _file_input(file: BinaryIO) -> Input:
+    if isinstance(file, io.TextIOBase):
+        raise TypeError("the file is open in text mode; open it with 'rb'")
+    name = str(getattr(file, "name", None) or getattr(file, "path", f"<{type(file).__name__}>"))
+    if not (hasattr(file, "seekable") and file.seekable()):
+        # Unlike `read`, `read1` does not wait for more than has arrived.
+        return Input.pipe(file.read1 if isinstance(file, io.BufferedReader) else file.read, name)
+    start, lock = file.tell(), threading.Lock()
+
+    def read_at(size: int, offset: int) -> bytes:
+        with lock:
+            file.seek(start + offset)
+            return file.read(size)
+
+    return Input.random_access(read_at, name)

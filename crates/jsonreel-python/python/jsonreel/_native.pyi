@@ -1,0 +1,113 @@
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, final
+
+from ._protocols import ArrowSchema, ArrowStream, StrPath
+
+__all__ = [
+    "VERSION",
+    "Batch",
+    "DriftError",
+    "Error",
+    "Format",
+    "Input",
+    "Scan",
+    "Source",
+    "Table",
+    "merge_inferences",
+    "write",
+]
+
+VERSION: str
+
+class Error(ValueError):
+    kind: str
+    message: str
+    hint: str | None
+    source: str | None
+    line: int | None
+    column: int | None
+    offset: int | None
+    path: str | None
+    row: int | None
+    bad_line: bytes | None
+
+class DriftError(Error): ...
+
+@final
+class Format:
+    @property
+    def framing(self) -> str: ...
+    @property
+    def columns(self) -> dict[str, str]: ...
+    @property
+    def rows_sampled(self) -> int | None: ...
+    def to_json(self) -> str: ...
+    @staticmethod
+    def from_json(text: str) -> Format: ...
+    @staticmethod
+    def _from_inference(inference: str) -> Format: ...
+    def __arrow_c_schema__(self) -> object: ...
+
+@final
+class Table:
+    @property
+    def format(self) -> Format: ...
+    def __len__(self) -> int: ...
+    def __arrow_c_schema__(self) -> object: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
+class Batch:
+    def __len__(self) -> int: ...
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
+class Scan:
+    @property
+    def format(self) -> Format: ...
+    def __iter__(self) -> Iterator[Batch]: ...
+    def __arrow_c_schema__(self) -> object: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
+class Input:
+    @staticmethod
+    def path(path: StrPath) -> Input: ...
+    @staticmethod
+    def memory(text: bytes | bytearray) -> Input: ...
+    @staticmethod
+    def pipe(read: Callable[[int], bytes], name: str) -> Input: ...
+    @staticmethod
+    def random_access(
+        read_at: Callable[[int, int], bytes],
+        name: str,
+        size: int | None = None,
+        split: tuple[int, int] | None = None,
+    ) -> Input: ...
+    def is_splittable(self) -> bool: ...
+
+@final
+class Source:
+    def __new__(
+        cls,
+        inputs: Sequence[Input],
+        *,
+        schema: ArrowSchema | None = None,
+        types: dict[str, str | ArrowSchema] | None = None,
+        columns: Sequence[str] | None = None,
+        rows: str | None = None,
+        limit: int | None = None,
+        sample: int | str | None = None,
+        threads: int | None = None,
+        rejects: Callable[[Error], object] | None = None,
+    ) -> Self: ...
+    def sniff(self) -> Format: ...
+    def infer(self) -> str: ...
+    def read_table(self) -> Table: ...
+    def scan(self) -> Scan: ...
+
+def merge_inferences(parts: Sequence[str]) -> str: ...
+def write(
+    data: ArrowStream, sink: Callable[[bytes], int], rows: str, omit_nulls: bool, suffix: str
+) -> None: ...

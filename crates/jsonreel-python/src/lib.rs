@@ -1,0 +1,40 @@
+//! The native half of the `jsonreel` wheel: `jsonreel-arrow`, behind Arrow's PyCapsule interface.
+//!
+//! The functions that users call are in `python/jsonreel`, and `_native.pyi` types this module.
+
+mod capsule;
+mod error;
+mod format;
+mod input;
+mod lease;
+mod scan;
+mod source;
+mod table;
+mod write;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        error::{DriftError, Error},
+        format::{Format, merge_inferences},
+        input::Input,
+        scan::Scan,
+        source::Source,
+        table::{Batch, Table},
+        write::write,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        let end_all = wrap_pyfunction!(crate::lease::end_all, module)?;
+        module.py().import("atexit")?.call_method1("register", (end_all,)).map(drop)
+    }
+}

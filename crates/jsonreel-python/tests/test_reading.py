@@ -1,0 +1,201 @@
+"""Sources, options and errors."""
+
+import gzip
+import io
+import os
+import pickle
+import threading
+
+import fsspec
+import pyarrow as pa
+import pytest
+from support import Pipe, rows_of
+
+import jsonreel
+
+TEXT = b'{"n":1}\n{"n":2}\n'
+ROWS = [{"n": 1}, {"n": 2}]
+DRIFTING = b'{"n":1}\n{"n":2.5,"note":"late"}\n'
+WIDENED = [{"n": 1.0, "note": None}, {"n": 2.5, "note": "late"}]
+
+
+def read(source, **options):
+    return rows_of(jsonreel.read_table(source, **options))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TEXT,
+        b'\xef\xbb\xbf{"n":1}\r\n\r\n{"n":2}',
+        b'[{"n":1},\n {"n":2}]',
+        b'{\n "n": 1\n}{"n":2}',
+        gzip.compress(TEXT),
+        pa.compress(TEXT, "zstd", asbytes=True),
+    ],
+    ids=["clean", "windows", "array", "concatenated", "gzip", "zstd"],
+)
+def test_every_kind_of_source_gives_the_same_rows(text, save):
+    path = save(text)
+    for source in (path, str(path), text, bytearray(text), io.BytesIO(text), Pipe(text)):
+        assert read(source) == ROWS
+
+
+def test_a_glob_merges_its_files_in_name_order(save, tmp_path):
+    save(b'[{"n":2.5,"note":"late"}]', "b/x.json")
+    save([{"n": 1}], "a.json")
+    (tmp_path / "folder.json").mkdir()
+    assert read(tmp_path / "**/*.json") == WIDENED
+
+
+def test_a_list_keeps_its_order_and_a_real_name_is_no_glob(save):
+    save([{"n": 9}], "a1.json")
+    assert read([save([{"n": 1}], "a[1].json"), io.BytesIO(b'{"n":2}')]) == ROWS
+
+
+def test_a_file_is_read_from_where_it_stands_and_left_open():
+    file = io.BytesIO(b"a title\n" + DRIFTING)
+    file.readline()
+    assert read(file, sample=1) == WIDENED
+    assert not file.closed
+
+
+def test_fsspec_files_widen_on_drift():
+    with fsspec.open("memory://drifting.ndjson", "wb") as file:
+        file.write(DRIFTING)
+    with fsspec.open("memory://drifting.ndjson") as file:
+        assert read(file, sample=1) == WIDENED
+
+
+def test_a_named_pipe_is_read(tmp_path):
+    os.mkfifo(path := tmp_path / "fifo")
+    threading.Thread(target=path.write_bytes, args=[TEXT], daemon=True).start()
+    assert read(path) == ROWS
+
+
+def test_a_scan_gives_the_rows_before_drift_and_then_fails(save):
+    path = save(DRIFTING)
+    batches = iter(jsonreel.scan(path, sample=1))
+    assert rows_of(next(batches)) == [{"n": 1}]
+    with pytest.raises(jsonreel.DriftError, match="sniff all rows") as caught:
+        next(batches)
+    assert (caught.value.source, caught.value.line, caught.value.path) == (str(path), 2, "n")
+    assert list(batches) == []
+    assert rows_of(jsonreel.scan(path, sample="all")) == WIDENED
+
+
+def test_a_pipe_cannot_widen():
+    with pytest.raises(jsonreel.DriftError):
+        read(Pipe(DRIFTING), sample=1)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_threads_and_sample_change_nothing(threads, events, events_path):
+    text = events_path.read_bytes() + b'{"late":true}'
+    expected = [{**row, "late": None} for row in events]
+    expected.append({**dict.fromkeys(events[0]), "late": True})
+    assert read(io.BytesIO(text), threads=threads, sample=threads) == expected
+
+
+def test_columns_rows_and_limit():
+    text = b'{"page":1,"data":[{"a":1,"b":2,"c":3},{"a":4,"b":5},{"a":6}]}'
+    assert 'rows="/data"' in repr(jsonreel.read_table(text))
+    for reader in (jsonreel.read_table, jsonreel.scan):
+        table = pa.table(reader(text, rows="/data", columns=("b", "a"), limit=2))
+        assert table.equals(pa.table({"b": [2, 5], "a": [1, 4]}))
+
+
+def test_an_arrow_schema_skips_other_keys_in_any_framing():
+    schema = pa.schema({"n": pa.int8()})
+    table = pa.table(jsonreel.read_table([b'[{"n":1,"x":0}]', b'{"n":2}', b""], schema=schema))
+    assert table.equals(pa.table({"n": [1, 2]}, schema=schema))
+
+
+def test_a_format_is_sniffed_printed_saved_and_loaded(save):
+    sniffed = jsonreel.sniff(DRIFTING, types={"n": "float32"})
+    assert (sniffed.framing, sniffed.rows_sampled) == ("lines", 2)
+    assert sniffed.columns == {"n": "float32", "note": "string"}
+    assert pa.schema(sniffed) == pa.schema({"n": pa.float32(), "note": pa.string()})
+    assert "n     float32  (declared)" in str(sniffed)
+    saved = sniffed.to_json()
+    for schema in (sniffed, jsonreel.Format.from_json(saved), save(saved.encode("utf-8-sig"))):
+        table = jsonreel.read_table(DRIFTING, schema=schema)
+        assert (len(table), table.format.columns) == (2, sniffed.columns)
+
+
+def test_each_rejected_line_is_reported_once(tmp_path):
+    text, errors, path = b'{"n":1}\n{"n":.5}\n{"n":2}\n[\n', [], tmp_path / "rejects"
+    scan = jsonreel.scan(text, rejects=errors.append)
+    assert rows_of(scan) == rows_of(scan) == ROWS
+    assert [(error.line, error.bad_line) for error in errors] == [(2, b'{"n":.5}'), (4, b"[")]
+    path.write_text("from an earlier run")
+    assert read(text, rejects=path, sample=1) == ROWS
+    assert path.read_bytes() == b'{"n":.5}\n[\n'
+
+
+def test_rejects_never_overwrite_an_input(save):
+    path = save(TEXT)
+    with path.open("rb") as file:
+        for source in (path, path.with_name("*"), file):
+            with pytest.raises(ValueError, match="is an input"):
+                read(source, rejects=path)
+    assert path.read_bytes() == TEXT
+
+
+def test_an_error_has_its_place_and_survives_pickling(save):
+    path = save(b'{"a":{"n":1}}\n{"a":{"n":"x"}}\n')
+    with pytest.raises(jsonreel.Error) as caught:
+        read(path, types={"a.n": "int64"})
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.kind, error.source, error.path) == ("Type", str(path), "a.n")
+    assert (error.line, error.column, error.offset) == (2, 11, 24)
+    assert str(error) == f"{path}: {error.message} at line 2, column 11 (byte 24); {error.hint}"
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "error", "message"),
+    [
+        (b'{"n":1,}', {}, jsonreel.Error, "line 1, column 8"),
+        (b"", {}, jsonreel.Error, "no rows"),
+        ([], {}, ValueError, "no rows"),
+        (TEXT.decode().encode("utf-16"), {}, jsonreel.Error, "UTF-16"),
+        (gzip.compress(TEXT)[:-3], {}, jsonreel.Error, "cut short"),
+        ("missing/*.json", {}, FileNotFoundError, "missing"),
+        (".", {}, IsADirectoryError, "directory"),
+        (io.StringIO("{}"), {}, TypeError, "text mode"),
+        (7, {}, TypeError, "not int"),
+        (TEXT, {"colums": ["n"]}, TypeError, "unknown option 'colums'"),
+        (TEXT, {"columns": ["m"]}, jsonreel.Error, 'no column "m"'),
+        (TEXT, {"types": {"n": "whole"}}, jsonreel.Error, "whole"),
+        (TEXT, {"types": {"n": int}}, TypeError, "Arrow type"),
+        (TEXT, {"schema": {"n": "int8"}}, TypeError, "Arrow schema"),
+        (TEXT, {"sample": 0}, jsonreel.Error, "sample size"),
+        (TEXT, {"rows": "data"}, jsonreel.Error, "JSON Pointer"),
+    ],
+)
+def test_bad_input_and_options_say_why(source, options, error, message):
+    with pytest.raises(error, match=message):
+        read(source, **options)
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+@pytest.mark.parametrize("threads", [1, 2])
+def test_what_a_file_raises_comes_through(compress, threads, events_path):
+    text = compress(events_path.read_bytes())
+
+    class Failing(io.BytesIO):
+        def read(self, size):
+            if self.tell() + size >= len(text):
+                raise ZeroDivisionError("the network is down")
+            return super().read(size)
+
+    with pytest.raises(ZeroDivisionError, match="the network is down"):
+        read(Failing(text), threads=threads)
+
+
+def test_what_the_rejects_function_raises_stops_the_read():
+    def refuse(error):
+        raise LookupError(error.line)
+
+    with pytest.raises(LookupError, match="3"):
+        read(TEXT + b"oops\n", rejects=refuse)

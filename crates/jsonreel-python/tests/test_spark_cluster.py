@@ -1,0 +1,150 @@
+"""The data source on a real cluster: two executors in their own JVMs, on loopback."""
+
+import datetime
+import decimal
+import gzip
+import json
+import sys
+
+import pytest
+from pyspark.sql import SparkSession
+from pyspark.sql.functions import spark_partition_id
+
+import jsonreel.spark
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        settings = {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.ui.enabled": False,
+            "spark.ui.showConsoleProgress": False,
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+            "spark.sql.session.timeZone": "UTC",
+            "spark.task.maxFailures": 2,
+            "spark.network.timeout": "600s",
+            "spark.scheduler.minRegisteredResourcesRatio": 1,
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": "600s",
+            "spark.cores.max": 2,
+            "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        }
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        with builder.getOrCreate() as session:
+            yield session
+
+
+def load(spark, path, **options):
+    return spark.read.format("jsonreel").load(str(path), **options)
+
+
+def rows_of(frame):
+    return [row.asDict(recursive=True) for row in frame.collect()]
+
+
+def test_both_executors_read_and_every_row_arrives_once(spark, events, events_path):
+    frame = load(spark, events_path, splitBytes=400_009)
+    assert frame.rdd.getNumPartitions() == -(-events_path.stat().st_size // 400_009)
+    assert rows_of(frame) == events
+    executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
+    summaries = [executors.apply(n) for n in range(executors.size())]
+    assert {summary.id() for summary in summaries if summary.totalTasks()} == {"0", "1"}
+
+
+def test_clean_data_equals_spark_s_own_reader(spark, events_path):
+    frame = load(spark, events_path)
+    assert frame.collect() == spark.read.schema(frame.schema).json(str(events_path)).collect()
+
+
+# The first row and its CRLF end at byte 19, and the second is longer than every split.
+@pytest.mark.parametrize("size", [7, 17, 18, 19, 20, 53])
+def test_awkward_splits_crlf_and_long_rows(spark, size, save):
+    texts = ["first", "山田" * 11, "", "last"]
+    content = (
+        "\ufeff"
+        + '{"s": "first"}\r\n'
+        + f'{{"s":"{texts[1]}"}}\r\n\r\n{{"s":""}}\r\n{{"s":"last"}}'
+    )
+    assert content.encode().index(b"\n") == 18
+    frame = load(spark, save(content.encode()), splitBytes=size)
+    assert [row.s for row in frame.collect()] == texts
+
+
+def test_every_row_arrives_once_after_a_task_fails_midway(spark, events, events_path, tmp_path):
+    failures = tmp_path / "failures"
+
+    def fail_once(batches):
+        from pyspark import TaskContext
+
+        task = TaskContext.get()
+        for batch in batches:
+            yield batch
+            if (task.partitionId(), task.attemptNumber()) == (1, 0):
+                with failures.open("a") as log:
+                    log.write("failed\n")
+                raise RuntimeError("a planned failure")
+
+    frame = load(spark, events_path, splitBytes=1_500_001)
+    assert rows_of(frame.mapInArrow(fail_once, frame.schema)) == events
+    assert failures.read_text() == "failed\n"
+
+
+def test_files_merge_in_order_and_only_plain_lines_are_split(spark, save):
+    paths = [
+        save(b'{"z":1}\n{"z":2}\n', "z.ndjson"),
+        save(b'[{"a":[1],"z":2.5},\n{"a":[{}]}]', "a.json"),
+        save(gzip.compress(b'{"m":true}\n{"m":false}\n'), "m.gz"),
+    ]
+    frame = spark.read.format("jsonreel").option("splitBytes", 8).load(list(map(str, paths)))
+    assert frame.schema.simpleString() == "struct<z:double,a:array<string>,m:boolean>"
+    assert list(map(tuple, frame.select(spark_partition_id(), "*").collect())) == [
+        (0, 1.0, None, None),
+        (1, 2.0, None, None),
+        (2, 2.5, ["1"], None),
+        (2, None, ["{}"], None),
+        (3, None, None, True),
+        (3, None, None, False),
+    ]
+
+
+def test_the_user_s_schema_is_used_and_skips_other_keys(spark, save):
+    row = {"n": 1, "price": 1.25, "day": "2026-01-31", "at": "2026-01-31T12:00:00+01:00"}
+    path = save([{**row, "counts": {"a": 1}, "other": 0}])
+    schema = "price decimal(5,2), n int, day date, at timestamp, counts map<string,long>"
+    frame = load(spark, path, schema=schema).selectExpr("* except (at)", "string(at)")
+    day, price = datetime.date(2026, 1, 31), decimal.Decimal("1.25")
+    assert tuple(frame.first()) == (price, 1, day, {"a": 1}, "2026-01-31 11:00:00")
+
+
+def test_an_empty_directory_has_no_rows(spark, tmp_path):
+    assert load(spark, tmp_path, schema="n long").count() == 0
+
+
+@pytest.mark.parametrize(("late", "offset"), [({"n": 2.5}, 96), ({"note": "late"}, 91)])
+def test_data_outside_an_inferred_schema_fails_with_file_offset_and_fix(spark, late, offset, save):
+    path = save([{"n": 1}] * 10 + [late])
+    with pytest.raises(Exception, match=f"{path}: .* at byte {offset}; sniff all rows") as caught:
+        load(spark, path, sample=2, splitBytes=50).collect()
+    assert "jsonreel.spark.infer" in str(caught.value)
+
+
+def test_the_columns_option_skips_the_rest(spark, save):
+    path = save([{"a": 1, "b": 2, "c": 3}, {"a": 4, "c": "drift", "late": 0}])
+    frame = load(spark, path, columns="b,a", sample=1)
+    assert list(map(tuple, frame.collect())) == [(2, 1), (None, 4)]
+
+
+def test_exact_inference_equals_one_pass_over_every_row(spark, save):
+    rows = [{"n": 1, f"k{9 - n}": n, "any": 1} for n in range(8)] + [{"n": 2.5, "any": "1"}]
+    path = save(rows)
+    exact = jsonreel.spark.infer(spark, str(path), splitBytes=60)
+    assert (exact.to_json(), exact.rows_sampled) == (jsonreel.sniff(path).to_json(), 9)
+    found = rows_of(load(spark, path, savedFormat=exact.to_json(), splitBytes=150))
+    empty = dict.fromkeys(exact.columns)
+    assert found == [{**empty, **row, "any": json.dumps(row["any"])} for row in rows]
