@@ -22,7 +22,7 @@ def expand(source: Sources) -> Iterator[Text]:
     elif isinstance(source, (str, os.PathLike)):
         yield from _files(os.path.expanduser(source))
     elif isinstance(source, Sequence):
-        for part in source:
+        for part in cast("Sequence[Sources]", source):
             yield from expand(part)
     else:
         raise TypeError(
