@@ -54,3 +54,12 @@ avx512:
 # Fuzz every target, or the named ones, for this many seconds each
 fuzz seconds="600" *targets:
     fuzz/run "$@"
+
+# Time serde reading and writing beside serde_json and sonic-rs
+bench-serde *arguments: build-sonic
+    cargo run {{ benches }} --features serde-peers --bin serde -- "$@"
+
+# Time minifying and pretty-printing beside simdjson
+[no-cd]
+bench-write *arguments:
+    cargo run {{ benches }} --bin write -- "$@"

@@ -12,6 +12,7 @@ use sonic_rs::{JsonNumberTrait, Value, ValueRef};
 #[allow(dead_code)]
 #[path = "../../src/fold.rs"]
 mod fold;
+mod typed;
 
 use fold::{Digest, Fold};
 

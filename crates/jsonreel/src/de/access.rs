@@ -3,12 +3,15 @@
 //! Each steps over a child before it is read, so a type that reads only part of one, or recovers
 //! from an error in it, leaves the walk intact. Each marks errors with the child that they are in.
 
+use std::marker::PhantomData;
+
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Unexpected, Visitor};
 
 use super::key::Key;
 use super::node::Node;
 use crate::error::{Error, Result};
+use crate::tape::tag;
 
 impl Node<'_, '_> {
     #[inline(always)]
@@ -17,53 +20,77 @@ impl Node<'_, '_> {
     }
 }
 
-pub(super) struct ElementAccess<'t, 'de> {
-    pub next: Node<'t, 'de>,
-    pub left: usize,
+/// The children that have not been handed out. A visitor takes this by value, so that its calls
+/// are inlined, and the count stays behind to show what it left.
+pub(super) struct Children<'a, 't, 'de> {
+    /// The last value.
+    value: Node<'t, 'de>,
+    next: usize,
+    left: &'a mut usize,
 }
 
-impl<'de> de::SeqAccess<'de> for ElementAccess<'_, 'de> {
+impl<'a, 't, 'de> Children<'a, 't, 'de> {
+    #[inline(always)]
+    pub(super) fn of(container: Node<'t, 'de>, count: &'a mut usize) -> Self {
+        Children { value: container, next: container.index + 1, left: count }
+    }
+
+    #[inline(always)]
+    fn start_of_next(&mut self) -> Option<Node<'t, 'de>> {
+        *self.left = self.left.checked_sub(1)?;
+        Some(Node { index: self.next, ..self.value })
+    }
+
+    #[inline(always)]
+    fn step_over(&mut self, value: Node<'t, 'de>) {
+        (self.value.index, self.next) = (value.index, value.index + value.word().value_width());
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Children<'_, '_, 'de> {
     type Error = Error;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
-        let element = self.next;
-        (self.left, self.next.index) = (left, element.index + element.word().value_width());
+        let Some(element) = self.start_of_next() else { return Ok(None) };
+        self.step_over(element);
         element.blame(seed.deserialize(element).map(Some))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>> {
+        self.next_element_seed(PhantomData)
     }
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.left)
+        Some(*self.left)
     }
 }
 
-pub(super) struct MemberAccess<'t, 'de> {
-    /// The value of the last key.
-    value: Node<'t, 'de>,
-    next_key: usize,
-    pub left: usize,
-}
-
-impl<'t, 'de> MemberAccess<'t, 'de> {
-    #[inline(always)]
-    pub(super) fn new(object: Node<'t, 'de>, members: usize) -> Self {
-        MemberAccess { value: object, next_key: object.index + 1, left: members }
-    }
-}
-
-impl<'de> de::MapAccess<'de> for MemberAccess<'_, 'de> {
+impl<'de> de::MapAccess<'de> for Children<'_, '_, 'de> {
     type Error = Error;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
-        let key = Node { index: self.next_key, ..self.value };
-        let value = key.ahead(key.word().scalar_width());
-        (self.left, self.value.index) = (left, value.index);
-        self.next_key = value.index + value.word().value_width();
+        // A branch, where a computed width would make each member wait for its key to load.
+        #[cold]
+        #[inline(never)]
+        fn after_wide_key(index: usize) -> usize {
+            std::hint::black_box(index + 2)
+        }
+        let Some(key) = self.start_of_next() else { return Ok(None) };
+        let index = match key.word().tag() {
+            tag::STRING => key.index + 1,
+            _ => after_wide_key(key.index),
+        };
+        self.step_over(Node { index, ..key });
         key.blame(seed.deserialize(Key(key)).map(Some))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_key<K: Deserialize<'de>>(&mut self) -> Result<Option<K>> {
+        self.next_key_seed(PhantomData)
     }
 
     #[inline]
@@ -73,7 +100,7 @@ impl<'de> de::MapAccess<'de> for MemberAccess<'_, 'de> {
 
     #[inline]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.left)
+        Some(*self.left)
     }
 }
 

@@ -29,6 +29,10 @@ impl<'t, 'de> Key<'t, 'de> {
     }
 
     fn visit_integer<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let is_plain = |key: &&str| key.starts_with(|first| matches!(first, '1'..='9'));
+        if let Some(Ok(value)) = self.0.string().filter(is_plain).map(str::parse) {
+            return visitor.visit_u64(value);
+        }
         let value: i128 = self.integer(&visitor)?;
         match (u64::try_from(value), i64::try_from(value)) {
             (Ok(value), _) => visitor.visit_u64(value),

@@ -6,7 +6,7 @@
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{self, Error as _, Expected, Unexpected, Visitor};
 
-use super::access::{ElementAccess, MemberAccess, Variant};
+use super::access::{Children, Variant};
 use super::source::Source;
 use crate::cursor::{Cursor, Value};
 use crate::error::{Error, Result};
@@ -51,26 +51,29 @@ impl<'t, 'de> Node<'t, 'de> {
         self.cursor().len().unwrap_or(0)
     }
 
+    #[inline(always)]
+    fn visit_children<T>(
+        self,
+        word: Word,
+        visit: impl FnOnce(Children<'_, 't, 'de>) -> Result<T>,
+    ) -> Result<T> {
+        let _level = self.source.depth.enter()?;
+        let mut left = self.children(word);
+        let mut value = visit(Children::of(self, &mut left));
+        if left > 0 && value.is_ok() {
+            value = Err(self.too_long(left));
+        }
+        value
+    }
+
     #[inline]
     fn visit_array<V: Visitor<'de>>(self, word: Word, visitor: V) -> Result<V::Value> {
-        let _level = self.source.depth.enter()?;
-        let mut elements = ElementAccess { next: self.ahead(1), left: self.children(word) };
-        let value = visitor.visit_seq(&mut elements);
-        match value {
-            Ok(_) if elements.left > 0 => Err(self.too_long(elements.left)),
-            _ => value,
-        }
+        self.visit_children(word, |elements| visitor.visit_seq(elements))
     }
 
     #[inline]
     fn visit_object<V: Visitor<'de>>(self, word: Word, visitor: V) -> Result<V::Value> {
-        let _level = self.source.depth.enter()?;
-        let mut members = MemberAccess::new(self, self.children(word));
-        let value = visitor.visit_map(&mut members);
-        match value {
-            Ok(_) if members.left > 0 => Err(self.too_long(members.left)),
-            _ => value,
-        }
+        self.visit_children(word, |members| visitor.visit_map(members))
     }
 
     #[inline(always)]

@@ -1,15 +1,16 @@
 //! `Serialize` for documents and cursors.
 //!
-//! serde's data model cannot carry the text of a number. So a cursor wraps itself in a newtype
-//! that other formats see through, and that our serializer answers by asking for the source.
+//! serde's data model cannot carry the text of a number. So for our own serializer a cursor wraps
+//! itself in a newtype, which that answers by asking for the source.
 
 use std::any::type_name;
 
 use serde::ser::{Error as _, Serialize, Serializer};
 
 use super::text::TextTaken;
-use crate::cursor::{Cursor, Value};
+use crate::cursor::{Cursor, Kind, Value};
 use crate::document::Document;
+use crate::error::Error;
 use crate::serde_support::DepthGuard;
 
 /// The name of that newtype.
@@ -20,12 +21,7 @@ pub(super) const CURSOR: &str = "$jsonreel::Cursor";
 /// them, and at most 128 levels.
 impl Serialize for Cursor<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let whole = Walk { cursor: *self, depth: &DepthGuard::new() };
-        match self.as_str() {
-            // A string may be a map's key, where only its contents will do.
-            Ok(text) => serializer.serialize_str(text),
-            Err(_) => serializer.serialize_newtype_struct(CURSOR, &whole),
-        }
+        Walk { cursor: *self, depth: &DepthGuard::new(), is_wrapped: false }.serialize(serializer)
     }
 }
 
@@ -39,15 +35,27 @@ impl Serialize for Document<'_> {
 struct Walk<'a> {
     cursor: Cursor<'a>,
     depth: &'a DepthGuard,
+    /// An adapter such as `flatten` may pass through the newtype. Then each child tries again.
+    is_wrapped: bool,
+}
+
+/// `TypeId` would need both types to be `'static`.
+fn is_same_type<A, B>() -> bool {
+    type_name::<A>() == type_name::<B>()
 }
 
 impl Serialize for Walk<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Walk { cursor, depth } = *self;
-        if type_name::<S::Ok>() == type_name::<TextTaken>() {
+        let Walk { cursor, depth, is_wrapped } = *self;
+        if is_wrapped && is_same_type::<S::Ok, TextTaken>() {
             return serializer.serialize_str(cursor.source());
         }
-        let child = |cursor| Walk { cursor, depth };
+        // A string may be a map's key, where only its contents will do.
+        if !is_wrapped && is_same_type::<S::Error, Error>() && cursor.kind() != Kind::String {
+            return serializer
+                .serialize_newtype_struct(CURSOR, &Walk { is_wrapped: true, ..*self });
+        }
+        let child = |cursor| Walk { cursor, depth, is_wrapped: false };
         match cursor.value() {
             Value::Null => serializer.serialize_unit(),
             Value::Bool(value) => serializer.serialize_bool(value),

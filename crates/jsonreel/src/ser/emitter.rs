@@ -14,10 +14,7 @@ use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::serde_support::{RAW_NUMBER, RAW_VALUE, Step};
 use crate::write::layout::Layout;
-use crate::write::{self, string};
-
-/// Enough for most messages and log lines.
-const FIRST_CAPACITY: usize = 512;
+use crate::write::{self, CHUNK_BYTES, string};
 
 #[derive(Debug)]
 pub(super) struct Emitter<L, W> {
@@ -28,10 +25,18 @@ pub(super) struct Emitter<L, W> {
     chunk_len: usize,
 }
 
+impl<L> Emitter<L, io::Sink> {
+    /// One that keeps all its text. The caller keeps the buffer too, so that starts small.
+    #[inline]
+    pub(super) fn gathering(layout: L) -> Self {
+        Emitter { out: Vec::with_capacity(128), layout, writer: io::sink(), chunk_len: usize::MAX }
+    }
+}
+
 impl<L: Layout, W: io::Write> Emitter<L, W> {
     #[inline]
-    pub(super) fn new(layout: L, writer: W, chunk_len: usize) -> Self {
-        Emitter { out: Vec::with_capacity(FIRST_CAPACITY), layout, writer, chunk_len }
+    pub(super) fn new(layout: L, writer: W) -> Self {
+        Emitter { out: Vec::with_capacity(1 << 10), layout, writer, chunk_len: CHUNK_BYTES }
     }
 
     #[inline(never)]

@@ -28,8 +28,8 @@ use serde::Serialize;
 pub use serializer::{CompactFormatter, Formatter, PrettyFormatter, Serializer};
 
 use crate::error::Result;
+use crate::write;
 use crate::write::layout::{Indented, Layout, Minified};
-use crate::write::{self, CHUNK_BYTES};
 use emitter::Emitter;
 
 /// The minified JSON of `value`.
@@ -95,7 +95,7 @@ pub fn to_writer_pretty<W: io::Write, T: Serialize + ?Sized>(writer: W, value: &
 
 #[inline]
 fn gather<T: Serialize + ?Sized>(layout: impl Layout, value: &T) -> Result<Vec<u8>> {
-    let mut emitter = Emitter::new(layout, io::sink(), usize::MAX);
+    let mut emitter = Emitter::gathering(layout);
     value.serialize(&mut emitter)?;
     Ok(emitter.out)
 }
@@ -106,7 +106,7 @@ fn send<T: Serialize + ?Sized>(
     writer: impl io::Write,
     value: &T,
 ) -> Result<()> {
-    let mut emitter = Emitter::new(layout, writer, CHUNK_BYTES);
+    let mut emitter = Emitter::new(layout, writer);
     value.serialize(&mut emitter)?;
     emitter.send()
 }

@@ -7,7 +7,6 @@ use serde::ser::{self, Serialize};
 use super::compound::Compound;
 use super::emitter::Emitter;
 use crate::error::{Error, Result};
-use crate::write::CHUNK_BYTES;
 use crate::write::layout::Layout;
 pub use crate::write::layout::{Indented as PrettyFormatter, Minified as CompactFormatter};
 
@@ -52,7 +51,7 @@ impl<W: io::Write> Serializer<W, PrettyFormatter> {
 impl<W: io::Write, F: Formatter> Serializer<W, F> {
     /// A serializer with this layout.
     pub fn with_formatter(writer: W, formatter: F) -> Self {
-        Serializer(Emitter::new(formatter, writer, CHUNK_BYTES))
+        Serializer(Emitter::new(formatter, writer))
     }
 
     /// Gives the writer back.

@@ -19,7 +19,7 @@ macro_rules! integers {
     ($($method:ident($type:ty))*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Result<TextTaken> {
-            self.serialize_str(itoa::Buffer::new().format(value))
+            write::with_integer_text(value, |text| self.serialize_str(text))
         }
     )*};
 }

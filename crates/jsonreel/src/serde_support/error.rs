@@ -20,7 +20,7 @@ impl Error {
     pub(crate) fn within(self, step: Step<'_>) -> Self {
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         let head = match step {
-            Step::Key(key) if !key.is_empty() && key.chars().all(is_plain) => key.to_owned(),
+            Step::Key(key) if !key.is_empty() && key.chars().all(is_plain) => shortened(key),
             Step::Key(key) => format!("[{:?}]", shortened(key)),
             Step::Index(index) => format!("[{index}]"),
         };

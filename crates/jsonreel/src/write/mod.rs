@@ -15,19 +15,21 @@
 //! # Ok::<(), jsonreel::Error>(())
 //! ```
 
+mod float;
 mod formatter;
+mod integer;
 pub(crate) mod layout;
-mod number;
 pub(crate) mod string;
 
 use std::{fmt, io};
 
+pub use float::{f32, f64};
 pub use formatter::Formatter;
+pub use integer::{Integer, integer};
 pub use layout::Style;
-pub use number::{Integer, f32, f64, integer};
 pub use string::string;
 #[cfg(feature = "serde")]
-pub(crate) use {formatter::in_layout, number::float_text};
+pub(crate) use {float::float_text, formatter::in_layout, integer::with_integer_text};
 
 use crate::cursor::Cursor;
 use crate::document::Document;

@@ -41,24 +41,37 @@ pub(crate) fn constant(out: &mut Vec<u8>, name: &'static str) {
 pub(crate) fn contents(out: &mut Appender<'_>, text: &str) {
     let mut rest = text.as_bytes();
     loop {
-        let (chunk, len) = match rest.first_chunk() {
-            Some(chunk) => (*chunk, WIDTH),
-            None => (padded(rest), rest.len()),
-        };
-        // The padding is zero, which needs an escape, so the search stops at the end too.
-        let Some(plain) = escape::find(chunk) else {
-            out.push(chunk, WIDTH);
-            rest = &rest[WIDTH..];
-            continue;
-        };
-        out.push(chunk, plain);
-        if plain == len {
-            return;
-        }
-        let escaped = ESCAPES[usize::from(rest[plain])];
+        let plain = copy_plain(out, rest);
+        let Some((&special, after)) = rest[plain..].split_first() else { return };
+        let escaped = ESCAPES[usize::from(special)];
         out.push(escaped, escaped[7].into());
-        rest = &rest[plain + 1..];
+        rest = after;
     }
+}
+
+/// Appends `bytes` up to the first that needs an escape, and returns how many that was.
+#[inline(always)]
+fn copy_plain(out: &mut Appender<'_>, bytes: &[u8]) -> usize {
+    let mut rest = bytes;
+    while let Some(&chunk) = rest.first_chunk() {
+        if let Some(plain) = escape::find(chunk) {
+            out.push(chunk, plain);
+            return bytes.len() - rest.len() + plain;
+        }
+        if rest.len() == WIDTH {
+            out.push(chunk, WIDTH);
+            return bytes.len();
+        }
+        // The last chunk overlaps the one before it, so that no short tail is left.
+        let step = WIDTH.min(rest.len() - WIDTH);
+        out.push(chunk, step);
+        rest = &rest[step..];
+    }
+    // The padding is zero, which needs an escape, so the search stops at the end too.
+    let chunk = padded(bytes);
+    let plain = escape::find(chunk).unwrap_or(0);
+    out.push(chunk, plain);
+    plain
 }
 
 /// Fewer than [`WIDTH`] bytes and then zeros, from loads that overlap instead of a loop.

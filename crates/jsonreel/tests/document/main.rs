@@ -15,6 +15,7 @@ mod memory;
 mod numbers;
 mod properties;
 mod strings;
+mod writing;
 
 use jsonreel::{Cursor, Document, Error, ErrorKind, Kernel, Options};
 use support::generate::{BLOCK, CHUNK};
