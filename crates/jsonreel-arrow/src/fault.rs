@@ -4,6 +4,7 @@ use jsonreel::{Cursor, Kind, Position, Value};
 
 use crate::error::{Error, ErrorKind, excerpt};
 use crate::format::column::{ColumnType, Origin};
+use crate::limits::MAX_LIST_CELLS;
 
 const WIDEN: &str = "sniff all rows, or declare the column's type";
 
@@ -29,6 +30,7 @@ enum Problem {
     RepeatedKey,
     LateKey,
     UnlistedKey,
+    TooManyCells,
     Mismatch { text: String, kind: Kind, expected: Expected },
 }
 
@@ -95,6 +97,11 @@ impl Fault {
     }
 
     #[cold]
+    pub fn too_many_cells(list: Cursor) -> Box<Self> {
+        Box::new(Self { problem: Problem::TooManyCells, position: list.position(), path: vec![] })
+    }
+
+    #[cold]
     fn of_key(problem: Problem, object: Cursor, key: &str, value: Cursor) -> Box<Self> {
         let position = key_position(object, value);
         Box::new(Self { problem, position, path: Vec::new() }).under_key(key)
@@ -140,6 +147,11 @@ impl Fault {
                 ErrorKind::Type,
                 format!("key \"{path}\" is not in the saved format, but appears"),
                 "add it to the format, or set its \"other_keys\" to \"skip\"",
+            ),
+            Problem::TooManyCells => (
+                ErrorKind::Limit,
+                format!("column \"{path}\" needs more than {MAX_LIST_CELLS} cells for the list"),
+                "declare the column as json",
             ),
             Problem::Mismatch { text, kind, expected } => {
                 let ty = excerpt(&expected.column_type.to_string());

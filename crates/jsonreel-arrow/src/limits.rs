@@ -12,6 +12,9 @@ pub(crate) const MAX_STRUCT_FIELDS: usize = 1_000;
 /// A batch ends early at this many cells, so that sparse rows cannot make it huge.
 pub(crate) const MAX_BATCH_CELLS: usize = 1 << 22;
 
+/// The cells of a list of structs in one row. Each `{}` in it takes a cell in every field.
+pub(crate) const MAX_LIST_CELLS: usize = 1 << 28;
+
 /// The text of one row. With [`MAX_BATCH_BYTES`], it keeps Arrow's 32-bit offsets in range.
 pub(crate) const MAX_ROW_BYTES: usize = 1 << 30;
 

@@ -84,6 +84,7 @@ pub(crate) struct TableBuilder {
 
 impl TableBuilder {
     pub fn new(format: &Format) -> Self {
+        slots::keep_freed_memory();
         Self::sharing(Arc::new(format.clone()), format.schema())
     }
 

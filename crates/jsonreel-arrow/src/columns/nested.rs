@@ -7,12 +7,12 @@ use arrow_array::{ArrayRef, ListArray, MapArray, StructArray};
 use arrow_schema::FieldRef;
 use jsonreel::{Cursor, Members, Value};
 
-use super::slots::{Extents, Validity};
-use super::text::Texts;
+use super::slots::{Extents, Texts, Validity};
 use super::{Builder, builder};
 use crate::fault::{Expected, Fault, Outcome};
 use crate::format::column::{Column, ColumnType, to_fields};
 use crate::keys::Keys;
+use crate::limits::MAX_LIST_CELLS;
 
 /// What becomes of a key that has no column.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,6 +115,7 @@ pub(super) struct List {
     item: FieldRef,
     items: Box<dyn Builder>,
     item_count: usize,
+    max_items: usize,
     extents: Extents,
     expected: Expected,
 }
@@ -122,7 +123,11 @@ pub(super) struct List {
 impl List {
     pub fn new(item: &ColumnType, items: Box<dyn Builder>, expected: Expected) -> Self {
         let item = Arc::new(item.list_item());
-        Self { item, items, item_count: 0, extents: Extents::default(), expected }
+        let max_items = match items.cells(1) {
+            1 => usize::MAX,
+            fields => MAX_LIST_CELLS / fields,
+        };
+        Self { item, items, item_count: 0, max_items, extents: Extents::default(), expected }
     }
 }
 
@@ -132,6 +137,9 @@ impl Builder for List {
         let Value::Array(elements) = value.value() else {
             return self.expected.null_or_mismatch(value);
         };
+        if self.item_count + elements.len() > self.max_items {
+            return Err(Fault::too_many_cells(value));
+        }
         let outcome = self.items.extend(&mut self.item_count, elements);
         self.extents.set(slot, self.item_count);
         outcome.map_err(Fault::in_list)

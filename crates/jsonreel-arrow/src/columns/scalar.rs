@@ -16,14 +16,14 @@ use crate::numbers::{exact_decimal, exact_float};
 pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn Builder> {
     let of = Blueprint { data_type: column_type.data_type(), expected };
     match *column_type {
-        ColumnType::Int8 => of.build::<Int8Type>(integer),
-        ColumnType::Int16 => of.build::<Int16Type>(integer),
-        ColumnType::Int32 => of.build::<Int32Type>(integer),
-        ColumnType::Int64 => of.build::<Int64Type>(integer),
-        ColumnType::UInt8 => of.build::<UInt8Type>(integer),
-        ColumnType::UInt16 => of.build::<UInt16Type>(integer),
-        ColumnType::UInt32 => of.build::<UInt32Type>(integer),
-        ColumnType::UInt64 => of.build::<UInt64Type>(integer),
+        ColumnType::Int8 => of.integers::<Int8Type>(),
+        ColumnType::Int16 => of.integers::<Int16Type>(),
+        ColumnType::Int32 => of.integers::<Int32Type>(),
+        ColumnType::Int64 => of.integers::<Int64Type>(),
+        ColumnType::UInt8 => of.integers::<UInt8Type>(),
+        ColumnType::UInt16 => of.integers::<UInt16Type>(),
+        ColumnType::UInt32 => of.integers::<UInt32Type>(),
+        ColumnType::UInt64 => of.integers::<UInt64Type>(),
         ColumnType::Float32 => of.build::<Float32Type>(|value| number(value)?.as_f32().ok()),
         ColumnType::Float64 if of.expected.is_declared() => {
             of.build::<Float64Type>(|value| float(value, |other| other.as_f64().ok()))
@@ -47,16 +47,6 @@ pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn B
             let (values, validity) = Default::default();
             Box::new(Booleans { values, validity, expected: of.expected })
         }
-    }
-}
-
-#[inline(always)]
-fn integer<N: TryFrom<i64> + TryFrom<u64>>(value: Cursor) -> Option<N> {
-    match value.value() {
-        Value::I64(n) => n.try_into().ok(),
-        Value::U64(n) => n.try_into().ok(),
-        Value::F64(_) if value.is_integer() => 0_i64.try_into().ok(), // -0
-        _ => None,
     }
 }
 
@@ -86,6 +76,21 @@ impl Blueprint {
     ) -> Box<dyn Builder> {
         let (values, validity) = Default::default();
         Box::new(Primitives::<T, _> { values, validity, read, blueprint: self })
+    }
+
+    fn integers<T>(self) -> Box<dyn Builder>
+    where
+        T: ArrowPrimitiveType<Native: TryFrom<i64> + TryFrom<u64>>,
+    {
+        self.build::<T>(
+            #[inline(always)]
+            |value| match value.value() {
+                Value::I64(n) => n.try_into().ok(),
+                Value::U64(n) => n.try_into().ok(),
+                Value::F64(_) if value.is_integer() => Some(T::default_value()), // -0
+                _ => None,
+            },
+        )
     }
 
     fn time<T: ArrowPrimitiveType<Native: TryFrom<i64>>>(self, unit: TimeUnit) -> Box<dyn Builder> {

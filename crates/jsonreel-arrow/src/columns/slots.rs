@@ -3,6 +3,7 @@
 //! A slot that nobody sets is null, and costs nothing until the batch is finished. So the work
 //! for a row follows the keys that it has, however many columns there are.
 
+use arrow_array::StringArray;
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
 
 /// A vector that grows, filled with zeros, to hold whichever slot is set.
@@ -24,25 +25,35 @@ impl<T: Copy + Default> Zeroed<T> {
 
     #[cold]
     fn grow(&mut self, slot: usize) {
-        self.values.resize(with_headroom(self.usual_len).max(2 * slot + 1), T::default());
+        let usual = self.usual_len + self.usual_len / 16;
+        // Only what is zeroed here is touched: the vector's own capacity still doubles.
+        self.resize(usual.max(slot + slot / 4 + 1));
+    }
+
+    fn resize(&mut self, len: usize) {
+        if self.values.is_empty() {
+            // Asks for zeroed memory, which takes no room where it is never written.
+            self.values = vec![T::default(); len];
+        }
+        self.values.resize(len, T::default());
     }
 
     pub fn take(&mut self, len: usize) -> Vec<T> {
-        let mut values = std::mem::take(&mut self.values);
-        values.resize(len, T::default());
+        self.resize(len);
         self.usual_len = len;
-        without_slack(values)
+        without_slack(std::mem::take(&mut self.values))
     }
 }
 
-/// The room to make for a buffer that was `len` long in the last batch.
-pub(super) fn with_headroom(len: usize) -> usize {
-    len + len / 16
+/// The room to make for text that was `len` long in the last batch.
+fn with_headroom(len: usize) -> usize {
+    // A sum of random lengths varies by about its square root.
+    len + len / 32 + 16 * len.isqrt()
 }
 
 /// Batches may be kept for long, so they should not hold on to much more than they use.
-pub(super) fn without_slack<T>(mut values: Vec<T>) -> Vec<T> {
-    if values.capacity() > values.len() + values.len() / 4 {
+fn without_slack<T>(mut values: Vec<T>) -> Vec<T> {
+    if values.capacity() > with_headroom(with_headroom(values.len())) {
         values.shrink_to_fit();
     }
     values
@@ -104,4 +115,42 @@ impl Extents {
         }
         (OffsetBuffer::new(ends.into()), nulls)
     }
+}
+
+/// A string for each slot. Slots must be set in rising order.
+#[derive(Default)]
+pub(super) struct Texts {
+    text: String,
+    /// Invariant: each end is a length that `text` has had.
+    extents: Extents,
+}
+
+impl Texts {
+    #[inline(always)]
+    pub fn set(&mut self, slot: usize, text: &str) {
+        self.text.push_str(text);
+        self.extents.set(slot, self.text.len());
+    }
+
+    #[allow(unsafe_code, reason = "Arrow would validate the text a second time")]
+    pub fn take(&mut self, len: usize) -> StringArray {
+        assert!(i32::try_from(self.text.len()).is_ok(), "the limits keep offsets in range");
+        let next = String::with_capacity(with_headroom(self.text.len()));
+        let text = without_slack(std::mem::replace(&mut self.text, next).into_bytes());
+        let (offsets, nulls) = self.extents.take(len);
+        // SAFETY: `text` was a `String` that only grew by whole `str`s, and each offset is zero or
+        // a length that it had, so all are character boundaries within it. `Extents::take` has
+        // checked their order, and made offsets and nulls for the same number of slots.
+        unsafe { StringArray::new_unchecked(offsets, text.into(), nulls) }
+    }
+}
+
+/// Asks the allocator to keep the memory of dropped batches for the next ones.
+///
+/// glibc gives freed memory back to the system once it passes twice the largest block that has
+/// been freed so far. A batch is many small blocks, so each would be faulted in afresh. Freeing
+/// one large block, which is never touched, lifts that threshold. Elsewhere it has no effect.
+pub(super) fn keep_freed_memory() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20))));
 }

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, BinaryArray, DictionaryArray, StringArray};
 use jsonreel::{Cursor, Value};
 
 use super::Builder;
-use super::slots::{Extents, with_headroom, without_slack};
+use super::slots::Texts;
 use crate::fault::{Expected, Outcome};
 use crate::format::column::{ColumnType, Origin};
 
@@ -23,27 +23,6 @@ pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn B
     };
     let takes_any_value = expected.is_declared() && *column_type != ColumnType::Dictionary;
     Box::new(Strings { texts, takes_any_value, finish, expected })
-}
-
-#[derive(Default)]
-pub(super) struct Texts {
-    text: String,
-    extents: Extents,
-}
-
-impl Texts {
-    #[inline(always)]
-    pub fn set(&mut self, slot: usize, text: &str) {
-        self.text.push_str(text);
-        self.extents.set(slot, self.text.len());
-    }
-
-    pub fn take(&mut self, len: usize) -> StringArray {
-        let next = String::with_capacity(with_headroom(self.text.len()));
-        let text = without_slack(std::mem::replace(&mut self.text, next).into_bytes());
-        let (offsets, nulls) = self.extents.take(len);
-        StringArray::new(offsets, text.into(), nulls)
-    }
 }
 
 struct Strings {

@@ -1,6 +1,7 @@
 //! Writes batches as rows that `decode` reads back equal.
 
 mod nested;
+mod object;
 mod scalar;
 
 use std::io::Write;
@@ -10,7 +11,7 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field};
 use jsonreel::Pointer;
 
-use self::nested::Object;
+use self::object::Object;
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::format::Format;
 use crate::format::column::{Column, from_fields};
@@ -205,13 +206,8 @@ impl<'a> Values<'a> {
     }
 
     #[inline(always)]
-    fn is_null(&self, slot: usize) -> bool {
-        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(slot))
-    }
-
-    #[inline(always)]
     fn write(&mut self, slot: usize, out: &mut Vec<u8>) -> Written {
-        if self.is_null(slot) {
+        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(slot)) {
             out.extend_from_slice(b"null");
             return Ok(());
         }

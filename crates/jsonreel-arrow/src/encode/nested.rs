@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, GenericListArray, MapArray, OffsetSizeTrait};
-use arrow_schema::{DataType, Field, Fields};
+use arrow_array::{Array, GenericListArray, MapArray, OffsetSizeTrait};
+use arrow_schema::{DataType, Field};
 
+use super::object::Object;
 use super::{Refusal, Values, WriteValue, Written};
 use crate::error::Result;
-
-const NULL: &[u8] = b"null";
 
 pub(super) fn writer(array: &dyn Array, omit_nulls: bool) -> Result<WriteValue<'_>> {
     match array.data_type() {
@@ -95,59 +94,4 @@ fn separated(
     }
     out.push(close);
     Ok(())
-}
-
-/// Writes a row or a struct.
-pub(super) struct Object<'a> {
-    /// `,"a":null,"b":null`. A run of nulls and the key after it are one copy out of this.
-    all_null: Vec<u8>,
-    members: Vec<Member<'a>>,
-    omit_nulls: bool,
-}
-
-struct Member<'a> {
-    name: &'a str,
-    /// Where its `,"key":` is in `all_null`.
-    key: Range<usize>,
-    values: Values<'a>,
-}
-
-impl<'a> Object<'a> {
-    pub fn new(fields: &'a Fields, arrays: &'a [ArrayRef], omit_nulls: bool) -> Result<Self> {
-        let (mut all_null, mut members) = (Vec::new(), Vec::new());
-        for (field, array) in fields.iter().zip(arrays) {
-            let start = all_null.len();
-            all_null.push(b',');
-            jsonreel::write::string(&mut all_null, field.name());
-            all_null.push(b':');
-            let values = Values::new(field, array, omit_nulls)?;
-            members.push(Member { name: field.name(), key: start..all_null.len(), values });
-            all_null.extend_from_slice(NULL);
-        }
-        Ok(Self { all_null, members, omit_nulls })
-    }
-
-    pub fn write(&mut self, slot: usize, out: &mut Vec<u8>) -> Written {
-        let start = out.len();
-        let mut copied = 0;
-        for Member { name, key, values } in &mut self.members {
-            if values.is_null(slot) {
-                continue;
-            }
-            let from = if self.omit_nulls { key.start } else { copied };
-            out.extend_from_slice(&self.all_null[from..key.end]);
-            copied = key.end + NULL.len();
-            (values.write_value)(slot, out).map_err(|refusal| refusal.under(format!(".{name}")))?;
-        }
-        if !self.omit_nulls {
-            out.extend_from_slice(&self.all_null[copied..]);
-        }
-        // The first member's comma becomes the opening brace.
-        match out.get_mut(start) {
-            Some(comma) => *comma = b'{',
-            None => out.push(b'{'),
-        }
-        out.push(b'}');
-        Ok(())
-    }
 }

@@ -14,25 +14,20 @@ use crate::error::Result;
 use crate::format::column::ColumnType;
 
 pub(super) fn writer<'a>(field: &Field, array: &'a dyn Array) -> Result<WriteValue<'a>> {
-    macro_rules! integers {
-        ($type:ty) => {
-            primitives::<$type>(array, |n, out| Ok(write::integer(out, n)))
-        };
-    }
     let is_json = ColumnType::from_arrow(field)? == ColumnType::Json;
     Ok(match array.data_type() {
         DataType::Boolean => each(array.as_boolean(), |value, out| {
             out.extend_from_slice(if value { b"true" } else { b"false" });
             Ok(())
         }),
-        DataType::Int8 => integers!(Int8Type),
-        DataType::Int16 => integers!(Int16Type),
-        DataType::Int32 => integers!(Int32Type),
-        DataType::Int64 => integers!(Int64Type),
-        DataType::UInt8 => integers!(UInt8Type),
-        DataType::UInt16 => integers!(UInt16Type),
-        DataType::UInt32 => integers!(UInt32Type),
-        DataType::UInt64 => integers!(UInt64Type),
+        DataType::Int8 => integers::<Int8Type>(array),
+        DataType::Int16 => integers::<Int16Type>(array),
+        DataType::Int32 => integers::<Int32Type>(array),
+        DataType::Int64 => integers::<Int64Type>(array),
+        DataType::UInt8 => integers::<UInt8Type>(array),
+        DataType::UInt16 => integers::<UInt16Type>(array),
+        DataType::UInt32 => integers::<UInt32Type>(array),
+        DataType::UInt64 => integers::<UInt64Type>(array),
         DataType::Float16 => primitives::<Float16Type>(array, |x, out| float32(x.to_f32(), out)),
         DataType::Float32 => primitives::<Float32Type>(array, float32),
         DataType::Float64 => primitives::<Float64Type>(array, |x, out| {
@@ -70,6 +65,13 @@ fn primitives<'a, T: ArrowPrimitiveType>(
     write: impl Fn(T::Native, &mut Vec<u8>) -> Written + 'a,
 ) -> WriteValue<'a> {
     each(array.as_primitive::<T>(), write)
+}
+
+fn integers<T: ArrowPrimitiveType<Native: write::Integer>>(array: &dyn Array) -> WriteValue<'_> {
+    primitives::<T>(array, |n, out| {
+        write::integer(out, n);
+        Ok(())
+    })
 }
 
 fn float32(x: f32, out: &mut Vec<u8>) -> Written {

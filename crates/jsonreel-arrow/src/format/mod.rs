@@ -170,14 +170,19 @@ impl Format {
     }
 
     fn no_such_column(&self, name: &str) -> Error {
+        let place = if self.inference.is_some() { " in the rows sampled" } else { "" };
+        Error::format(format!("there is no column \"{name}\"{place}"))
+            .with_hint(self.list_columns())
+            .in_column(name.to_owned())
+    }
+
+    pub(crate) fn list_columns(&self) -> String {
         const LISTED: usize = 20;
         let mut names: Vec<_> = self.columns.iter().take(LISTED).map(|c| shown(&c.name)).collect();
         if self.columns.len() > LISTED {
             names.push(format!("and {} more", self.columns.len() - LISTED));
         }
-        let sample = self.rows_sampled().map(|rows| format!(" in the {rows} rows sampled"));
-        Error::format(format!("there is no column \"{name}\"{}", sample.unwrap_or_default()))
-            .with_hint(format!("the columns are {}", names.join(", ")))
+        format!("the columns are {}", names.join(", "))
     }
 }
 

@@ -153,7 +153,7 @@ impl Sniffer {
 impl Sink for Sniffer {
     type Batch = Inference;
 
-    const REPORTS_FRAMING: bool = true;
+    const SNIFFS: bool = true;
 
     #[inline]
     fn add(&mut self, row: Cursor, members: Members) -> Result<()> {

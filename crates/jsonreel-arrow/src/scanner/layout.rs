@@ -3,29 +3,28 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use super::{Plan, Sink};
 use crate::framing::Framing;
 
 pub(super) struct Layout {
     /// Cleared for good by the first row that shares or spans a line.
     may_be_lines: bool,
     follows_row: bool,
-    input_end: u64,
     /// The offsets of the line feeds after the last row.
     line_feeds: VecDeque<u64>,
 }
 
 impl Layout {
-    /// Does no work unless `watch` is set.
-    pub fn new(watch: bool, start: u64) -> Self {
-        let line_feeds = VecDeque::new();
-        Self { may_be_lines: watch, follows_row: false, input_end: start, line_feeds }
+    /// Does no work unless the framing is being sniffed.
+    pub fn new<S: Sink>(plan: &Plan) -> Self {
+        let may_be_lines = S::SNIFFS && plan.framing.is_none();
+        Self { may_be_lines, follows_row: false, line_feeds: VecDeque::new() }
     }
 
-    pub fn note_input(&mut self, input: &[u8]) {
+    pub fn note_input(&mut self, offset: u64, input: &[u8]) {
         if self.may_be_lines {
-            let offsets = memchr::memchr_iter(b'\n', input).map(|at| self.input_end + at as u64);
+            let offsets = memchr::memchr_iter(b'\n', input).map(|at| offset + at as u64);
             self.line_feeds.extend(offsets);
-            self.input_end += input.len() as u64;
         }
     }
 

@@ -22,8 +22,8 @@ use crate::limits::{DEFAULT_BATCH_BYTES, MAX_BATCH_BYTES, MAX_ROW_BYTES};
 pub(crate) trait Sink {
     type Batch;
 
-    /// Whether `take` needs lines told apart from concatenated objects, which costs a little.
-    const REPORTS_FRAMING: bool = false;
+    /// Only a sniffer needs lines told apart from concatenated objects, which costs a little.
+    const SNIFFS: bool = false;
 
     /// Adds a row. After an error, the sink can still be used.
     fn add(&mut self, row: Cursor, members: Members) -> Result<()>;
@@ -115,6 +115,9 @@ pub(crate) struct Scanner<S> {
     rows: u64,
     last_row_end: u64,
     batch_is_due: bool,
+    input_end: u64,
+    /// How far the parser's offsets are behind those of the input.
+    bytes_jumped: u64,
 }
 
 impl<S: Sink> Scanner<S> {
@@ -122,11 +125,13 @@ impl<S: Sink> Scanner<S> {
         Self {
             parser: PushParser::with_options(plan.options()),
             envelope: Envelope::new(&plan),
-            layout: Layout::new(S::REPORTS_FRAMING && plan.framing.is_none(), plan.start.offset),
+            layout: Layout::new::<S>(&plan),
             stage: if plan.max_rows == 0 { Stage::Done(None) } else { Stage::BeforeRows },
             rows: 0,
             last_row_end: plan.batch_start,
             batch_is_due: false,
+            input_end: plan.start.offset,
+            bytes_jumped: 0,
             plan,
             sink,
         }
@@ -150,8 +155,20 @@ impl<S: Sink> Scanner<S> {
         &mut self.plan
     }
 
-    pub fn into_sink(self) -> S {
-        self.sink
+    /// Goes on at a later line of the input, and counts rows afresh. The last batch must be out.
+    ///
+    /// Where it can, it keeps the parser and its warm buffers. The positions in errors are then
+    /// wrong, so the caller must find any fault again with a new scanner.
+    pub fn jump_to(&mut self, plan: &Plan) {
+        let reports_positions = S::SNIFFS || plan.skips_bad_lines();
+        if reports_positions || self.input_end == self.plan.start.offset {
+            self.parser = PushParser::with_options(plan.options());
+            (self.input_end, self.bytes_jumped) = (plan.start.offset, 0);
+        }
+        self.bytes_jumped += plan.start.offset - self.input_end;
+        self.input_end = plan.start.offset;
+        (self.envelope, self.layout) = (Envelope::new(plan), Layout::new::<S>(plan));
+        (self.plan, self.rows) = (plan.clone(), 0);
     }
 
     /// Lets `read` put input straight into the parser. As in `Read`, 0 bytes is the end.
@@ -160,7 +177,8 @@ impl<S: Sink> Scanner<S> {
         match std::task::ready!(read(buffer)) {
             Ok(0) => self.parser.end_input(),
             Ok(len) => {
-                self.layout.note_input(&buffer[..len]);
+                self.layout.note_input(self.input_end, &buffer[..len]);
+                self.input_end += len as u64;
                 self.parser.commit(len);
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -268,15 +286,16 @@ impl<S: Sink> Scanner<S> {
                 _ => Err(not_an_object(row)),
             };
             let span = row.span();
-            self.last_row_end = span.end;
-            self.batch_is_due = self.sink.is_full(span.end - span.start) || span.end >= batch_end;
+            self.last_row_end = span.end + self.bytes_jumped;
+            self.batch_is_due =
+                self.sink.is_full(span.end - span.start) || self.last_row_end >= batch_end;
             match added {
                 Err(error) if self.plan.skips_bad_lines() && error.kind() != ErrorKind::Drift => {
                     return Err(error.skipping(row.source().into()));
                 }
                 added => added?,
             }
-            if S::REPORTS_FRAMING {
+            if S::SNIFFS {
                 self.layout.note_row(span);
             }
             self.rows += 1;

@@ -5,6 +5,7 @@ use std::io::{self, Cursor, Read};
 use jsonreel::Position;
 
 use super::input::Bytes;
+use crate::limits::DEFAULT_BATCH_BYTES;
 use crate::scanner::Plan;
 
 /// A line longer than this is left to a single scanner, which need not hold all of it.
@@ -39,9 +40,8 @@ impl Chunks {
         self.is_done
     }
 
-    /// The next chunk. After one without a `last_row_end`, there are no more.
-    pub fn next(&mut self) -> Chunk {
-        let mut text = std::mem::take(&mut self.carried);
+    /// The next chunk, in the buffer `text`. After one without a `last_row_end`, there are no more.
+    pub fn next(&mut self, mut text: Vec<u8>) -> Chunk {
         let plan = self.plan.clone();
         let least_len = plan.batch_end().saturating_sub(plan.start.offset).max(1) as usize;
         let Some(line_feed) = self.read_to_line_end(&mut text, least_len) else {
@@ -63,25 +63,34 @@ impl Chunks {
     fn read_to_line_end(&mut self, text: &mut Vec<u8>, least_len: usize) -> Option<usize> {
         let mut searched = least_len - 1;
         let mut in_row = false;
-        let mut has_more = true;
-        loop {
-            for (at, byte) in text.iter().enumerate().skip(searched) {
-                if in_row && *byte == b'\n' {
-                    return Some(at);
+        let mut filled = self.carried.len();
+        text.resize(text.len().max(filled), 0);
+        text[..filled].copy_from_slice(&std::mem::take(&mut self.carried));
+        let line_feed = loop {
+            let found = (searched..filled).find(|&at| {
+                in_row |= !text[at].is_ascii_whitespace();
+                in_row && text[at] == b'\n'
+            });
+            searched = searched.max(filled);
+            if found.is_some() || searched > least_len + LONGEST_LINE {
+                break found;
+            }
+            // A used buffer is already about the right length, so little has to be zeroed.
+            let room = (searched + STEP).min(filled + DEFAULT_BATCH_BYTES + STEP);
+            text.reserve((room + STEP).saturating_sub(text.len()));
+            text.resize(room, 0);
+            match self.reader.read(&mut text[filled..]) {
+                Ok(0) => break None,
+                Ok(len) => filled += len,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => {
+                    self.failure = Some(error);
+                    break None;
                 }
-                in_row |= !byte.is_ascii_whitespace();
             }
-            searched = searched.max(text.len());
-            if !has_more || searched > least_len + LONGEST_LINE {
-                return None;
-            }
-            let wanted = searched + STEP - text.len();
-            text.reserve(wanted);
-            match (&mut self.reader).take(wanted as u64).read_to_end(text) {
-                Ok(len) => has_more = len == wanted,
-                Err(error) => (has_more, self.failure) = (false, Some(error)),
-            }
-        }
+        };
+        text.truncate(filled);
+        line_feed
     }
 
     /// Everything that is not yet in a chunk.

@@ -16,6 +16,7 @@ use std::path::Path;
 
 pub use self::batches::{Batches, Table};
 pub use self::input::Input;
+use self::input::Visit;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::column::ColumnType;
 use crate::format::{Choices, Format};
@@ -50,11 +51,14 @@ pub struct Source {
     threads: usize,
     batch_bytes: usize,
     detects_framing: bool,
-    on_bad_line: Option<Box<dyn FnMut(Error) -> io::Result<()> + Send>>,
+    sniffing_visit: Visit,
+    on_bad_line: Callback<Error, io::Result<()>>,
     /// The input and offset of the last bad line reported, so that a redo does not repeat it.
     last_bad_line: (Option<usize>, Option<u64>),
-    on_progress: Option<Box<dyn FnMut(Progress) -> ControlFlow<()> + Send>>,
+    on_progress: Callback<Progress, ControlFlow<()>>,
 }
+
+type Callback<A, R> = Option<Box<dyn FnMut(A) -> R + Send>>;
 
 /// How far the current pass over a [`Source`] has come.
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +101,7 @@ impl Source {
             threads: 0,
             batch_bytes: DEFAULT_BATCH_BYTES,
             detects_framing: false,
+            sniffing_visit: Visit::NotLast,
             on_bad_line: None,
             last_bad_line: (None, None),
             on_progress: None,

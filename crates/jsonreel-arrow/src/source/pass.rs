@@ -79,8 +79,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             Some(scan) => scan,
             None => self.scan.insert(self.start(source, &source.inputs[self.index], max_rows)?),
         };
-        let mut report =
-            || source.report(self.visit != Visit::Last, self.bytes_read.load(Ordering::Relaxed));
+        let mut report = || source.report(S::SNIFFS, self.bytes_read.load(Ordering::Relaxed));
         let mut reads = 0;
         let next = scan.next(|| {
             reads = (reads + 1) % READS_PER_REPORT;

@@ -53,6 +53,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
                 Some(outcome) => {
                     self.rows += outcome.rows;
                     *ready = outcome.items.into_iter();
+                    workers.recycle(chunk);
                 }
                 None => {
                     let scanner = Scanner::new(Plan { max_rows, ..chunk.plan }, sink.clone());

@@ -33,6 +33,17 @@ impl Source {
         Ok(self.sniff_rows(Quota { total: u64::MAX, per_input: self.sample.rows() })?.0)
     }
 
+    /// As [`sniff`](Self::sniff), for when the rows are not wanted. A pipe is then not held in
+    /// memory, whatever the sample.
+    ///
+    /// # Errors
+    ///
+    /// As [`sniff`](Self::sniff).
+    pub fn into_format(mut self) -> Result<Format> {
+        self.sniffing_visit = Visit::Last;
+        self.sniff()
+    }
+
     /// The mergeable state of the sample of every input. It may have no rows.
     ///
     /// # Errors
@@ -131,7 +142,7 @@ impl Source {
         let format = match inference.into_format(&self.choices) {
             Ok(format) => format,
             Err(_) if can_widen => return self.sniff_rows(Quota::total(u64::MAX)),
-            Err(error) => return Err(fault.unwrap_or_else(|| self.blame_only_input(error))),
+            Err(error) => return Err(fault.unwrap_or_else(|| self.explain(error))),
         };
         let repeated = format.check_no_repeated_keys().err().filter(|_| self.on_bad_line.is_none());
         match (fault, repeated) {
@@ -148,7 +159,7 @@ impl Source {
         let limit = if self.limit == 0 || skips_rows { u64::MAX } else { self.limit };
         let quota = Quota { total: quota.total.min(limit), ..quota };
         let sniffer = Sniffer::new(self.choices.projection.as_deref());
-        let mut pass = Pass::new(sniffer, Visit::NotLast, quota);
+        let mut pass = Pass::new(sniffer, self.sniffing_visit, quota);
         let mut inference = Inference::default();
         while let Some(batch) = pass.next(self) {
             match batch {
@@ -169,7 +180,23 @@ impl Source {
     fn first_fault(&mut self, format: &Format, quota: Quota, known: Error) -> Error {
         let mut pass = Pass::new(TableBuilder::new(format), Visit::NotLast, quota);
         let mut errors = std::iter::from_fn(|| pass.next(self)).filter_map(Result::err);
-        errors.find(|error| error.bad_line().is_none()).unwrap_or(known)
+        let first = errors.find(|error| error.bad_line().is_none());
+        // A pipe that was not kept cannot be decoded.
+        first.filter(|error| error.kind() != ErrorKind::Io).unwrap_or(known)
+    }
+
+    /// A projection hid the columns that a misspelt name may have meant, so this looks again.
+    fn explain(&mut self, mut error: Error) -> Error {
+        let is_missing = |names: &mut Vec<String>| names.iter().any(|n| error.path() == Some(n));
+        if let Some(projection) = self.choices.projection.take_if(is_missing) {
+            let survey = self.survey(Quota::total(self.sample.rows().min(FIRST_TRY_ROWS)));
+            self.choices.projection = Some(projection);
+            error = error.with_hint(match survey.and_then(|survey| survey.inference.format()) {
+                Ok(format) => format.list_columns(),
+                Err(_) => "check its spelling".into(),
+            });
+        }
+        self.blame_only_input(error)
     }
 
     fn blame_only_input(&self, error: Error) -> Error {

@@ -9,6 +9,7 @@ use std::io::{self, Cursor, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
+use std::task::Poll;
 use std::thread;
 
 use super::chunks::{Chunk, Chunks};
@@ -42,6 +43,8 @@ pub(super) struct Workers<B> {
 struct Shared {
     chunks: Mutex<Chunks>,
     stop: AtomicBool,
+    /// The text of chunks that are done with.
+    buffers: Mutex<Vec<Vec<u8>>>,
 }
 
 impl<B: Send + 'static> Workers<B> {
@@ -49,13 +52,14 @@ impl<B: Send + 'static> Workers<B> {
     where
         S: Sink<Batch = B> + Clone + Send + 'static,
     {
-        let chunks = Mutex::new(Chunks::new(text, plan));
-        let shared = Arc::new(Shared { chunks, stop: AtomicBool::new(false) });
+        let chunks = Mutex::new(Chunks::new(text, plan.clone()));
+        let shared = Arc::new(Shared { chunks, stop: false.into(), buffers: Mutex::default() });
         let (queue, tickets) = sync_channel(2 * threads);
         for _ in 0..threads {
-            let (shared, queue, sink) = (shared.clone(), queue.clone(), sink.clone());
+            let (shared, queue) = (shared.clone(), queue.clone());
+            let scanner = Scanner::new(plan.clone(), sink.clone());
             thread::Builder::new().name("jsonreel".into()).spawn(move || {
-                work(&shared, &queue, sink);
+                work(&shared, &queue, scanner);
             })?;
         }
         Ok(Self { tickets, shared })
@@ -64,6 +68,10 @@ impl<B: Send + 'static> Workers<B> {
     /// The last chunk never has an outcome, so the caller stops before they run out.
     pub fn next(&mut self) -> Scanned<B> {
         self.tickets.recv().and_then(|ticket| ticket.recv()).expect(PANICKED)
+    }
+
+    pub fn recycle(&self, chunk: Chunk) {
+        self.shared.buffers.lock().expect(PANICKED).push(chunk.text);
     }
 
     /// Stops the threads, and returns the text that starts with `first`.
@@ -77,34 +85,38 @@ impl<B: Send + 'static> Workers<B> {
     }
 }
 
-fn work<S: Sink>(shared: &Shared, queue: &SyncSender<Ticket<S::Batch>>, mut sink: S) {
+fn work<S: Sink>(shared: &Shared, queue: &SyncSender<Ticket<S::Batch>>, mut scanner: Scanner<S>) {
     while let Ok(mut chunks) = shared.chunks.lock() {
         let (result, ticket) = sync_channel(1);
         if chunks.is_done() || shared.stop.load(Ordering::Relaxed) || queue.send(ticket).is_err() {
             return;
         }
-        let chunk = chunks.next();
+        let buffer = shared.buffers.lock().expect(PANICKED).pop();
+        let chunk = chunks.next(buffer.unwrap_or_default());
         drop(chunks);
-        let mut scanner = Scanner::new(chunk.plan.clone(), sink);
         let outcome = speculate(&mut scanner, &chunk);
         let held = outcome.is_some();
         if result.send(Scanned { chunk, outcome }).is_err() || !held {
             return;
         }
-        sink = scanner.into_sink();
     }
 }
 
 fn speculate<S: Sink>(scanner: &mut Scanner<S>, chunk: &Chunk) -> Option<Outcome<S::Batch>> {
     let last_row_end = chunk.last_row_end?;
+    scanner.jump_to(&chunk.plan);
     let (mut text, mut items) = (chunk.text.as_slice(), Vec::new());
-    while let Some(item) = scanner.next_from(&mut text, || Ok(())) {
+    let mut read = |buffer: &mut [u8]| match text {
+        [] => Poll::Pending,
+        _ => Poll::Ready(text.read(buffer)),
+    };
+    while let Poll::Ready(item) = scanner.poll_from(&mut read) {
         let batch_start = scanner.plan_mut().batch_start;
-        let is_as_expected = match &item {
+        let is_as_expected = match item.as_ref()? {
             Ok(_) => batch_start == last_row_end,
             Err(error) => error.bad_line().is_some() && batch_start == chunk.plan.batch_start,
         };
-        items.push(is_as_expected.then_some(item)?);
+        items.push(item.filter(|_| is_as_expected)?);
     }
     let held = scanner.plan_mut().batch_start == last_row_end;
     held.then(|| Outcome { items, rows: scanner.rows() })

@@ -56,7 +56,11 @@ fn a_named_column_is_looked_for_past_the_sample() {
     assert_eq!(types(&file(text).sample(ONE).columns(["b"]).sniff().unwrap()), "b: string");
     let declared = read(file(text).sample(ONE).column_type("b", ty("date")));
     assert_eq!(types(&declared.format), "a: int64, b: date");
-    assert_eq!(fault(file(text).columns(["c"])).kind(), ErrorKind::Format);
+    let misspelt = fault(file(text).columns(["a", "c"]));
+    assert_eq!(
+        (misspelt.kind(), misspelt.hint()),
+        (ErrorKind::Format, Some("the columns are a, b"))
+    );
     assert_eq!(fault(file(text).column_type("c", ty("date"))).kind(), ErrorKind::Format);
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::read_to_string;
 
-use jsonreel_arrow::{ErrorKind, Format, Framing, Result, Sample, sniff};
+use jsonreel_arrow::{ErrorKind, Format, Framing, Input, Result, Sample, Source, sniff};
 
 use crate::support::*;
 
@@ -157,4 +157,22 @@ fn a_single_row_that_wraps_an_array_gives_its_pointer() {
     let text = r#"{"links":[{}],"a/b":{"rows":[{"n":1},{"n":2}]},"ids":[1,2,3]}"#;
     assert_eq!(sniffed(text).unwrap().wrapped_rows(), Some(("/a~1b/rows".into(), 2)));
     assert_eq!(sniffed(&text.repeat(2)).unwrap().wrapped_rows(), None);
+}
+
+#[test]
+fn a_pipe_keeps_its_bytes_unless_only_the_format_is_wanted() {
+    let input = Input::pipe(std::io::Cursor::new(numbered_rows(3)));
+    let source = || Source::new(input.clone());
+    assert_eq!(source().sniff().unwrap().rows_sampled(), Some(3));
+    assert_eq!(source().into_format().unwrap().rows_sampled(), Some(3));
+    assert_eq!(fault(source()).kind(), ErrorKind::Io);
+    let error = pipe("{\"s\":{\"a\":1,\"a\":1}}").into_format().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::DuplicateKey);
+}
+
+#[test]
+fn a_list_of_sparse_structs_that_would_not_fit_in_memory_is_refused() {
+    let text = rows_of(&[&format!("[{}{}]", "{},".repeat(270_000), object_with_keys(0..1000))]);
+    assert_eq!(fault(file(&text)).kind(), ErrorKind::Limit);
+    assert_eq!(read(file(&text).column_type("v", ty("json"))).num_rows(), 1);
 }
