@@ -97,6 +97,19 @@ fn a_skip_that_has_met_nothing_can_be_abandoned() {
 }
 
 #[test]
+fn a_skipped_string_that_was_dropped_mid_character_is_never_shown() {
+    for (head, tail) in [("", ""), ("[", ""), ("[", "]"), ("[", "x"), ("{", ":")] {
+        let input = format!("{head}\"{}\"{tail}", "𝄞".repeat(2000));
+        let mut parser = PushParser::new();
+        for piece in input.as_bytes().chunks(4444 + head.len() + 3) {
+            parser.feed(piece);
+            drop(parser.skip_value());
+            assert_eq!(parser.source(), "");
+        }
+    }
+}
+
+#[test]
 fn documents_and_arena_copies_outlive_the_reader() {
     let input = "{\"n\": \"a\\tb\"}\nbad\n [2.5]\n";
     let source = || Pieces { source: input.as_bytes(), size: 3 };

@@ -87,3 +87,16 @@ fn endless_whitespace_after_a_key_that_is_kept_is_refused() {
     let options = Options::new().max_value_len(100_000);
     assert_eq!(refusal("{\"key\":", b' ', options, member), "ValueLimit at 1");
 }
+
+#[test]
+fn the_space_after_a_key_has_the_same_limit_for_every_chunking() {
+    let member = |spaces: usize| {
+        let input = format!("{{\"key\":{}1}}", " ".repeat(spaces));
+        agreed(input, Options::new().max_value_len(1), |reader| {
+            reader.next_event().unwrap();
+            reader.next_member().err().map(|error| brief(&error))
+        })
+    };
+    assert_eq!(member((64 << 10) - 1), None);
+    assert_eq!(member(64 << 10).unwrap(), "ValueLimit at 1");
+}
