@@ -138,7 +138,8 @@ impl PushParser {
         window.last
     }
 
-    #[inline(always)]
+    /// Consumes one event, for a caller that reads the tape itself.
+    #[cfg(feature = "serde")]
     pub(crate) fn step_event(&mut self) -> Step<Option<usize>> {
         let Some(word) = self.upcoming()? else { return Ok(None) };
         Ok(Some(self.take_entry(word)))
