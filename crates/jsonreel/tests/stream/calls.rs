@@ -169,7 +169,10 @@ fn all_before_an_io_error_is_delivered_and_then_it_repeats() {
             let mut reader = StreamReader::with_options(source, options);
             let delivered = needs.partition_point(|&need| need <= len);
             let failure = format!("Io at {len}");
-            assert_eq!(events(&mut reader), [&all[..delivered], &[failure.clone()]].concat());
+            assert_eq!(
+                events(&mut reader),
+                [&all[..delivered], std::slice::from_ref(&failure)].concat()
+            );
             for error in [reader.finish(), reader.seek(""), reader.next_member().map(drop)] {
                 let error = error.unwrap_err();
                 assert_eq!(brief(&error), failure);

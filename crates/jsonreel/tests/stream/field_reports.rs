@@ -17,7 +17,7 @@ fn a_number_cut_by_a_chunk_waits_for_its_end() {
     assert_eq!(number.as_f64().unwrap(), 0.045);
     assert!(matches!(parser.next_event(), Ok(Poll::Ready(Some(Event::EndArray)))));
 
-    assert_eq!(agreed("[4.5e-", Options::new(), |r| events(r)), ["[", "UnexpectedEnd at 6"]);
+    assert_eq!(agreed("[4.5e-", Options::new(), events), ["[", "UnexpectedEnd at 6"]);
 }
 
 #[test]
@@ -32,13 +32,13 @@ fn the_last_scalar_keeps_its_last_byte() {
 
 #[test]
 fn characters_survive_chunk_edges() {
-    let seen = agreed(r#"["é€𝄞","\ud834\udd1e"]"#, Options::new(), |r| events(r));
+    let seen = agreed(r#"["é€𝄞","\ud834\udd1e"]"#, Options::new(), events);
     assert_eq!(seen, ["[", r#""é€𝄞""#, r#""𝄞""#, "]"]);
 }
 
 #[test]
 fn event_strings_are_unescaped() {
-    let seen = agreed(r#"{"say":"a\"b\\c\nd"}"#, Options::new(), |r| events(r));
+    let seen = agreed(r#"{"say":"a\"b\\c\nd"}"#, Options::new(), events);
     let text = str::from_utf8(&[0x61, 0x22, 0x62, 0x5c, 0x63, 0x0a, 0x64]).unwrap();
     assert_eq!(seen, ["{", r#""say":"#, &format!("{text:?}"), "}"]);
 }
@@ -47,8 +47,8 @@ fn event_strings_are_unescaped() {
 fn a_stream_is_as_strict_as_a_document() {
     let (input, want) = (r#"{"outer":{[1,2]}}"#, "Syntax at 10");
     assert_eq!(brief(&jsonreel::Document::parse(input.as_bytes()).unwrap_err()), want);
-    assert_eq!(agreed(input, Options::new(), |r| events(r)), ["{", r#""outer":"#, "{", want]);
-    assert_eq!(agreed(input, Options::new(), |r| values(r)), [want]);
+    assert_eq!(agreed(input, Options::new(), events), ["{", r#""outer":"#, "{", want]);
+    assert_eq!(agreed(input, Options::new(), values), [want]);
     assert_eq!(agreed(input, Options::new(), |r| brief(&r.skip_value().unwrap_err())), want);
 }
 

@@ -6,7 +6,7 @@ use crate::{agreed, events, lines, multiple, values};
 
 #[track_caller]
 fn check(input: &str, options: Options, want: &[&str]) {
-    assert_eq!(agreed(input, options, |reader| values(reader)), want);
+    assert_eq!(agreed(input, options, values), want);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn a_bad_line_gives_its_number_and_bytes() {
 
 #[test]
 fn nothing_of_a_bad_line_is_delivered() {
-    let seen = agreed("[1]\n[2,x]\n[3] 4\n5", lines().skip_bad_lines(true), |r| events(r));
+    let seen = agreed("[1]\n[2,x]\n[3] 4\n5", lines().skip_bad_lines(true), events);
     assert_eq!(seen, ["[", "I64(1)", "]", "Syntax at 7", "TrailingContent at 14", "I64(5)"]);
 }
 

@@ -10,7 +10,7 @@ use crate::{Pieces, agreed, brief, events, lines, multiple, values};
 #[test]
 fn depth() {
     let options = multiple().max_depth(2);
-    assert_eq!(agreed("[[]] [[[]]]", options, |r| values(r)), ["[[]]", "DepthLimit at 7"]);
+    assert_eq!(agreed("[[]] [[[]]]", options, values), ["[[]]", "DepthLimit at 7"]);
     let by_default = values(&mut StreamReader::new(repeat(b'[')));
     assert_eq!(by_default, ["DepthLimit at 1024"]);
 }
@@ -34,7 +34,7 @@ fn two_hundred_thousand_levels_with_the_limit_raised() {
 
 #[test]
 fn the_length_of_a_token() {
-    let read = |input| agreed(input, Options::new().max_token_len(5), |r| events(r));
+    let read = |input| agreed(input, Options::new().max_token_len(5), events);
     assert_eq!(read(r#"["abc","abcd"]"#), ["[", r#""abc""#, "TokenLimit at 7"]);
     assert_eq!(read(r#"{"a\nb":1}"#), ["{", "TokenLimit at 1"]);
     assert_eq!(read("[12345,123456]"), ["[", "I64(12345)", "TokenLimit at 7"]);
@@ -43,8 +43,8 @@ fn the_length_of_a_token() {
 #[test]
 fn the_length_of_a_value_that_is_returned_whole() {
     let options = multiple().max_value_len(5);
-    assert_eq!(agreed("[1,2] [1,23]", options, |r| values(r)), ["[1,2]", "ValueLimit at 6"]);
-    assert_eq!(agreed("[1,23]", options, |r| events(r)), ["[", "I64(1)", "I64(23)", "]"]);
+    assert_eq!(agreed("[1,2] [1,23]", options, values), ["[1,2]", "ValueLimit at 6"]);
+    assert_eq!(agreed("[1,23]", options, events), ["[", "I64(1)", "I64(23)", "]"]);
     assert!(agreed("[1,23]", options, |r| r.skip_value().is_ok()));
 }
 
@@ -92,7 +92,7 @@ fn endless_whitespace_after_a_key_that_is_kept_is_refused() {
 fn the_space_after_a_key_has_the_same_limit_for_every_chunking() {
     let member = |spaces: usize| {
         let input = format!("{{\"key\":{}1}}", " ".repeat(spaces));
-        agreed(input, Options::new().max_value_len(1), |reader| {
+        agreed(&input, Options::new().max_value_len(1), |reader| {
             reader.next_event().unwrap();
             reader.next_member().err().map(|error| brief(&error))
         })

@@ -59,10 +59,10 @@ fn chunkings(input: &[u8], options: Options) -> impl Iterator<Item = Reader<'_>>
 
 /// What `read` returns, which must be the same for every chunking.
 #[track_caller]
-fn agreed<T: PartialEq + std::fmt::Debug>(
-    input: impl AsRef<[u8]>,
+fn agreed<'a, T: PartialEq + std::fmt::Debug>(
+    input: &'a (impl AsRef<[u8]> + ?Sized),
     options: Options,
-    read: impl Fn(&mut Reader) -> T,
+    read: impl Fn(&mut Reader<'a>) -> T,
 ) -> T {
     let mut outcomes = chunkings(input.as_ref(), options).map(|mut reader| read(&mut reader));
     let first = outcomes.next().unwrap();
