@@ -60,10 +60,10 @@ fn a_warm_reader_allocates_nothing() {
         |reader| reader.skip_value().unwrap().is_some(),
     ];
     for options in [lines(), lines().skip_bad_lines(true).max_token_len(1000)] {
-        for call in calls {
+        for (index, call) in calls.into_iter().enumerate() {
             let mut reader = StreamReader::with_options(input.as_bytes(), options);
             while call(&mut reader) && reader.position().offset < input.len() as u64 / 2 {}
-            assert_eq!(measure(|| while call(&mut reader) {}).count_total, 0);
+            assert_eq!(measure(|| while call(&mut reader) {}).count_total, 0, "call {index}");
         }
     }
 }
