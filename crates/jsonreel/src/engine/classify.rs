@@ -13,7 +13,7 @@
 //! anything else        0      0        1
 //! ```
 
-use crate::simd::{Block, Lanes, ROW_BLOCKS, RowMask, Simd};
+use crate::simd::{Block, Lanes, RowMask, Simd};
 
 /// The bytes of the `exact` mask. No two share a low nibble.
 const EXACT: &[u8] = b" \t\n\r\"\\";
@@ -25,7 +25,7 @@ const FOLDED: &[u8] = b" \"{}:,";
 const FOLD: u8 = 0x20;
 
 /// The masks of eight blocks.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub(super) struct Row {
     exact: RowMask,
@@ -46,14 +46,6 @@ pub(super) struct Classes<V> {
 }
 
 impl Row {
-    /// A row of spaces.
-    pub(super) const PADDING: Row = Row {
-        exact: [!0; ROW_BLOCKS],
-        folded: [!0; ROW_BLOCKS],
-        visible: [0; ROW_BLOCKS],
-        line_feed: [0; ROW_BLOCKS],
-    };
-
     /// Shifts the first `count` bytes, at least one, out of a lane.
     #[inline(always)]
     pub(super) fn drop_first_bytes(&mut self, lane: usize, count: usize) {

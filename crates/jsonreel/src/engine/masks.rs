@@ -9,8 +9,10 @@
 //! tokens     11.1..11.1..111.111...1
 //! ```
 
+use arrayvec::ArrayVec;
+
 use super::classify::Row;
-use crate::simd::{BLOCK, Lanes};
+use crate::simd::{BLOCK, CHUNK_ROWS, Lanes, ROW_BLOCKS, RowMask};
 
 /// All that the last byte scanned means for the next one.
 #[derive(Clone, Copy, Default)]
@@ -23,99 +25,104 @@ pub(super) struct Carries {
     pub scalar: bool,
 }
 
-/// The masks of the last row, whose final bits are its [`Carries`].
-pub(super) struct RowCarries<L: Lanes> {
-    s: L,
-    escapes: L::Vector,
-    in_string: L::Vector,
-    scalar: L::Vector,
-    /// The final bit of `in_string`, spread over a word.
-    string_is_open: u64,
+/// What can be told of a row without knowing which of its blocks start inside a string.
+#[derive(Clone, Copy)]
+struct Quoted<V> {
+    /// The backslashes that start an escape.
+    escapes: V,
+    /// The quotes that are not escaped.
+    quotes: V,
+    /// Each string from its opening quote up to its closing one, if its block starts outside any.
+    strings: V,
 }
 
-impl<L: Lanes> RowCarries<L> {
-    #[inline(always)]
-    pub(super) fn new(s: L, carries: Carries) -> Self {
-        let [escape, string, scalar] = [carries.escape, carries.string, carries.scalar]
-            .map(|bit| u64::from(bit).wrapping_neg());
-        let (escapes, in_string) = (s.splat(escape), s.splat(string));
-        RowCarries { s, escapes, in_string, scalar: s.splat(scalar), string_is_open: string }
-    }
-
-    /// The carries if the input stops after this byte of the last row.
-    #[inline(always)]
-    pub(super) fn after_byte(&self, byte: usize) -> Carries {
-        let (s, lane) = (self.s, byte / BLOCK);
-        let to_top = s.splat((BLOCK - 1 - byte % BLOCK) as u64);
-        Carries {
-            escape: s.sign_bits(s.shift_left(self.escapes, to_top)) >> lane & 1 == 1,
-            string: s.sign_bits(s.shift_left(self.in_string, to_top)) >> lane & 1 == 1,
-            scalar: s.sign_bits(s.shift_left(self.scalar, to_top)) >> lane & 1 == 1,
-        }
-    }
-
-    /// The tokens of the next row. With `LINES`, line feeds are tokens.
-    #[inline(always)]
-    pub(super) fn tokens<const LINES: bool>(&mut self, row: &Row) -> L::Vector {
-        let (s, classes) = (self.s, row.classes(self.s));
-        let escaped = self.find_escapes(classes.backslash);
+/// Appends the tokens of `rows` to `tokens`, and returns the carries after byte `last` of the last
+/// row. With `LINES`, line feeds are tokens.
+///
+/// It takes two short loops, because one would spend its time waiting for its own results.
+#[inline(always)]
+pub(super) fn find_tokens<L: Lanes, const LINES: bool>(
+    s: L,
+    rows: &[Row],
+    (carries, last): (Carries, usize),
+    tokens: &mut ArrayVec<RowMask, CHUNK_ROWS>,
+) -> Carries {
+    let mut quoted = ArrayVec::<_, CHUNK_ROWS>::new();
+    let mut escapes = s.splat(u64::from(carries.escape) << 63);
+    // One bit for each block: whether its quotes are odd in number.
+    let mut odd = 0;
+    for (index, row) in rows.iter().enumerate() {
+        let classes = row.classes(s);
+        let escaped;
+        (escapes, escaped) = find_escapes(s, escapes, classes.backslash);
         let quotes = s.and_not(classes.quote, escaped);
-        self.find_strings(quotes);
+        let strings = s.prefix_xor(quotes);
+        odd |= u64::from(s.sign_bits(strings)) << (index * ROW_BLOCKS);
+        quoted.push(Quoted { escapes, quotes, strings });
+    }
 
-        let scalar = s.xor(s.or(classes.delimiter, self.in_string), s.splat(!0));
-        let after_scalar = s.or(s.add(scalar, scalar), self.carried_in(self.scalar, scalar));
-        self.scalar = scalar;
+    let mut starts_inside = odd << 1 | u64::from(carries.string);
+    for shift in [1, 2, 4, 8, 16, 32] {
+        starts_inside ^= starts_inside << shift;
+    }
+    let (starts_inside, mut lane_bits) = (s.splat(starts_inside), s.join_lanes(LANE_BITS));
+
+    let (mut in_string, mut scalar) = (s.splat(0), s.splat(u64::from(carries.scalar) << 63));
+    for (row, quoted) in rows.iter().zip(&quoted) {
+        let classes = row.classes(s);
+        in_string = s.xor(quoted.strings, s.equal(s.and(starts_inside, lane_bits), lane_bits));
+        lane_bits = s.shift_left(lane_bits, s.splat(ROW_BLOCKS as u64));
+
+        let last_scalar = scalar;
+        scalar = s.xor(s.or(classes.delimiter, in_string), s.splat(!0));
+        let after_scalar = s.or(s.add(scalar, scalar), carried_in(s, last_scalar, scalar));
 
         let mut outside = classes.operator;
         if LINES {
             outside = s.or(outside, s.join_lanes(row.line_feed));
         }
-        let inside = s.or(self.escapes, classes.control);
-        let by_side = s.or(s.and(inside, self.in_string), s.and_not(outside, self.in_string));
-        s.or(s.or(quotes, by_side), s.xor(scalar, after_scalar))
+        let inside = s.or(quoted.escapes, classes.control);
+        let by_side = s.or(s.and(inside, in_string), s.and_not(outside, in_string));
+        tokens.push(s.split_lanes(s.or(s.or(quoted.quotes, by_side), s.xor(scalar, after_scalar))));
     }
-
-    /// In each lane's lowest bit, the top bit of the lane before it.
-    #[inline(always)]
-    fn carried_in(&self, last_row: L::Vector, row: L::Vector) -> L::Vector {
-        self.s.shift_right(self.s.previous_lanes(last_row, row), self.s.splat(63))
+    Carries {
+        escape: bit(s, escapes, last),
+        string: bit(s, in_string, last),
+        scalar: bit(s, scalar, last),
     }
+}
 
-    /// Finds the backslashes that start an escape, and returns the bytes that they escape.
-    #[inline(always)]
-    fn find_escapes(&mut self, backslashes: L::Vector) -> L::Vector {
-        let s = self.s;
-        // A backslash that is escaped from the lane before is rare. Assume that there is none,
-        // and otherwise repeat: each round settles at least one more lane.
-        let mut assumed = s.splat(0);
-        loop {
-            let escapes = run_starts(s, s.and_not(backslashes, assumed));
-            let carried = self.carried_in(self.escapes, escapes);
-            let found = s.and(carried, backslashes);
-            if s.is_zero(s.xor(found, assumed)) {
-                self.escapes = escapes;
-                return s.or(s.add(escapes, escapes), carried);
-            }
-            assumed = found;
+const LANE_BITS: [u64; ROW_BLOCKS] = [1, 2, 4, 8, 16, 32, 64, 128];
+
+#[inline(always)]
+fn bit<L: Lanes>(s: L, mask: L::Vector, byte: usize) -> bool {
+    s.split_lanes(mask)[byte / BLOCK % ROW_BLOCKS] >> (byte % BLOCK) & 1 == 1
+}
+
+/// In each lane's lowest bit, the top bit of the lane before it.
+#[inline(always)]
+fn carried_in<L: Lanes>(s: L, last_row: L::Vector, row: L::Vector) -> L::Vector {
+    s.shift_right(s.previous_lanes(last_row, row), s.splat(63))
+}
+
+/// Returns the backslashes that start an escape, and the bytes that they escape.
+#[inline(always)]
+fn find_escapes<L: Lanes>(
+    s: L,
+    last_escapes: L::Vector,
+    backslashes: L::Vector,
+) -> (L::Vector, L::Vector) {
+    // A backslash that is escaped from the lane before is rare. Assume that there is none, and
+    // otherwise repeat: each round settles at least one more lane.
+    let mut assumed = s.splat(0);
+    loop {
+        let escapes = run_starts(s, s.and_not(backslashes, assumed));
+        let carried = carried_in(s, last_escapes, escapes);
+        let found = s.and(carried, backslashes);
+        if s.is_zero(s.xor(found, assumed)) {
+            return (escapes, s.or(s.add(escapes, escapes), carried));
         }
-    }
-
-    /// Marks each string from its opening quote up to, but without, its closing one.
-    #[inline(always)]
-    fn find_strings(&mut self, quotes: L::Vector) {
-        let s = self.s;
-        let if_starting_outside = s.prefix_xor(quotes);
-        // The same again across lanes, on one bit for each: whether its quotes are odd.
-        let mut odd = u64::from(s.sign_bits(if_starting_outside));
-        for shift in [1, 2, 4] {
-            odd ^= odd << shift;
-        }
-        let starts_inside = odd << 1 ^ self.string_is_open;
-        self.string_is_open = (starts_inside >> 8 & 1).wrapping_neg();
-
-        let lane_bits = s.join_lanes([1, 2, 4, 8, 16, 32, 64, 128]);
-        let flipped = s.equal(s.and(s.splat(starts_inside), lane_bits), lane_bits);
-        self.in_string = s.xor(if_starting_outside, flipped);
+        assumed = found;
     }
 }
 

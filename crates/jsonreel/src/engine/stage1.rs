@@ -14,10 +14,10 @@ use arrayvec::ArrayVec;
 
 use super::backend::Backend;
 use super::classify::Row;
-use super::masks::{Carries, RowCarries};
+use super::masks::{self, Carries};
 use super::raw::Tokens;
 use super::utf8;
-use crate::simd::{BLOCK, CHUNK, Chunk, ROW, ROW_BLOCKS};
+use crate::simd::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, ROW, ROW_BLOCKS};
 
 /// How far ahead of the scan the input is prefetched.
 const PREFETCH_DISTANCE: usize = CHUNK;
@@ -74,25 +74,19 @@ impl Scanner {
         range: Range<usize>,
         tokens: &mut Tokens,
     ) -> Option<usize> {
-        let mut masks = ArrayVec::new();
-        let mut carries = RowCarries::new(simd, self.carries);
+        let mut rows = ArrayVec::<Row, CHUNK_ROWS>::new();
         let mut non_ascii_rows = 0;
-        // A row's masks are worked out after the next row is classified. The first is bound by
-        // latency and the second by throughput, so the processor overlaps them.
-        let mut rows = [Row::PADDING; 2];
-        let row_count = range.len().div_ceil(ROW);
-        for index in 0..=row_count {
-            if index < row_count {
-                let (start, row) = (range.start + index * ROW, &mut rows[index % 2]);
-                let is_ascii = classify_row::<LINES>(simd, &input[..range.end], start, row);
-                non_ascii_rows |= u64::from(!is_ascii) << index;
-            }
-            if let Some(index) = index.checked_sub(1) {
-                masks.push(simd.split_lanes(carries.tokens::<LINES>(&rows[index % 2])));
-            }
+        for (index, start) in range.clone().step_by(ROW).enumerate() {
+            rows.push(Row::default());
+            let is_ascii =
+                classify_row::<LINES>(simd, &input[..range.end], start, &mut rows[index]);
+            non_ascii_rows |= u64::from(!is_ascii) << index;
         }
+
+        let mut masks = ArrayVec::new();
         let last = (range.len() - 1) % ROW;
-        self.carries = carries.after_byte(last);
+        self.carries =
+            masks::find_tokens::<_, LINES>(simd, &rows, (self.carries, last), &mut masks);
         if let Some(masks) = masks.last_mut() {
             // The padding after the last byte must not pass for the end of a scalar.
             masks[last / BLOCK] &= !0 >> (BLOCK - 1 - last % BLOCK);

@@ -22,8 +22,8 @@ const GROUP: usize = 8;
 /// Entries split in one step.
 pub(super) const STRIDE: usize = 32;
 
-/// The bits of an entry that hold its offset. Its byte is above them.
-const OFFSET_BITS: u32 = (1 << 24) - 1;
+/// The bits of an entry that hold its offset. Its byte is the top one.
+const OFFSET_BITS: u32 = 0xFFFF;
 
 /// Turns eight bytes, followed by their eight places, into eight 32-bit entries.
 #[repr(align(32))]
@@ -76,6 +76,28 @@ impl<const N: usize> Entries<'_, N> {
         // SAFETY: each earlier call added at most a group to `len`, so another one fits.
         unsafe { self.entries.as_mut_ptr().add(self.len).cast::<[u32; GROUP]>().write(packed) };
         self.len += mask.count_ones() as usize;
+    }
+
+    /// Appends the tokens of the group that `entry` lists: its offset, and its mask as the byte.
+    ///
+    /// # Safety
+    ///
+    /// As for [`push`](Self::push), and a whole group of the chunk must start at that offset.
+    #[inline(always)]
+    unsafe fn push_listed(&mut self, simd: impl Pack, chunk: &Chunk<'_>, entry: u32) {
+        let start = entry & OFFSET_BITS;
+        debug_assert!(start as usize + GROUP <= chunk.bytes.len());
+        // SAFETY: the caller has vouched for the group, and for the room.
+        unsafe {
+            let group = u64::from_le_bytes(*chunk.bytes.as_ptr().add(start as usize).cast());
+            self.push(simd, (entry >> 24) as u8, group, start, 1);
+        }
+    }
+
+    #[inline(always)]
+    fn as_slice(&self) -> &[u32] {
+        // SAFETY: the first `len` entries are initialised.
+        unsafe { self.entries[..self.len].assume_init_ref() }
     }
 
     /// Writes each entry's byte, and its offset plus `base`. Returns how many there are.
@@ -131,52 +153,39 @@ pub(super) fn extract(
             unsafe { listed.push(simd, occupied[lane], masks[lane], start, GROUP as u64) };
         }
     }
-    let (mut masks, mut starts) = ([MaybeUninit::uninit(); _], [MaybeUninit::uninit(); _]);
-    let listed = listed.split(simd, 0, &mut masks, &mut starts);
-    // SAFETY: `split` wrote that many of each.
-    let (masks, starts) =
-        unsafe { (masks[..listed].assume_init_ref(), starts[..listed].assume_init_ref()) };
+    let mut listed = listed.as_slice();
 
     // Only the last group can reach past the end of the chunk.
     let tail = chunk.bytes.len() / GROUP * GROUP;
-    let whole = listed - usize::from(starts.last() == Some(&(tail as u32)));
-    assert!(starts[..whole].last().is_none_or(|&start| (start as usize) < tail));
+    let tail_mask = match listed.split_last() {
+        Some((&last, whole)) if (last & OFFSET_BITS) as usize >= tail => {
+            listed = whole;
+            last >> 24
+        }
+        _ => 0,
+    };
+    assert!(listed.last().is_none_or(|&last| ((last & OFFSET_BITS) as usize) < tail));
 
     let mut tokens = Entries { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
-    let (fours, rest) = masks[..whole].as_chunks::<4>();
-    // SAFETY: starts are ascending multiples of a group, and the last is before the tail. So each
-    // group is inside the chunk, and there are at most `CHUNK / GROUP`.
+    let (fours, rest) = listed.as_chunks::<4>();
+    // SAFETY: offsets are ascending multiples of a group, and the last is before the tail. So
+    // each group is inside the chunk, and there are at most `CHUNK / GROUP`.
     unsafe {
-        for (masks, starts) in fours.iter().zip(starts.as_chunks::<4>().0) {
+        for four in fours {
             for i in 0..4 {
-                let start = starts[i];
-                tokens.push(simd, masks[i], group_at(chunk, &starts[i]), start, 1);
+                tokens.push_listed(simd, chunk, four[i]);
             }
         }
-        for (&mask, start) in rest.iter().zip(&starts[whole - rest.len()..]) {
-            tokens.push(simd, mask, group_at(chunk, start), *start, 1);
+        for &entry in rest {
+            tokens.push_listed(simd, chunk, entry);
         }
     }
     let mut count = tokens.split(simd, chunk.start, bytes, offsets);
 
-    for offset in SetBits(masks.get(whole).map_or(0, |&mask| mask.into())).map(|bit| tail + bit) {
+    for offset in SetBits(tail_mask.into()).map(|bit| tail + bit) {
         bytes[count].write(chunk.bytes[offset]);
         offsets[count].write(chunk.start + offset as u32);
         count += 1;
     }
     count
-}
-
-/// # Safety
-///
-/// A whole group of the chunk must start at `start`.
-#[inline(always)]
-unsafe fn group_at(chunk: &Chunk<'_>, start: &u32) -> u64 {
-    // SAFETY: the caller has vouched for the group. Volatile keeps this load of the start apart
-    // from its broadcast, which is cheapest straight from memory.
-    unsafe {
-        let start = std::ptr::from_ref(start).read_volatile() as usize;
-        debug_assert!(start + GROUP <= chunk.bytes.len());
-        u64::from_le_bytes(*chunk.bytes.as_ptr().add(start).cast())
-    }
 }

@@ -200,10 +200,10 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
 
     /// Each number's second word, given the magnitudes of those that are floats.
     #[inline(always)]
-    pub(super) fn values(&mut self, magnitudes: S::Vector) -> S::Vector {
+    pub(super) fn values(&mut self, magnitudes: S::Vector, has_integers: bool) -> S::Vector {
         let s = self.s;
         let floats = s.or(magnitudes, s.and(self.negative, s.splat(1 << 63)));
-        s.select(self.is_float, floats, self.integers())
+        if has_integers { s.select(self.is_float, floats, self.integers()) } else { floats }
     }
 
     /// For numbers of up to two words with no exponent: the digits and their power of ten are

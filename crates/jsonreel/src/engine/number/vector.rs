@@ -79,15 +79,18 @@ fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>) -> u64 {
             numbers.remove_exponent();
         }
     }
+    let mut are_floats = s.splat(!0);
     for numbers in &mut all {
         numbers.remove_point();
         numbers.sum_digits();
+        are_floats = s.and(are_floats, numbers.is_float);
     }
+    let has_integers = s.sign_bits(are_floats) != 0xFF;
     if W < 3 && !has_exponents {
         for (group, numbers) in all.iter().enumerate() {
             let mut numbers = *numbers;
             let floats = numbers.short_floats();
-            let value = numbers.values(floats);
+            let value = numbers.values(floats, has_integers);
             unsettled |= write(s, groups, group, &numbers, value);
         }
     } else {
@@ -97,7 +100,7 @@ fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>) -> u64 {
         }
         for (group, (numbers, floats)) in all.iter().zip(floats).enumerate() {
             let mut numbers = *numbers;
-            let value = numbers.values(floats);
+            let value = numbers.values(floats, has_integers);
             unsettled |= write(s, groups, group, &numbers, value);
         }
     }
