@@ -12,7 +12,7 @@
 use arrayvec::ArrayVec;
 
 use super::classify::Row;
-use crate::simd::{BLOCK, CHUNK_ROWS, Lanes, ROW_BLOCKS, RowMask};
+use crate::simd::{BLOCK, CHUNK_ROWS, Lanes, ROW, ROW_BLOCKS, RowMask};
 
 /// All that the last byte scanned means for the next one.
 #[derive(Clone, Copy, Default)]
@@ -84,6 +84,14 @@ pub(super) fn find_tokens<L: Lanes, const LINES: bool>(
         let inside = s.or(quoted.escapes, classes.control);
         let by_side = s.or(s.and(inside, in_string), s.and_not(outside, in_string));
         tokens.push(s.split_lanes(s.or(s.or(quoted.quotes, by_side), s.xor(scalar, after_scalar))));
+    }
+    if let Some(tokens) = tokens.last_mut().filter(|_| last < ROW - 1) {
+        // What follows the last byte is not input.
+        let ends = s.join_lanes([64, 128, 192, 256, 320, 384, 448, 512]);
+        let excess = s.sub(ends, s.splat(last as u64 + 1));
+        let is_whole = s.sub(s.splat(0), s.shift_right(excess, s.splat(63)));
+        let real = s.or(s.shift_right(s.splat(!0), excess), is_whole);
+        *tokens = s.split_lanes(s.and(s.join_lanes(*tokens), real));
     }
     Carries {
         escape: bit(s, escapes, last),

@@ -5,6 +5,7 @@
 
 mod backend;
 mod classify;
+mod escape;
 mod fault;
 mod forget;
 mod masks;
@@ -14,8 +15,6 @@ mod stage1;
 mod stage2;
 mod string;
 mod utf8;
-
-use std::mem::MaybeUninit;
 
 use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
@@ -47,6 +46,7 @@ pub(crate) struct Engine {
     scanner: Scanner,
     machine: Machine,
     stack: Stack,
+    scratch: Box<Scratch>,
     batch_size: usize,
 }
 
@@ -58,6 +58,7 @@ impl Engine {
             scanner: Scanner::default(),
             machine: Machine::new(framing),
             batch_size: options.batch_size,
+            scratch: Scratch::new(),
             stack: Stack::new(options.max_depth),
         })
     }
@@ -134,9 +135,8 @@ impl Engine {
         if words.len() > MAX_LEN - BATCH_WORDS {
             return Err(Fault::new(Problem::TooLarge, self.scanned()));
         }
-        let mut space = MaybeUninit::uninit();
-        let scratch = Scratch::new_in(&mut space);
-        let Engine { scanner, machine, stack, .. } = self;
+        let Engine { scanner, machine, stack, scratch, .. } = self;
+        scratch.tokens.clear();
 
         let limit = input.len().min(scanner.scanned.saturating_add(self.batch_size));
         let tokens = &mut scratch.tokens;

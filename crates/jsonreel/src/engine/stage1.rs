@@ -20,7 +20,7 @@ use super::utf8;
 use crate::simd::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, ROW, ROW_BLOCKS};
 
 /// How far ahead of the scan the input is prefetched.
-const PREFETCH_DISTANCE: usize = CHUNK;
+const PREFETCH_DISTANCE: usize = 4 * CHUNK;
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -87,11 +87,6 @@ impl Scanner {
         let last = (range.len() - 1) % ROW;
         self.carries =
             masks::find_tokens::<_, LINES>(simd, &rows, (self.carries, last), &mut masks);
-        if let Some(masks) = masks.last_mut() {
-            // The padding after the last byte must not pass for the end of a scalar.
-            masks[last / BLOCK] &= !0 >> (BLOCK - 1 - last % BLOCK);
-            masks[last / BLOCK + 1..].fill(0);
-        }
         let bytes = &input[range.clone()];
         let chunk = Chunk { start: range.start as u32, bytes, masks: &masks };
         simd.enter(

@@ -314,12 +314,14 @@ impl SlowPath<'_> {
     fn string<'t>(
         &mut self,
         target: impl Target,
-        mut tokens: TokenReader<'t>,
+        tokens: TokenReader<'t>,
         quote: Option<usize>,
     ) -> (TokenReader<'t>, Option<(Word, Option<u64>)>) {
         target.enter(
             #[inline(always)]
             move || {
+                // A copy of its own can live in registers.
+                let mut tokens = tokens;
                 if let Some(quote) = quote {
                     *self.string = OpenString::new(quote);
                 }

@@ -1,6 +1,7 @@
 //! Strings that are not just two adjacent quote tokens: those with escapes, those with a fault,
 //! and those that a batch ends in. Each is decoded as far as the tokens go, and never read twice.
 
+use super::escape;
 use super::fault::{Fault, Problem};
 use super::raw::{Appender, TokenReader};
 use crate::tape::{self, LONG, Word, tag};
@@ -43,23 +44,22 @@ impl OpenString {
         if self.escape_pending || tokens.sees(b"\\") {
             self.decoded_start.get_or_insert(out.len());
         }
-        let mut pending = self.escape_pending.then_some(done);
-        while let Some(backslash) = pending.take().or_else(|| next_backslash(tokens)) {
-            if backslash > done {
-                out.copy(input, done..backslash);
-            } else if backslash < done {
-                // The second half of a surrogate pair was decoded with the first.
-                continue;
-            }
-            match unescape(&input[backslash..], &mut out) {
-                Ok(len) => done = backslash + len,
-                Err(Problem::Truncated) => {
-                    tokens.eat(b"\\");
-                    (self.done, self.escape_pending) = (backslash, true);
-                    return Progress::Unfinished;
+        let mut next = if self.escape_pending { Some(done) } else { next_backslash(tokens) };
+        while let Some(backslash) = next {
+            // The second half of a surrogate pair has been decoded with the first.
+            if backslash >= done {
+                let Some(decoded) = escape::decode(&input[backslash..]) else {
+                    out.copy(input, done..backslash);
+                    return self.stop_at_escape(backslash, tokens, input);
+                };
+                // `\u` escapes come in runs. Before any other, an empty copy is cheaper than a branch.
+                if decoded.escape_len == 2 || backslash > done {
+                    out.copy(input, done..backslash);
                 }
-                Err(problem) => return Progress::Fault(Fault::new(problem, backslash)),
+                out.push(decoded.utf8, decoded.utf8_len);
+                done = backslash + decoded.escape_len;
             }
+            next = next_backslash(tokens);
         }
 
         let end = tokens.offset();
@@ -89,74 +89,27 @@ impl OpenString {
         (self.done, self.escape_pending) = (done, false);
         Progress::Unfinished
     }
+
+    #[inline(always)]
+    fn stop_at_escape(
+        &mut self,
+        backslash: usize,
+        tokens: &mut TokenReader<'_>,
+        input: &[u8],
+    ) -> Progress {
+        match escape::diagnose(&input[backslash..]) {
+            Problem::Truncated => {
+                // The only token that can follow is the backslash of a second half.
+                tokens.eat(b"\\");
+                (self.done, self.escape_pending) = (backslash, true);
+                Progress::Unfinished
+            }
+            problem => Progress::Fault(Fault::new(problem, backslash)),
+        }
+    }
 }
 
 #[inline(always)]
 fn next_backslash(tokens: &mut TokenReader<'_>) -> Option<usize> {
     tokens.take(b"\\", 0).map(|[offset]| offset as usize)
-}
-
-/// The byte that each one-letter escape stands for; zero for any other letter.
-const SHORT_ESCAPES: &[u8; 256] = &{
-    let (letters, bytes) = (b"\"\\/bfnrt", b"\"\\/\x08\x0C\n\r\t");
-    let mut table = [0; 256];
-    let mut i = 0;
-    while i < letters.len() {
-        table[letters[i] as usize] = bytes[i];
-        i += 1;
-    }
-    table
-};
-
-/// The value of each hex digit; -1 for any other byte.
-const HEX_DIGITS: &[i8; 256] = &{
-    let mut table = [-1; 256];
-    let mut byte = 0;
-    while byte < table.len() {
-        if let Some(value) = (byte as u8 as char).to_digit(16) {
-            table[byte] = value as i8;
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// Decodes the escape that `text` starts with, and returns its length.
-#[inline(always)]
-fn unescape(text: &[u8], out: &mut Appender<'_>) -> Result<usize, Problem> {
-    let letter = *text.get(1).ok_or(Problem::Truncated)?;
-    if letter != b'u' {
-        return match SHORT_ESCAPES[usize::from(letter)] {
-            0 => Err(Problem::UnknownEscape),
-            byte => {
-                out.push([byte], 1);
-                Ok(2)
-            }
-        };
-    }
-    let (code, len) = match code_unit(text)? {
-        high @ 0xD800..0xDC00 => match code_unit(&text[6..]) {
-            Ok(low @ 0xDC00..0xE000) => (0x10000 + ((high - 0xD800) << 10 | (low - 0xDC00)), 12),
-            Err(Problem::Truncated) => return Err(Problem::Truncated),
-            _ => return Err(Problem::UnpairedSurrogate),
-        },
-        unit => (unit, 6),
-    };
-    out.push_char(char::from_u32(code).ok_or(Problem::UnpairedSurrogate)?);
-    Ok(len)
-}
-
-/// The value of the `\uXXXX` that `text` starts with.
-#[inline(always)]
-fn code_unit(text: &[u8]) -> Result<u32, Problem> {
-    let [b'\\', b'u', a, b, c, d, ..] = *text else {
-        let could_be = text.iter().enumerate().all(|(i, &byte)| match i {
-            0 | 1 => byte == b"\\u"[i],
-            _ => byte.is_ascii_hexdigit(),
-        });
-        return Err(if could_be { Problem::Truncated } else { Problem::BadHexEscape });
-    };
-    let digit = |byte: u8| i32::from(HEX_DIGITS[usize::from(byte)]);
-    let unit = digit(a) << 12 | digit(b) << 8 | digit(c) << 4 | digit(d);
-    u32::try_from(unit).map_err(|_| Problem::BadHexEscape)
 }

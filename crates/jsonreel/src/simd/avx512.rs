@@ -3,7 +3,9 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{BLOCK, Block, Chunk, Extract, Lanes, ROW_BLOCKS, Room, SetBits, Simd};
+use super::{
+    BLOCK, Block, Chunk, Extract, Lanes, NUMBER, NUMBER_STARTS, ROW_BLOCKS, Room, SetBits, Simd,
+};
 
 // Naming one AVX-512 feature makes multiversion require, and enable, the whole Ice Lake set.
 kernel_token!(Avx512, "x86_64+avx512vbmi2+bmi1+bmi2+lzcnt+pclmulqdq+popcnt");
@@ -56,6 +58,12 @@ impl Avx512 {
             _mm512_extracti32x4_epi32::<2>(vector),
             _mm512_extracti32x4_epi32::<3>(vector),
         ];
+        fn token_kinds(bytes: Vector) -> Vector = {
+            let (first, last) = (*NUMBER_STARTS.start() as i8, *NUMBER_STARTS.end() as i8);
+            let from_first = _mm512_sub_epi8(bytes, _mm512_set1_epi8(first));
+            let numbers = _mm512_cmple_epu8_mask(from_first, _mm512_set1_epi8(last - first));
+            _mm512_mask_mov_epi8(bytes, numbers, _mm512_set1_epi8(NUMBER as i8))
+        };
         fn widen(places: __m128i, start: u32) -> Vector =
             _mm512_add_epi32(_mm512_cvtepu8_epi32(places), _mm512_set1_epi32(start as i32));
         fn compress(mask: u64, bytes: Vector) -> Vector =
@@ -159,10 +167,10 @@ impl Simd for Avx512 {
     }
 }
 
-// SAFETY: each block stores its bytes and offsets in sixteens until its tokens are covered.
+// SAFETY: each block stores its kinds and offsets in sixteens until its tokens are covered.
 unsafe impl Extract for Avx512 {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
+    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
         let mut occupied = 0;
         for (row, &masks) in chunk.masks.iter().enumerate() {
             let empty = self.sign_bits(self.equal(self.join_lanes(masks), self.splat(0)));
@@ -173,19 +181,21 @@ unsafe impl Extract for Avx512 {
             let mask = chunk.masks.as_flattened()[index];
             let found = mask.count_ones() as usize;
             let start = chunk.start + (index * BLOCK) as u32;
-            let tokens = self.compress(mask, self.load_up_to_block(&chunk.bytes[index * BLOCK..]));
+            let tokens = self.token_kinds(
+                self.compress(mask, self.load_up_to_block(&chunk.bytes[index * BLOCK..])),
+            );
             let places = self.quarters(self.compress(mask, self.load(&PLACES)));
             // SAFETY: the token proves AVX-512. At most 63 blocks came before, each adding at
             // most 64 to `count`, so both arrays have room for 64 more entries.
             unsafe {
-                let bytes = bytes.as_mut_ptr().add(count);
+                let kinds = kinds.as_mut_ptr().add(count);
                 let offsets = offsets.as_mut_ptr().add(count).cast::<Vector>();
-                _mm256_storeu_si256(bytes.cast(), _mm512_castsi512_si256(tokens));
+                _mm256_storeu_si256(kinds.cast(), _mm512_castsi512_si256(tokens));
                 _mm512_storeu_si512(offsets, self.widen(places[0], start));
                 if found > 16 {
                     _mm512_storeu_si512(offsets.add(1), self.widen(places[1], start));
                     if found > 32 {
-                        _mm512_storeu_si512(bytes.cast(), tokens);
+                        _mm512_storeu_si512(kinds.cast(), tokens);
                         _mm512_storeu_si512(offsets.add(2), self.widen(places[2], start));
                         _mm512_storeu_si512(offsets.add(3), self.widen(places[3], start));
                     }

@@ -85,6 +85,18 @@ pub(crate) type RowMask = [u64; ROW_BLOCKS];
 /// Space for all the tokens of a chunk, and for the surplus of the last vector store.
 pub(crate) type Room<T> = [MaybeUninit<T>; CHUNK + BLOCK];
 
+/// The kind of a token that may start a number.
+pub(crate) const NUMBER: u8 = b'0';
+
+/// The bytes whose kind is [`NUMBER`]. They include `.` and `/`, which conversion then refuses.
+const NUMBER_STARTS: std::ops::RangeInclusive<u8> = b'-'..=b'9';
+
+/// A token's kind is its byte, except that all numbers look alike.
+#[inline(always)]
+pub(crate) fn token_kind(byte: u8) -> u8 {
+    if NUMBER_STARTS.contains(&byte) { NUMBER } else { byte }
+}
+
 /// Up to [`CHUNK`] bytes of input, and where their tokens are.
 pub(crate) struct Chunk<'a> {
     /// The input offset of the first byte.
@@ -123,8 +135,8 @@ pub(crate) trait Target: Copy {
 /// `extract` must initialise what its documentation says, with ascending offsets inside the
 /// chunk: stage 2 reads them unchecked.
 pub(crate) unsafe trait Extract: Target {
-    /// Writes the byte and the input offset of each token, in order, and returns their number.
-    fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize;
+    /// Writes the kind and the input offset of each token, in order, and returns their number.
+    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize;
 }
 
 /// Operations on a vector of eight 64-bit lanes, which every kernel has.
@@ -218,8 +230,8 @@ pub(crate) trait Simd: Lanes {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch is a hint that never faults, and SSE is part of x86-64.
         unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(address.cast());
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(address.cast());
         }
         let _ = address;
     }

@@ -198,7 +198,7 @@ impl Pack for Neon {
 // SAFETY: `shuffle::extract` writes both entries of each token that it counts.
 unsafe impl Extract for Neon {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
-        shuffle::extract(self, chunk, bytes, offsets)
+    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
+        shuffle::extract(self, chunk, kinds, offsets)
     }
 }

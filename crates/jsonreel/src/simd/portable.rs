@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::{BLOCK, Chunk, Extract, Lanes, Room, SetBits, Target};
+use super::{BLOCK, Chunk, Extract, Lanes, Room, SetBits, Target, token_kind};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
@@ -19,11 +19,11 @@ impl Target for Portable {
 // SAFETY: the loop writes both entries of each token that it counts.
 unsafe impl Extract for Portable {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, bytes: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
+    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
         let mut count = 0;
         for (index, &mask) in chunk.masks.as_flattened().iter().enumerate() {
             for offset in SetBits(mask).map(|bit| index * BLOCK + bit) {
-                bytes[count].write(chunk.bytes[offset]);
+                kinds[count].write(token_kind(chunk.bytes[offset]));
                 offsets[count].write(chunk.start + offset as u32);
                 count += 1;
             }

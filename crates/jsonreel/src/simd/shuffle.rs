@@ -14,7 +14,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, ROW_BLOCKS, Room, SetBits, Simd};
+use super::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, Room, SetBits, Simd, token_kind};
 
 /// Input bytes packed in one step.
 const GROUP: usize = 8;
@@ -100,25 +100,20 @@ impl<const N: usize> Entries<'_, N> {
         unsafe { self.entries[..self.len].assume_init_ref() }
     }
 
-    /// Writes each entry's byte, and its offset plus `base`. Returns how many there are.
+    /// Writes each entry's kind, and replaces the entry by its offset plus `base`.
     #[inline(always)]
-    fn split(
-        self,
-        simd: impl Pack,
-        base: u32,
-        bytes: &mut [MaybeUninit<u8>; N],
-        offsets: &mut [MaybeUninit<u32>; N],
-    ) -> usize {
+    fn split(self, simd: impl Pack, base: u32, kinds: &mut [MaybeUninit<u8>; N]) -> usize {
         self.entries[self.len..][..STRIDE].fill(MaybeUninit::new(0));
+        let padded = &mut self.entries[..self.len.next_multiple_of(STRIDE)];
         // SAFETY: the entries are initialised up to a stride past `len`.
-        let entries =
-            unsafe { self.entries[..self.len.next_multiple_of(STRIDE)].assume_init_ref() };
-        let outputs =
-            bytes.as_chunks_mut::<STRIDE>().0.iter_mut().zip(offsets.as_chunks_mut::<STRIDE>().0);
-        for (entries, (bytes, offsets)) in entries.as_chunks().0.iter().zip(outputs) {
-            bytes.write_copy_of_slice(&simd.entry_bytes(entries));
+        let strides = unsafe { padded.assume_init_mut() }.as_chunks_mut().0;
+        for (entries, kinds) in strides.iter_mut().zip(kinds.as_chunks_mut::<STRIDE>().0) {
+            let bytes = simd.entry_bytes(entries);
             for i in 0..STRIDE {
-                offsets[i].write(base.wrapping_add(entries[i] & OFFSET_BITS));
+                kinds[i].write(token_kind(bytes[i]));
+            }
+            for entry in entries {
+                *entry = base.wrapping_add(*entry & OFFSET_BITS);
             }
         }
         self.len
@@ -129,27 +124,30 @@ impl<const N: usize> Entries<'_, N> {
 pub(super) fn extract(
     simd: impl Pack,
     chunk: &Chunk<'_>,
-    bytes: &mut Room<u8>,
+    kinds: &mut Room<u8>,
     offsets: &mut Room<u32>,
 ) -> usize {
     const LISTED: usize = CHUNK / GROUP + STRIDE;
-
-    // For each block, one bit per group that has no token.
-    let mut empty = [!0; CHUNK_ROWS];
-    for (empty, &row) in empty.iter_mut().zip(chunk.masks) {
-        simd.store_equal(simd.join_lanes(row), simd.splat(0), empty);
+    let mut any = simd.splat(0);
+    for &masks in chunk.masks {
+        any = simd.or(any, simd.join_lanes(masks));
     }
-    let occupied = simd.xor(simd.join_lanes(empty), simd.splat(!0));
-    if simd.is_zero(occupied) {
+    if simd.is_zero(any) {
         return 0;
     }
-    let occupied = simd.split_lanes(occupied).map(u64::to_le_bytes);
 
+    // For each block, one bit per group that has no token.
+    let mut empty = [0; CHUNK_ROWS];
+    for (empty, &masks) in empty.iter_mut().zip(chunk.masks) {
+        simd.store_equal(simd.join_lanes(masks), simd.splat(0), empty);
+    }
     let mut listed = Entries::<LISTED> { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
-    for (row, (masks, occupied)) in chunk.masks.iter().zip(&occupied).enumerate() {
-        for lane in 0..ROW_BLOCKS {
-            let start = ((row * ROW_BLOCKS + lane) * BLOCK) as u32;
-            // SAFETY: this runs once per block, and a chunk has `CHUNK / GROUP / GROUP` of them.
+    let halves = chunk.masks.as_flattened().as_chunks::<4>().0;
+    for (half, masks) in halves.iter().enumerate().take(chunk.bytes.len().div_ceil(4 * BLOCK)) {
+        let occupied = (!(empty[half / 2] >> (half % 2 * 32)) as u32).to_le_bytes();
+        for lane in 0..4 {
+            let start = ((4 * half + lane) * BLOCK) as u32;
+            // SAFETY: this runs once per block, and a chunk has `CHUNK / GROUP / GROUP` blocks.
             unsafe { listed.push(simd, occupied[lane], masks[lane], start, GROUP as u64) };
         }
     }
@@ -166,7 +164,7 @@ pub(super) fn extract(
     };
     assert!(listed.last().is_none_or(|&last| ((last & OFFSET_BITS) as usize) < tail));
 
-    let mut tokens = Entries { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
+    let mut tokens = Entries { entries: offsets, len: 0 };
     let (fours, rest) = listed.as_chunks::<4>();
     // SAFETY: offsets are ascending multiples of a group, and the last is before the tail. So
     // each group is inside the chunk, and there are at most `CHUNK / GROUP`.
@@ -180,10 +178,10 @@ pub(super) fn extract(
             tokens.push_listed(simd, chunk, entry);
         }
     }
-    let mut count = tokens.split(simd, chunk.start, bytes, offsets);
+    let mut count = tokens.split(simd, chunk.start, kinds);
 
     for offset in SetBits(tail_mask.into()).map(|bit| tail + bit) {
-        bytes[count].write(chunk.bytes[offset]);
+        kinds[count].write(token_kind(chunk.bytes[offset]));
         offsets[count].write(chunk.start + offset as u32);
         count += 1;
     }

@@ -12,7 +12,7 @@ use crate::simd::{SetBits, Simd};
 use crate::tape::{Word, tag};
 
 /// Fewer numbers than this are quicker one at a time.
-const WORTH_A_GROUP: usize = 3;
+const WORTH_A_GROUP: usize = 6;
 
 /// Groups that go through the steps together. They have one bit of a `u64` per number.
 const GROUPS: usize = 64 / GROUP;
@@ -23,11 +23,11 @@ pub(in crate::engine) fn convert_all<S: Simd>(
     queue: &mut QueuedNumbers<'_>,
 ) -> Option<BadNumber> {
     let mut earliest = None;
+    let is_worthwhile = queue.len() >= WORTH_A_GROUP;
+    while queue.len() > 0 && !(is_worthwhile && queue.can_group()) {
+        scalar::convert_next(queue, &mut earliest);
+    }
     while queue.len() > 0 {
-        if queue.len() < WORTH_A_GROUP || !queue.can_group() {
-            scalar::convert_next(queue, &mut earliest);
-            continue;
-        }
         let groups = &mut queue.take_groups(GROUPS);
         // Bit 3 and up of a length less one count the words before a number's last.
         let mut longest = s.splat(0);

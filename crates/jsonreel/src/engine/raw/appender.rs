@@ -67,18 +67,6 @@ impl<'a> Appender<'a> {
         }
     }
 
-    /// Appends a character as UTF-8.
-    #[inline(always)]
-    pub(crate) fn push_char(&mut self, character: char) {
-        self.reserve(4);
-        // SAFETY: four bytes were reserved, and are initialised before they are borrowed.
-        unsafe {
-            let bytes = self.end.cast::<[u8; 4]>();
-            bytes.write([0; 4]);
-            self.end = self.end.add(character.encode_utf8(&mut *bytes).len());
-        }
-    }
-
     /// Appends the first `len` of `bytes`.
     #[inline(always)]
     pub(crate) fn push<const N: usize>(&mut self, bytes: [u8; N], len: usize) {

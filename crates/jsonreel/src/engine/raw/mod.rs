@@ -13,23 +13,25 @@ pub(crate) use appender::Appender;
 pub(super) use numbers::{GROUP, Groups, NumberQueue, QueuedNumbers};
 pub(super) use run::{Run, cold};
 pub(super) use stack::{Level, Stack};
-pub(super) use tokens::{MAX_TOKENS, NUMBER, TokenReader, Tokens};
+pub(super) use tokens::{MAX_TOKENS, TokenReader, Tokens};
 
-/// The engine's working memory: a fixed size, on the stack, and never cleared.
+/// The engine's working memory: a fixed size, and never initialised beyond what a batch uses.
 ///
 /// Keeping the arrays together lets one register address them all.
+#[repr(C)]
 pub(super) struct Scratch {
     pub tokens: Tokens,
     numbers: NumberQueue,
 }
 
 impl Scratch {
-    #[inline(always)]
-    pub(super) fn new_in(space: &mut std::mem::MaybeUninit<Scratch>) -> &mut Scratch {
+    #[inline]
+    pub(super) fn new() -> Box<Scratch> {
+        let mut scratch = Box::<Scratch>::new_uninit();
         // SAFETY: the token count is the only field that is not itself `MaybeUninit`.
         unsafe {
-            (&raw mut (*space.as_mut_ptr()).tokens.len).write(0);
-            space.assume_init_mut()
+            (&raw mut (*scratch.as_mut_ptr()).tokens.len).write(0);
+            scratch.assume_init()
         }
     }
 }

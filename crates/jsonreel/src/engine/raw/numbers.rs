@@ -24,6 +24,11 @@ pub(in crate::engine) struct NumberQueue {
     slots: [MaybeUninit<*mut u64>; CAPACITY],
 }
 
+// SAFETY: the pointers are only used while a batch runs, and it borrows the tape exclusively.
+unsafe impl Send for NumberQueue {}
+// SAFETY: a shared reference gives no access to them.
+unsafe impl Sync for NumberQueue {}
+
 impl NumberQueue {
     /// Queues `N / 2` numbers whose words follow each other from `slot`.
     ///

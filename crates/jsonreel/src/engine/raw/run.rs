@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::stack::{Nesting, Stack};
-use super::{NUMBER, NumberQueue, QueuedNumbers, Scratch, TokenReader};
-use crate::simd::Target;
+use super::{NumberQueue, QueuedNumbers, Scratch, TokenReader};
+use crate::simd::{NUMBER, Target};
 use crate::tape::{self, LONG, Word, tag};
 
 /// Stage 2's pass over one batch.

@@ -1,20 +1,19 @@
 //! One batch of tokens, as two parallel arrays: kinds and input offsets.
 //!
-//! A token's kind is its byte, except that every start of a number is [`NUMBER`]. Kinds lie side
-//! by side, so one comparison matches a whole phrase such as `,"":`.
+//! Kinds lie side by side, so one comparison matches a whole phrase such as `,"":`.
 
 use std::mem::MaybeUninit;
 
-use crate::simd::{BLOCK, CHUNK, Chunk, Extract};
-
-/// The kind of a token that may start a number.
-pub(in crate::engine) const NUMBER: u8 = b'0';
+use crate::simd::{BLOCK, CHUNK, Chunk, Extract, token_kind};
 
 /// Follows the last token. It matches no pattern, so it stands in for a bounds check.
 const END: u8 = 0;
 
+/// The most kinds that are compared at once.
+const LONGEST_PATTERN: usize = 8;
+
 /// A batch ends with the chunk that reaches this many tokens, so that it stays in the L1 cache.
-const BATCH_TOKENS: usize = 1024;
+const BATCH_TOKENS: usize = 2048;
 
 pub(in crate::engine) const MAX_TOKENS: usize = BATCH_TOKENS + CHUNK;
 
@@ -27,13 +26,18 @@ pub(in crate::engine) struct Tokens {
 
 impl Tokens {
     #[inline(always)]
+    pub(in crate::engine) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline(always)]
     pub(in crate::engine) fn is_full(&self) -> bool {
         self.len >= BATCH_TOKENS
     }
 
     #[inline(always)]
     pub(in crate::engine) fn push(&mut self, byte: u8, offset: usize) {
-        self.kinds[..MAX_TOKENS][self.len].write(byte);
+        self.kinds[..MAX_TOKENS][self.len].write(token_kind(byte));
         self.offsets[self.len].write(offset as u32);
         self.len += 1;
     }
@@ -64,26 +68,18 @@ impl Tokens {
         self.len = self.offsets().partition_point(|&token| token as usize <= offset);
     }
 
-    /// Turns bytes into kinds, ends the batch at input offset `end`, and starts reading it.
+    /// Ends the batch at input offset `end`, and starts reading it.
     #[inline(always)]
     pub(super) fn seal(&mut self, end: usize) -> TokenReader<'_> {
-        self.kinds[self.len..][..BLOCK].fill(MaybeUninit::new(END));
+        self.kinds[self.len..][..LONGEST_PATTERN].fill(MaybeUninit::new(END));
         self.offsets[self.len].write(end as u32);
-        let padded = &mut self.kinds[..self.len.next_multiple_of(BLOCK)];
-        // SAFETY: `len` kinds were initialised, and a block more just now.
-        for block in unsafe { padded.assume_init_mut() }.as_chunks_mut::<BLOCK>().0 {
-            for kind in block {
-                // The range takes in '.' and '/' too, which conversion then refuses.
-                *kind = if (b'-'..=b'9').contains(kind) { NUMBER } else { *kind };
-            }
-        }
         TokenReader { tokens: self, next: 0 }
     }
 }
 
 /// A place in a sealed batch.
 ///
-/// Invariant: `next <= len`. A block of [`END`] kinds and one offset follow the last token.
+/// Invariant: `next <= len`. A pattern's worth of [`END`] kinds and one offset follow the last token.
 #[derive(Clone, Copy)]
 pub(in crate::engine) struct TokenReader<'a> {
     tokens: &'a Tokens,
@@ -102,8 +98,8 @@ impl TokenReader<'_> {
 
     #[inline(always)]
     fn kinds<const N: usize>(&self) -> [u8; N] {
-        const { assert!(N <= BLOCK) };
-        // SAFETY: a block of kinds is initialised from any index up to `len`.
+        const { assert!(N <= LONGEST_PATTERN) };
+        // SAFETY: a pattern's worth of kinds is initialised from any index up to `len`.
         unsafe { self.tokens.kinds.as_ptr().add(self.next).cast::<[u8; N]>().read() }
     }
 
