@@ -71,6 +71,16 @@ impl<'a> Document<'a> {
         }
     }
 
+    /// A word of the tape. `index` must have been reached by following the tape.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(crate) fn word(&self, index: usize) -> u64 {
+        debug_assert!(index < self.words.len());
+        // SAFETY: cursors start at a finished value, and move only by the widths and child counts
+        // that the engine wrote, which stay within that value.
+        unsafe { *self.words.get_unchecked(index) }
+    }
+
     /// Text of the input. `span` must come from the tape, and cover a value or its contents.
     #[inline(always)]
     pub(crate) fn source_text(&self, span: Range<usize>) -> &str {

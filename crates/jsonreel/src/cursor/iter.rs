@@ -4,6 +4,8 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use super::Cursor;
+use crate::engine::cold;
+use crate::tape::tag;
 
 /// An iterator over the elements of an array, or over a run of values from a stream.
 #[derive(Clone)]
@@ -32,7 +34,18 @@ impl<'a> Iterator for Elements<'a> {
     fn next(&mut self) -> Option<Cursor<'a>> {
         self.left = self.left.checked_sub(1)?;
         let element = self.next;
-        self.next.index += element.word().value_width();
+        // Callers branch on the kind anyway, and the processor runs ahead of a branch. Left to
+        // itself the compiler would use arithmetic, making each step wait for the last one's load.
+        let word = element.word();
+        if word.is_container() {
+            cold();
+            self.next.index += word.offset();
+        } else if word.scalar_width() == 2 {
+            self.next.index += 2;
+        } else {
+            self.next.index += 1;
+            std::hint::black_box(());
+        }
         Some(element)
     }
 
@@ -77,8 +90,15 @@ impl<'a> Iterator for Members<'a> {
             return None;
         }
         let (key, word) = (self.0.next, self.0.next.word());
-        let text = key.text(word);
-        self.0.next.index += word.scalar_width();
+        // A branch, which the processor can run ahead of, where `scalar_width` would make it wait.
+        let (text, width) = match word.tag() {
+            tag::STRING => (key.text(word), 1),
+            _ => {
+                cold();
+                (key.text(word), 2)
+            }
+        };
+        self.0.next.index += width;
         Some((text, self.0.next()?))
     }
 

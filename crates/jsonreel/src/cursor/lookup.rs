@@ -71,7 +71,9 @@ impl<'a> Cursor<'a> {
         }
         let mut found = None;
         for (name, value) in Members::of(self) {
-            if name == key {
+            // Most keys differ in length, and most of the rest at one end.
+            let ends = |text: &str| (text.bytes().next(), text.bytes().next_back());
+            if name.len() == key.len() && ends(name) == ends(key) && name == key {
                 found = Some(value);
             }
         }

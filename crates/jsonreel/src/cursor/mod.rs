@@ -112,12 +112,12 @@ impl Document<'_> {
 impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(crate) fn word(self) -> Word {
-        Word(self.document.words[self.index])
+        Word(self.document.word(self.index))
     }
 
     #[inline(always)]
     fn second_word(self) -> u64 {
-        self.document.words[self.index + 1]
+        self.document.word(self.index + 1)
     }
 
     /// The kind of value.
@@ -146,18 +146,37 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn value(self) -> Value<'a> {
         let word = self.word();
+        // Comparisons in order of frequency predict better than one jump table does.
+        if word.tag() == tag::STRING {
+            return Value::String(self.text(word));
+        }
+        if word.is_container() {
+            let is_array = word.tag() == tag::ARRAY;
+            return if is_array {
+                Value::Array(Elements::of(self))
+            } else {
+                Value::Object(Members::of(self))
+            };
+        }
+        if word.tag() < tag::STRING {
+            return if word.tag() == tag::NULL {
+                Value::Null
+            } else {
+                Value::Bool(word.tag() == tag::TRUE)
+            };
+        }
+        if word.tag() == tag::I64 {
+            return Value::I64(self.second_word() as i64);
+        }
+        let float = f64::from_bits(self.second_word());
+        if word.tag() == tag::F64 && float.is_finite() {
+            return Value::F64(float);
+        }
         match word.tag() {
-            tag::ARRAY => Value::Array(Elements::of(self)),
-            tag::OBJECT => Value::Object(Members::of(self)),
-            tag::NULL => Value::Null,
-            tag::FALSE | tag::TRUE => Value::Bool(word.tag() == tag::TRUE),
-            tag::STRING | tag::LONG_STRING | tag::ESCAPED_STRING => Value::String(self.text(word)),
-            tag::I64 => Value::I64(self.second_word() as i64),
+            tag::LONG_STRING | tag::ESCAPED_STRING => Value::String(self.text(word)),
             tag::U64 => Value::U64(self.second_word()),
-            tag => match f64::from_bits(self.second_word()) {
-                value if tag == tag::F64 && value.is_finite() || value == 0.0 => Value::F64(value),
-                _ => Value::BigNumber(self.source()),
-            },
+            _ if float == 0.0 => Value::F64(float),
+            _ => Value::BigNumber(self.source()),
         }
     }
 

@@ -20,7 +20,7 @@ use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
 pub(crate) use forget::SINK;
 pub(crate) use number::scalar::lex as lex_number;
-pub(crate) use raw::Appender;
+pub(crate) use raw::{Appender, cold};
 use raw::{Run, Scratch, Stack};
 use stage1::Scanner;
 use stage2::{Machine, State};

@@ -11,7 +11,8 @@ mod tokens;
 
 pub(crate) use appender::Appender;
 pub(super) use numbers::{GROUP, Groups, NumberQueue, QueuedNumbers};
-pub(super) use run::{Run, cold};
+pub(super) use run::Run;
+pub(crate) use run::cold;
 pub(super) use stack::{Level, Stack};
 pub(super) use tokens::{MAX_TOKENS, TokenReader, Tokens};
 

@@ -317,4 +317,4 @@ fn is_curly(bracket: u8) -> u8 {
 /// Marks the path that calls it as rare.
 #[cold]
 #[inline(always)]
-pub(in crate::engine) fn cold() {}
+pub(crate) fn cold() {}
