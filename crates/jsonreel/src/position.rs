@@ -31,7 +31,7 @@ impl Position {
                 column: self.column + (text.len() - mark) as u64,
             };
         };
-        let breaks = memchr::memchr_iter(b'\n', &text[..=last_break]).count();
+        let breaks = bytecount::count(&text[..=last_break], b'\n');
         Position {
             offset,
             line: self.line + breaks as u64,

@@ -121,6 +121,12 @@ impl Fault {
             Problem::Empty => {
                 (Kind::UnexpectedEnd, "expected a value, but the input is empty".into(), None)
             }
+            Problem::Expected(end @ Expected::End(Framing::Lines))
+                if input[..self.offset].ends_with(b"\r") =>
+            {
+                let hint = "a line ends with a line feed, not a carriage return alone";
+                return end.to_error(byte).at(position).hinting(hint);
+            }
             Problem::Expected(expected) => return expected.to_error(byte).at(position),
             Problem::TrailingComma => {
                 (Kind::Syntax, format!("trailing comma before {found}"), Some("remove the comma"))
@@ -228,6 +234,8 @@ fn usual_cause(byte: u8) -> Option<&'static str> {
         b'/' | b'#' => "comments are not JSON",
         b'\'' => "strings need double quotes, not single quotes",
         b'N' | b'I' | b'i' => "NaN, Infinity and None are not JSON: write null, or a string",
+        b'`' => "remove the Markdown code fence",
+        b'<' => "this looks like HTML or XML",
         b'T' | b'F' => "true and false are lowercase",
         b'+' | b'.' => "a number starts with a digit or '-', and has at most one point",
         0xEF => "a byte order mark is allowed only at the very start: were files joined?",

@@ -70,7 +70,7 @@ impl Engine {
         let scanned = self.scanned();
         let Some(string) = self.open_string() else { return };
         if !string.escape_pending {
-            string.done = scanned;
+            string.done = string.done.max(scanned);
         }
         string.start = string.done - 1;
         if let Some(start) = string.decoded_start.take() {
