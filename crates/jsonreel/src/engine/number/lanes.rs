@@ -59,9 +59,7 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
         let mut doubt = s.and_not(s.splat(0x10), head);
         let leading_zero = s.equal(s.and(head, s.splat(0xF0_FF)), s.splat(0x30_30));
         doubt = s.or(doubt, leading_zero);
-        if W == 3 {
-            doubt = s.or(doubt, s.greater(len, s.splat(24)));
-        }
+        doubt = s.or(doubt, s.greater(len, s.splat(8 * W as u64)));
 
         let bits = s.sub(bits, sign_bits);
         for (i, word) in words.iter_mut().enumerate() {
@@ -72,9 +70,11 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
         Numbers { s, words, negative, is_float: s.splat(0), exponent: s.splat(0), doubt }
     }
 
+    /// How many of the numbers have an exponent, whose letter alone has this bit.
     #[inline(always)]
-    pub(super) fn last_word(&self) -> S::Vector {
-        self.words[0]
+    pub(super) fn count_exponents(&self) -> u32 {
+        let s = self.s;
+        s.sign_bits(s.equal(s.and(self.words[0], s.splat_byte(0x40)), s.splat(0))).count_zeros()
     }
 
     #[inline(always)]

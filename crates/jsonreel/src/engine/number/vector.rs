@@ -2,6 +2,9 @@
 //!
 //! Each step of `lanes` runs over several groups before the next step starts. One loop through
 //! all the steps would spend its time waiting for its own results.
+//!
+//! Groups pay for the longest and most complex number among them. So a first pass leaves out what
+//! is rare, and defers those numbers to a second pass that leaves out nothing.
 
 use arrayvec::ArrayVec;
 
@@ -14,6 +17,9 @@ use crate::tape::{Word, tag};
 /// Fewer numbers than this are quicker one at a time.
 const WORTH_A_GROUP: usize = 6;
 
+/// What at most one number in this many has is rare.
+const RARITY: usize = 8;
+
 /// Groups that go through the steps together. They have one bit of a `u64` per number.
 const GROUPS: usize = 64 / GROUP;
 
@@ -23,41 +29,54 @@ pub(in crate::engine) fn convert_all<S: Simd>(
     queue: &mut QueuedNumbers<'_>,
 ) -> Option<BadNumber> {
     let mut earliest = None;
-    let is_worthwhile = queue.len() >= WORTH_A_GROUP;
-    while queue.len() > 0 && !(is_worthwhile && queue.can_group()) {
-        scalar::convert_next(queue, &mut earliest);
-    }
-    while queue.len() > 0 {
-        let groups = &mut queue.take_groups(GROUPS);
-        // Bit 3 and up of a length less one count the words before a number's last.
-        let mut longest = s.splat(0);
-        for group in 0..groups.len() {
-            longest = s.or(longest, s.sub(lengths(s, groups, group), s.splat(1)));
+    for is_first_pass in [true, false] {
+        let is_worthwhile = queue.len() >= WORTH_A_GROUP;
+        while queue.len() > 0 && !(is_worthwhile && queue.can_group()) {
+            scalar::convert_next(queue, &mut earliest);
         }
-        let unsettled = if s.is_zero(s.and(longest, s.splat(!7))) {
-            convert::<S, 1>(s, groups)
-        } else if s.is_zero(s.and(longest, s.splat(!15))) {
-            convert::<S, 2>(s, groups)
-        } else {
-            convert::<S, 3>(s, groups)
-        };
-        let input = groups.input();
-        for number in SetBits(unsettled) {
-            groups.rewrite(number, |span, slot| scalar::words(input, span, slot, &mut earliest));
+        while queue.len() > 0 {
+            let groups = &mut queue.take_groups(GROUPS);
+            let rare = if is_first_pass { (groups.len() * GROUP / RARITY) as u32 } else { 0 };
+            let (mut over_8, mut over_16) = (0, 0);
+            for group in 0..groups.len() {
+                let lengths = lengths(s, groups, group);
+                over_8 += s.sign_bits(s.sub(s.splat(8), lengths)).count_ones();
+                over_16 += s.sign_bits(s.sub(s.splat(16), lengths)).count_ones();
+            }
+            let unsettled = if over_8 <= rare / 4 {
+                convert::<S, 1>(s, groups, rare)
+            } else if over_16 <= rare {
+                convert::<S, 2>(s, groups, rare)
+            } else {
+                convert::<S, 3>(s, groups, rare)
+            };
+
+            let input = groups.input();
+            for number in SetBits(unsettled) {
+                if is_first_pass {
+                    groups.defer(number);
+                } else {
+                    groups.rewrite(number, |span, slot| {
+                        scalar::words(input, span, slot, &mut earliest)
+                    });
+                }
+            }
         }
+        queue.return_to_deferred();
     }
     earliest
 }
 
-/// Writes numbers of up to `W` words. Returns one bit for each that is unsettled.
+/// Writes numbers of up to `W` words, leaving out exponents if at most `rare` have one. Returns
+/// one bit for each number that is unsettled.
 #[inline(always)]
-fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>) -> u64 {
+fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>, rare: u32) -> u64 {
     let mut all = ArrayVec::<Numbers<S, W>, GROUPS>::new();
-    let (mut non_digits, mut last_words) = (s.splat(0), s.splat(0));
+    let (mut non_digits, mut exponents) = (s.splat(0), 0);
     for group in 0..groups.len() {
         let numbers = Numbers::new(s, words(s, groups, group), lengths(s, groups, group));
         non_digits = s.or(non_digits, numbers.non_digits());
-        last_words = s.or(last_words, numbers.last_word());
+        exponents += numbers.count_exponents();
         all.push(numbers);
     }
 
@@ -72,8 +91,7 @@ fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>) -> u64 {
         return unsettled;
     }
 
-    // Of the characters of a number, only the exponent's letter has this bit.
-    let has_exponents = !s.is_zero(s.and(last_words, s.splat_byte(0x40)));
+    let has_exponents = exponents > rare;
     if has_exponents {
         for numbers in &mut all {
             numbers.remove_exponent();

@@ -63,7 +63,7 @@ impl NumberQueue {
         input: &'a [u8],
         tape: *const u64,
     ) -> QueuedNumbers<'a> {
-        QueuedNumbers { queue: self, left: 0..len, input, tape }
+        QueuedNumbers { queue: self, left: 0..len, deferred: 0, input, tape }
     }
 }
 
@@ -72,6 +72,8 @@ pub(in crate::engine) struct QueuedNumbers<'a> {
     queue: &'a mut NumberQueue,
     /// Invariant: the entries up to its end are initialised.
     left: Range<usize>,
+    /// How many numbers have been moved to the front of the queue, to be written again.
+    deferred: usize,
     input: &'a [u8],
     tape: *const u64,
 }
@@ -117,6 +119,13 @@ impl<'a> QueuedNumbers<'a> {
         let words = convert(span, (slot.addr() - self.tape.addr()) / size_of::<u64>());
         // SAFETY: `queued` requires each slot to be valid for two words.
         unsafe { slot.cast::<[u64; 2]>().write(words) };
+    }
+
+    /// Once every number is written, makes the deferred ones the numbers that are left.
+    #[inline(always)]
+    pub(in crate::engine) fn return_to_deferred(&mut self) {
+        assert!(self.left.is_empty());
+        self.left = 0..std::mem::take(&mut self.deferred);
     }
 
     /// Whether the next number is far enough into the input for a group to read before it.
@@ -219,6 +228,18 @@ impl<'a> Groups<'_, 'a> {
         let left = &mut self.numbers.left;
         debug_assert!(left.start == self.first + group * GROUP);
         left.start = left.end.min(left.start + GROUP);
+    }
+
+    /// Sets a written number aside for another pass. Numbers must be deferred in order.
+    #[inline(always)]
+    pub(in crate::engine) fn defer(&mut self, number: usize) {
+        let QueuedNumbers { queue, left, deferred, .. } = &mut *self.numbers;
+        let index = self.first + number;
+        if index < left.start {
+            (queue.spans[*deferred], queue.slots[*deferred]) =
+                (queue.spans[index], queue.slots[index]);
+            *deferred += 1;
+        }
     }
 
     /// Replaces the words of one number, counted from the first of these groups.
