@@ -71,10 +71,12 @@ enum Work {
     Events,
 }
 
+type Run<'a> = Box<dyn Fn(&Records) -> Result<u64> + 'a>;
+
 struct Reader<'a> {
     name: &'static str,
     work: Work,
-    run: Box<dyn Fn(&Records) -> Result<u64> + 'a>,
+    run: Run<'a>,
 }
 
 impl<'a> Reader<'a> {
