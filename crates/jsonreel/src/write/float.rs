@@ -1,6 +1,6 @@
 //! Printing floats.
 
-use super::integer::{eight_digits, first_group};
+use super::integer::{ZEROS, eight_digits, first_group};
 use crate::engine::Appender;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -22,15 +22,15 @@ pub fn f64(out: &mut Vec<u8>, value: f64) -> Result<()> {
     if short_decimal(out, value) { Ok(()) } else { float(out, value) }
 }
 
-/// Appends `value` if seven decimal places hold it, as they do most prices and measurements. On
+/// Appends `value` if eight decimal places hold it, as they do most prices and measurements. On
 /// these ryu is slowest, because it strips digits one by one. The text is the same as ryu's: no
 /// two decimals of at most 15 digits are the same `f64`, so one that reads back is the shortest.
 #[inline]
 fn short_decimal(out: &mut Vec<u8>, value: f64) -> bool {
-    const SCALE: u64 = 10_000_000;
+    const SCALE: u64 = 100_000_000;
     let magnitude = value.abs();
     // Below this range ryu writes an exponent.
-    if !(1e-5..1e8).contains(&magnitude) {
+    if !(1e-5..1e7).contains(&magnitude) {
         return false;
     }
     let scaled = (magnitude * SCALE as f64 + 0.5) as i64;
@@ -42,9 +42,10 @@ fn short_decimal(out: &mut Vec<u8>, value: f64) -> bool {
     let out = &mut Appender::new(out);
     out.push(*b"-", usize::from(value < 0.0));
     first_group(whole, out);
-    // The first of the eight digits is a zero, whose place the point takes.
-    let trailing_zeros = (fraction | 1 << 8).leading_zeros() as usize / 8;
-    out.push((fraction | u64::from_le_bytes(*b".0000000")).to_le_bytes(), 8 - trailing_zeros);
+    out.push(*b".", 1);
+    // The first place is kept even if it is zero.
+    let trailing_zeros = (fraction | 1).leading_zeros() as usize / 8;
+    out.push((fraction | ZEROS).to_le_bytes(), 8 - trailing_zeros);
     true
 }
 

@@ -95,7 +95,7 @@ fn print_u128(value: u128, out: &mut impl Pieces) {
     later_group((value % u128::from(GROUP)) as u64, out);
 }
 
-const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
+pub(super) const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
 /// Prints a number below 10⁸ without leading zeros.
 #[inline(always)]

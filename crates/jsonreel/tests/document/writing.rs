@@ -235,12 +235,12 @@ fn short_decimals_and_their_neighbours_are_written_as_ryu_writes_them() {
         }
     };
     let mut state = 1u64;
-    for digits in (1..=17).cycle().take(3000) {
+    for digits in (1..=17).cycle().take(2000) {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         let mantissa = (state >> 4) % 10u64.pow(digits);
-        (0..=9).for_each(|places| check(format!("{mantissa}e-{places}").parse().unwrap()));
+        (0..=10).for_each(|places| check(format!("{mantissa}e-{places}").parse().unwrap()));
     }
-    [0.0, 1e-7, 1e-5, 0.9999999, 99_999_999.999_999_9, 1e8].into_iter().for_each(check);
+    [0.0, 1e-7, 1e-5, 0.99999999, 9_999_999.999_999_99, 1e7].into_iter().for_each(check);
 }
 
 #[test]
