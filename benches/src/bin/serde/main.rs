@@ -1,5 +1,6 @@
 //! Reading and writing structs beside serde_json and sonic-rs.
 
+mod interfaces;
 mod jobs;
 mod logs;
 mod models;
@@ -22,10 +23,10 @@ struct Arguments {
     /// keep only rows whose names contain this
     #[argh(option, short = 'f', default = "String::new()")]
     filter: String,
-    /// time only `read` or only `write`
+    /// time only one table: `read`, `write` or `other`
     #[argh(option)]
     only: Option<String>,
-    /// how long each direction runs, though never less than three rounds (default 10)
+    /// how long each table runs, though never less than three rounds (default 10)
     #[argh(option, short = 's', default = "10.0")]
     seconds: f64,
 }
@@ -91,14 +92,17 @@ struct Row {
 /// The reused parser is last, because it has no part in writing.
 const CONTENDERS: [&str; 4] = ["jsonreel", "serde_json", "sonic-rs", "jsonreel, reused Parser"];
 
+fn load(input: &str) -> Result<Vec<u8>> {
+    if input == "logs" {
+        return Ok(logs::generate(3000).into());
+    }
+    Ok(fs::read(corpus::find(&format!("paper/{input}.json"))?.context("no corpus")?)?)
+}
+
 impl Row {
     fn new(index: usize) -> Result<Self> {
         let (name, input) = ROWS[index];
-        let input = match input {
-            "logs" => logs::generate(3000).into_bytes(),
-            file => fs::read(corpus::find(&format!("paper/{file}.json"))?.context("no corpus")?)?,
-        };
-        let input = &*input.leak();
+        let input = &*load(input)?.leak();
         let mut jobs = [
             jobs::job::<OneShot>(index, input),
             jobs::job::<SerdeJson>(index, input),
@@ -121,11 +125,15 @@ fn main() -> Result<()> {
     let chosen = (0..ROWS.len()).filter(|&index| ROWS[index].0.contains(&filter));
     let mut rows = chosen.map(Row::new).collect::<Result<Vec<_>>>()?;
     let mut targets = Targets::default();
-    if only.as_deref() != Some("write") {
+    let is_wanted = |table| only.as_deref().is_none_or(|only| only == table);
+    if is_wanted("read") {
         time_reading(&mut rows, budget, &mut targets);
     }
-    if only.as_deref() != Some("read") {
+    if is_wanted("write") {
         time_writing(&mut rows, budget, &mut targets);
+    }
+    if is_wanted("other") {
+        println!("{}", interfaces::time(&load("citm_catalog")?, &load("logs")?, budget)?);
     }
     println!("{targets}");
     Ok(())
@@ -151,10 +159,18 @@ fn time_reading(rows: &mut [Row], budget: Duration, targets: &mut Targets) {
 }
 
 fn time_writing(rows: &mut [Row], budget: Duration, targets: &mut Targets) {
-    let seconds = rotate(CONTENDERS.len() - 1, rows.len(), budget, |contender, row| {
-        rows[row].jobs[contender](Action::Write);
+    // This row writes under 100 bytes, which alone would time only cache misses and the clock.
+    let repeats: Vec<u32> =
+        rows.iter().map(|row| if row.name == "canada, few" { 1000 } else { 1 }).collect();
+    let mut seconds = rotate(CONTENDERS.len() - 1, rows.len(), budget, |contender, row| {
+        for _ in 0..repeats[row] {
+            rows[row].jobs[contender](Action::Write);
+        }
     });
-    print_table("Writing, µs", rows, &seconds, |_, time| format!("{:.1}", time * 1e6));
+    for (time, &repeats) in seconds.iter_mut().flat_map(|times| times.iter_mut().zip(&repeats)) {
+        *time /= f64::from(repeats);
+    }
+    print_table("Writing, µs", rows, &seconds, |_, time| format!("{:.2}", time * 1e6));
     for peer in [1, 2] {
         let name = CONTENDERS[peer];
         let (floats, others): (Vec<_>, Vec<_>) =

@@ -51,45 +51,53 @@ impl<'de> Input<'de> for SliceRead<'de> {
 #[derive(Debug)]
 pub struct IoRead<R> {
     reader: R,
-    pace: Pace,
+    /// Absent if input may be read ahead.
+    extent: Option<Extent>,
 }
 
-/// How much can be read before the parser must be asked whether the value has ended.
-#[derive(Clone, Copy, PartialEq, Debug)]
-enum Pace {
-    Freely,
-    /// One byte, which may show what kind of value this is.
-    BeforeValue,
-    /// One byte.
-    InString,
-    /// Up to the next closing bracket.
-    InContainer,
+/// Follows brackets and quotes just well enough to stop reading where a value may end. Whether it
+/// does, and whether it is valid, is for the parser to say.
+#[derive(Clone, Copy, Default, Debug)]
+struct Extent {
+    depth: usize,
+    is_in_string: bool,
+    is_escaped: bool,
+}
+
+impl Extent {
+    #[inline]
+    fn may_end_with(&mut self, byte: u8) -> bool {
+        match byte {
+            _ if self.is_escaped => self.is_escaped = false,
+            b'"' => self.is_in_string = !self.is_in_string,
+            _ if self.is_in_string => self.is_escaped = byte == b'\\',
+            b'[' | b'{' => self.depth += 1,
+            b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        self.depth == 0 && !self.is_in_string
+    }
 }
 
 impl<R: io::Read> IoRead<R> {
     /// An input of what `reader` yields.
     pub fn new(reader: R) -> Self {
-        IoRead { reader, pace: Pace::BeforeValue }
+        IoRead { reader, extent: None }
     }
 }
 
 impl<'de, R: io::Read> Input<'de> for IoRead<R> {
     fn fill(&mut self, space: &mut [u8]) -> io::Result<usize> {
-        if self.pace == Pace::Freely {
-            return self.reader.read(space);
-        }
-        #[allow(clippy::unbuffered_bytes, reason = "what follows the value is the caller's")]
-        let bytes = io::Read::bytes(&mut self.reader);
+        let Some(extent) = &mut self.extent else { return self.reader.read(space) };
         let mut count = 0;
-        for (slot, byte) in space.iter_mut().zip(bytes) {
-            *slot = byte?;
-            count += 1;
-            self.pace = match (self.pace, *slot) {
-                (Pace::BeforeValue, b'[' | b'{') => Pace::InContainer,
-                (Pace::BeforeValue, b'"') => Pace::InString,
-                (pace, _) => pace,
-            };
-            if self.pace != Pace::InContainer || matches!(slot, b']' | b'}') {
+        for slot in space {
+            match self.reader.read(std::slice::from_mut(slot)) {
+                Ok(0) => break,
+                Ok(_) => count += 1,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted && count > 0 => break,
+                Err(error) => return Err(error),
+            }
+            if extent.may_end_with(*slot) {
                 break;
             }
         }
@@ -101,6 +109,6 @@ impl<'de, R: io::Read> Input<'de> for IoRead<R> {
     }
 
     fn begin_value(&mut self, may_read_ahead: bool) {
-        self.pace = if may_read_ahead { Pace::Freely } else { Pace::BeforeValue };
+        self.extent = (!may_read_ahead).then(Extent::default);
     }
 }

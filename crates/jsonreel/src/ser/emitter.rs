@@ -72,11 +72,12 @@ impl<L: Layout, W: io::Write> Emitter<L, W> {
     }
 
     /// Starts a member whose key is known when the caller is compiled.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn field(&mut self, name: &'static str, is_first: bool) {
-        self.separate(is_first);
-        string::constant(&mut self.out, name);
-        self.colon();
+        let out = &mut Appender::new(&mut self.out);
+        self.layout.separate(out, is_first);
+        string::constant(out, name);
+        self.layout.colon(out);
     }
 
     #[inline(always)]

@@ -11,28 +11,36 @@ use crate::simd::escape::{self, WIDTH};
 /// assert_eq!(out, r#""café \"5\"\n""#.as_bytes());
 /// ```
 pub fn string(out: &mut Vec<u8>, text: &str) {
-    let mut out = Appender::new(out);
+    quoted(&mut Appender::new(out), text);
+}
+
+#[inline(always)]
+fn quoted(out: &mut Appender<'_>, text: &str) {
     out.push(*b"\"", 1);
-    contents(&mut out, text);
+    contents(out, text);
     out.push(*b"\"", 1);
 }
 
 /// [`string`] for a field's name. Once it is inlined, the compiler does all but one or two stores.
 #[cfg(feature = "serde")]
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn constant(out: &mut Vec<u8>, name: &'static str) {
+pub(crate) fn constant(out: &mut Appender<'_>, name: &'static str) {
     #[inline(always)]
-    fn quoted<const N: usize>(out: &mut Vec<u8>, name: &str) {
-        let mut quoted = [b'"'; N];
-        quoted[1..=name.len()].copy_from_slice(name.as_bytes());
-        Appender::new(out).push(quoted, name.len() + 2);
+    fn at_once<const N: usize>(out: &mut Appender<'_>, name: &str) {
+        let mut text = [b'"'; N];
+        text[1..=name.len()].copy_from_slice(name.as_bytes());
+        out.push(text, name.len() + 2);
     }
-    let is_plain = || !name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+    #[inline(never)]
+    fn unusual(out: &mut Appender<'_>, name: &str) {
+        quoted(out, name);
+    }
+    let is_plain = !name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
     match name.len() + 2 {
-        ..=8 if is_plain() => quoted::<8>(out, name),
-        ..=16 if is_plain() => quoted::<16>(out, name),
-        ..=32 if is_plain() => quoted::<32>(out, name),
-        _ => string(out, name),
+        ..=8 if is_plain => at_once::<8>(out, name),
+        ..=16 if is_plain => at_once::<16>(out, name),
+        ..=32 if is_plain => at_once::<32>(out, name),
+        _ => unusual(out, name),
     }
 }
 

@@ -168,8 +168,8 @@ fn a_series_is_read_as_serde_json_reads_it() {
 
 #[test]
 fn a_deserializer_leaves_the_rest_of_a_reader_alone() {
-    let mut reader = br#" {"a": ["}", 1]}"text"[2] rest"#.chain(Broken);
-    for expected in [r#"{"a":["}",1]}"#, r#""text""#, "[2]"] {
+    let mut reader = br#" {"a": ["\"[[", "\\"]}"text"[2] rest"#.chain(Broken);
+    for expected in [r#"{"a":["\"[[","\\"]}"#, r#""text""#, "[2]"] {
         let value = Value::deserialize(&mut Deserializer::from_reader(&mut reader)).unwrap();
         assert_eq!(value.to_string(), expected);
     }
