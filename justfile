@@ -63,3 +63,8 @@ bench-serde *arguments: build-sonic
 [no-cd]
 bench-write *arguments:
     cargo run {{ benches }} --bin write -- "$@"
+
+# Time tables beside arrow-json on files of NDJSON; --python PATH adds DuckDB, Polars and PyArrow
+[no-cd]
+bench-tables *arguments:
+    cargo run {{ benches }} --features tables --bin tables -- "$@"

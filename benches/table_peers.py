@@ -31,7 +31,7 @@ def read(peer: str, path: str, database: duckdb.DuckDBPyConnection) -> tuple[int
         )
     # By default DuckDB reads rows of many keys as one map, which is not the same table.
     query = "from read_json(?, map_inference_threshold = -1, field_appearance_threshold = 0)"
-    return counts(database.execute(query, [path]).to_arrow_table())
+    return counts(database.sql(query, params=[path]).to_arrow_table())
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 use jsonreel::{Cursor, Value};
 
 /// The `f64` that equals an integer, if there is one.
-#[inline]
+#[inline(never)]
 pub(crate) fn exact_float(integer: Cursor) -> Option<f64> {
     let exactly = |n: i128| Some(n as f64).filter(|&float| float as i128 == n);
     match integer.value() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::types::*;
 use arrow_array::{ArrayRef, BooleanArray, PrimitiveArray};
 use arrow_schema::{DataType, TimeUnit};
-use jsonreel::{Cursor, Kind, Value};
+use jsonreel::{Cursor, Kind};
 
 use super::slots::{Bits, Validity, Zeroed};
 use super::{Builder, temporal};
@@ -16,19 +16,25 @@ use crate::numbers::{exact_decimal, exact_float};
 pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn Builder> {
     let of = Blueprint { data_type: column_type.data_type(), expected };
     match *column_type {
-        ColumnType::Int8 => of.integers::<Int8Type>(),
-        ColumnType::Int16 => of.integers::<Int16Type>(),
-        ColumnType::Int32 => of.integers::<Int32Type>(),
-        ColumnType::Int64 => of.integers::<Int64Type>(),
-        ColumnType::UInt8 => of.integers::<UInt8Type>(),
-        ColumnType::UInt16 => of.integers::<UInt16Type>(),
-        ColumnType::UInt32 => of.integers::<UInt32Type>(),
-        ColumnType::UInt64 => of.integers::<UInt64Type>(),
+        ColumnType::Int8 => of.build::<Int8Type>(|value| integer(value)?.as_i8().ok()),
+        ColumnType::Int16 => of.build::<Int16Type>(|value| integer(value)?.as_i16().ok()),
+        ColumnType::Int32 => of.build::<Int32Type>(|value| integer(value)?.as_i32().ok()),
+        ColumnType::Int64 => of.build::<Int64Type>(|value| integer(value)?.as_i64().ok()),
+        ColumnType::UInt8 => of.build::<UInt8Type>(|value| integer(value)?.as_u8().ok()),
+        ColumnType::UInt16 => of.build::<UInt16Type>(|value| integer(value)?.as_u16().ok()),
+        ColumnType::UInt32 => of.build::<UInt32Type>(|value| integer(value)?.as_u32().ok()),
+        ColumnType::UInt64 => of.build::<UInt64Type>(|value| integer(value)?.as_u64().ok()),
         ColumnType::Float32 => of.build::<Float32Type>(|value| number(value)?.as_f32().ok()),
         ColumnType::Float64 if of.expected.is_declared() => {
-            of.build::<Float64Type>(|value| float(value, |other| other.as_f64().ok()))
+            of.build::<Float64Type>(|value| number(value)?.as_f64().ok())
         }
-        ColumnType::Float64 => of.build::<Float64Type>(|value| float(value, exact_float)),
+        ColumnType::Float64 => of.build::<Float64Type>(
+            #[inline(always)]
+            |value| match integer(value) {
+                Some(integer) => exact_float(integer),
+                None => number(value)?.as_f64().ok(),
+            },
+        ),
         ColumnType::Decimal { precision, scale } => of.build::<Decimal128Type>(move |value| {
             exact_decimal(number(value)?.source(), precision, scale)
         }),
@@ -50,15 +56,13 @@ pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn B
     }
 }
 
+// These ask first, because the engine's own refusal of a `null` would build a whole error.
+
 #[inline(always)]
-fn float(value: Cursor, convert: impl Fn(Cursor) -> Option<f64>) -> Option<f64> {
-    match value.value() {
-        Value::F64(float) => Some(float),
-        _ => convert(number(value)?),
-    }
+fn integer(value: Cursor) -> Option<Cursor> {
+    value.is_integer().then_some(value)
 }
 
-/// Asked first, because the engine's own refusal of a `null` would build a whole error.
 #[inline(always)]
 fn number(value: Cursor) -> Option<Cursor> {
     (value.kind() == Kind::Number).then_some(value)
@@ -76,21 +80,6 @@ impl Blueprint {
     ) -> Box<dyn Builder> {
         let (values, validity) = Default::default();
         Box::new(Primitives::<T, _> { values, validity, read, blueprint: self })
-    }
-
-    fn integers<T>(self) -> Box<dyn Builder>
-    where
-        T: ArrowPrimitiveType<Native: TryFrom<i64> + TryFrom<u64>>,
-    {
-        self.build::<T>(
-            #[inline(always)]
-            |value| match value.value() {
-                Value::I64(n) => n.try_into().ok(),
-                Value::U64(n) => n.try_into().ok(),
-                Value::F64(_) if value.is_integer() => Some(T::default_value()), // -0
-                _ => None,
-            },
-        )
     }
 
     fn time<T: ArrowPrimitiveType<Native: TryFrom<i64>>>(self, unit: TimeUnit) -> Box<dyn Builder> {
@@ -138,10 +127,10 @@ struct Booleans {
 impl Builder for Booleans {
     #[inline(always)]
     fn set(&mut self, slot: usize, value: Cursor) -> Outcome {
-        let Value::Bool(bit) = value.value() else {
+        if value.kind() != Kind::Bool {
             return self.expected.null_or_mismatch(value);
-        };
-        self.values.set(slot, bit);
+        }
+        self.values.set(slot, matches!(value.as_bool(), Ok(true)));
         self.validity.set(slot);
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::types::Int32Type;
 use arrow_array::{ArrayRef, BinaryArray, DictionaryArray, StringArray};
-use jsonreel::{Cursor, Value};
+use jsonreel::{Cursor, Kind, Value};
 
 use super::Builder;
 use super::slots::Texts;
@@ -35,9 +35,9 @@ struct Strings {
 impl Builder for Strings {
     #[inline(always)]
     fn set(&mut self, slot: usize, value: Cursor) -> Outcome {
-        let text = match value.value() {
-            Value::String(text) => text,
-            Value::Null => return Ok(()),
+        let text = match value.kind() {
+            Kind::String => value.as_str().unwrap_or_default(),
+            Kind::Null => return Ok(()),
             _ if self.takes_any_value => value.source(),
             _ => return Err(self.expected.mismatch(value)),
         };

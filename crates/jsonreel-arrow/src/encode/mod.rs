@@ -3,8 +3,10 @@
 mod nested;
 mod object;
 mod scalar;
+mod text;
 
 use std::io::Write;
+use std::ops::Range;
 
 use arrow_array::{Array, RecordBatch};
 use arrow_buffer::NullBuffer;
@@ -212,5 +214,21 @@ impl<'a> Values<'a> {
             return Ok(());
         }
         (self.write_value)(slot, out)
+    }
+}
+
+const SHORT: usize = 32;
+
+/// Appends `bytes[range]`. Where it can, it copies [`SHORT`] bytes and drops the excess, which
+/// needs no call and no branch on the length.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, bytes: &[u8], range: Range<usize>) {
+    let (len, end) = (range.end - range.start, out.len() + range.end - range.start);
+    match bytes[range.start..].first_chunk::<SHORT>() {
+        Some(block) if len <= SHORT => {
+            out.extend_from_slice(block);
+            out.truncate(end);
+        }
+        _ => out.extend_from_slice(&bytes[range]),
     }
 }

@@ -7,13 +7,10 @@ use arrow_buffer::NullBuffer;
 use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_schema::Fields;
 
-use super::{Values, Written};
+use super::{SHORT, Values, Written, append};
 use crate::error::Result;
 
 const NULL: &[u8] = b"null";
-
-/// Text up to this long is copied as one block of this size, which needs no call.
-const SHORT: usize = 32;
 
 pub(super) struct Object<'a> {
     /// `,"a":null,"b":null` and padding. A run of nulls and the key after it are one copy of this.
@@ -70,17 +67,6 @@ impl<'a> Object<'a> {
         out.push(b'}');
         Ok(())
     }
-}
-
-#[inline(always)]
-fn append(out: &mut Vec<u8>, padded: &[u8], range: Range<usize>) {
-    let len = range.end - range.start;
-    if len > SHORT {
-        return out.extend_from_slice(&padded[range]);
-    }
-    let end = out.len() + len;
-    out.extend_from_slice(&padded[range.start..][..SHORT]);
-    out.truncate(end);
 }
 
 /// The positions of the bits that are set.

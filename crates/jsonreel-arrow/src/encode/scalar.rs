@@ -7,17 +7,22 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, Field, TimeUnit};
-use jsonreel::{Parser, write};
+use jsonreel::write;
 
-use super::{Refusal, WriteValue, Written};
+use super::text::{binary, json, string, strings};
+use super::{Refusal, SHORT, WriteValue, Written, append};
 use crate::error::Result;
 use crate::format::column::ColumnType;
+
+const BOOLEANS: &[u8; 5 + SHORT] = b"falsetrue                            ";
 
 pub(super) fn writer<'a>(field: &Field, array: &'a dyn Array) -> Result<WriteValue<'a>> {
     let is_json = ColumnType::from_arrow(field)? == ColumnType::Json;
     Ok(match array.data_type() {
         DataType::Boolean => each(array.as_boolean(), |value, out| {
-            out.extend_from_slice(if value { b"true" } else { b"false" });
+            // Chosen by arithmetic, as a branch on data would often be mispredicted.
+            let value = usize::from(value);
+            append(out, BOOLEANS, 5 * value..5 + 4 * value);
             Ok(())
         }),
         DataType::Int8 => integers::<Int8Type>(array),
@@ -33,9 +38,12 @@ pub(super) fn writer<'a>(field: &Field, array: &'a dyn Array) -> Result<WriteVal
         DataType::Float64 => primitives::<Float64Type>(array, |x, out| {
             write::f64(out, x).map_err(|_| Refusal::new(x))
         }),
-        DataType::Utf8 => strings(array.as_string::<i32>(), is_json),
-        DataType::LargeUtf8 => strings(array.as_string::<i64>(), is_json),
-        DataType::Utf8View => strings(array.as_string_view(), is_json),
+        DataType::Utf8 if is_json => each(array.as_string::<i32>(), json()),
+        DataType::LargeUtf8 if is_json => each(array.as_string::<i64>(), json()),
+        DataType::Utf8View if is_json => each(array.as_string_view(), json()),
+        DataType::Utf8 => strings(array.as_string::<i32>()),
+        DataType::LargeUtf8 => strings(array.as_string::<i64>()),
+        DataType::Utf8View => each(array.as_string_view(), string),
         DataType::Binary => each(array.as_binary::<i32>(), binary),
         DataType::LargeBinary => each(array.as_binary::<i64>(), binary),
         DataType::BinaryView => each(array.as_binary_view(), binary),
@@ -76,34 +84,6 @@ fn integers<T: ArrowPrimitiveType<Native: write::Integer>>(array: &dyn Array) ->
 
 fn float32(x: f32, out: &mut Vec<u8>) -> Written {
     write::f32(out, x).map_err(|_| Refusal::new(x))
-}
-
-fn binary(bytes: &[u8], out: &mut Vec<u8>) -> Written {
-    let text = str::from_utf8(bytes).map_err(|_| Refusal::new("binary that is not UTF-8"))?;
-    write::string(out, text);
-    Ok(())
-}
-
-fn strings<'a>(array: impl ArrayAccessor<Item = &'a str> + 'a, is_json: bool) -> WriteValue<'a> {
-    if !is_json {
-        return each(array, |text, out| {
-            write::string(out, text);
-            Ok(())
-        });
-    }
-    let mut parser = Parser::new();
-    each(array, move |text, out| {
-        // Unchecked, text from another program could break out of its row.
-        let parsed = parser.parse(text.as_bytes());
-        let document =
-            parsed.map_err(|e| Refusal::new(format!("invalid JSON ({})", e.message())))?;
-        let source = document.root().source().as_bytes();
-        match memchr::memchr2(b'\n', b'\r', source) {
-            Some(_) => write::minified(out, document.root()),
-            None => out.extend_from_slice(source),
-        }
-        Ok(())
-    })
 }
 
 fn decimals<T: DecimalType>(array: &dyn Array, scale: i8) -> WriteValue<'_> {

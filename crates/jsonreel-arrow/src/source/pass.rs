@@ -44,7 +44,7 @@ pub(super) struct Pass<S: Sink> {
     pub was_cut_short: bool,
 }
 
-impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
+impl<S: Sink<Batch: Clone + Send> + Clone + Send + 'static> Pass<S> {
     pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
         let (index, scan, bytes_read, rows, was_cut_short) = Default::default();
         Self { sink, visit, quota, index, scan, bytes_read, rows, was_cut_short }

@@ -7,7 +7,7 @@
 
 use std::io::{self, Cursor, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::thread;
@@ -19,16 +19,24 @@ use crate::scanner::{Plan, Scanner, Sink};
 
 const PANICKED: &str = "a scanning thread panicked";
 
-/// A chunk, and what came of it if the speculation held.
-pub(super) struct Scanned<B> {
-    pub chunk: Chunk,
-    pub outcome: Option<Outcome<B>>,
+pub(super) enum Next<B> {
+    /// A batch or a skipped line.
+    Item(Result<B>),
+    /// The threads have stopped, and this is left to scan.
+    Rest(Plan, Bytes),
 }
 
-pub(super) struct Outcome<B> {
+/// A chunk, and what came of it if the speculation held.
+struct Scanned<B> {
+    chunk: Chunk,
+    outcome: Option<Outcome<B>>,
+    worker: usize,
+}
+
+struct Outcome<B> {
     /// The skipped lines, then the batch.
-    pub items: Vec<Result<B>>,
-    pub rows: u64,
+    items: Vec<Result<B>>,
+    rows: u64,
 }
 
 /// Each chunk's result will arrive on a channel of its own; those are queued in order.
@@ -38,46 +46,70 @@ type Ticket<B> = Receiver<Scanned<B>>;
 pub(super) struct Workers<B> {
     tickets: Receiver<Ticket<B>>,
     shared: Arc<Shared>,
+    /// The chunk being handed out, and the index of its next item.
+    current: Option<(Scanned<B>, usize)>,
+    /// Takes spent chunks back to their threads, which reuse the text and free the batch. Freeing
+    /// it here would contend with them for the allocator's lock, once for each column.
+    returns: Vec<Sender<Scanned<B>>>,
+    rows: u64,
 }
 
 struct Shared {
     chunks: Mutex<Chunks>,
     stop: AtomicBool,
-    /// The text of chunks that are done with.
-    buffers: Mutex<Vec<Vec<u8>>>,
 }
 
-impl<B: Send + 'static> Workers<B> {
+impl<B: Clone + Send + 'static> Workers<B> {
     pub fn start<S>(threads: usize, text: Bytes, plan: Plan, sink: &S) -> io::Result<Self>
     where
         S: Sink<Batch = B> + Clone + Send + 'static,
     {
         let chunks = Mutex::new(Chunks::new(text, plan.clone()));
-        let shared = Arc::new(Shared { chunks, stop: false.into(), buffers: Mutex::default() });
+        let shared = Arc::new(Shared { chunks, stop: false.into() });
         let (queue, tickets) = sync_channel(2 * threads);
-        for _ in 0..threads {
-            let (shared, queue) = (shared.clone(), queue.clone());
+        let spawn = |number| {
+            let (returns, spent) = channel();
+            let worker = Worker { number, shared: shared.clone(), queue: queue.clone(), spent };
             let scanner = Scanner::new(plan.clone(), sink.clone());
-            thread::Builder::new().name("jsonreel".into()).spawn(move || {
-                work(&shared, &queue, scanner);
-            })?;
+            thread::Builder::new().name("jsonreel".into()).spawn(move || worker.run(scanner))?;
+            Ok(returns)
+        };
+        let returns = (0..threads).map(spawn).collect::<io::Result<_>>()?;
+        Ok(Self { tickets, shared, current: None, returns, rows: 0 })
+    }
+
+    /// The rows of the chunks handed out.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// Always ends with [`Next::Rest`], because the last chunk has no outcome.
+    pub fn next(&mut self) -> Next<B> {
+        loop {
+            if let Some((Scanned { outcome: Some(outcome), .. }, index)) = &mut self.current
+                && let Some(item) = outcome.items.get(*index)
+            {
+                *index += 1;
+                return Next::Item(item.clone());
+            }
+            if let Some((spent, _)) = self.current.take() {
+                // A thread that has stopped does not want it.
+                let _ = self.returns[spent.worker].send(spent);
+            }
+            let scanned = self.tickets.recv().and_then(|ticket| ticket.recv()).expect(PANICKED);
+            let max_rows = scanned.chunk.plan.max_rows - self.rows;
+            let Some(outcome) = scanned.outcome.as_ref().filter(|o| o.rows < max_rows) else {
+                let Chunk { plan, text, .. } = scanned.chunk;
+                return Next::Rest(Plan { max_rows, ..plan }, self.stop_at(text));
+            };
+            self.rows += outcome.rows;
+            self.current = Some((scanned, 0));
         }
-        Ok(Self { tickets, shared })
     }
 
-    /// The last chunk never has an outcome, so the caller stops before they run out.
-    pub fn next(&mut self) -> Scanned<B> {
-        self.tickets.recv().and_then(|ticket| ticket.recv()).expect(PANICKED)
-    }
-
-    pub fn recycle(&self, chunk: Chunk) {
-        self.shared.buffers.lock().expect(PANICKED).push(chunk.text);
-    }
-
-    /// Stops the threads, and returns the text that starts with `first`.
-    pub fn text_from(&mut self, first: Vec<u8>) -> Bytes {
+    /// Stops the threads, and returns all that they have read after `text`, and the unread rest.
+    fn stop_at(&mut self, mut text: Vec<u8>) -> Bytes {
         self.shared.stop.store(true, Ordering::Relaxed);
-        let mut text = first;
         for ticket in &self.tickets {
             text.extend(ticket.recv().expect(PANICKED).chunk.text);
         }
@@ -85,20 +117,34 @@ impl<B: Send + 'static> Workers<B> {
     }
 }
 
-fn work<S: Sink>(shared: &Shared, queue: &SyncSender<Ticket<S::Batch>>, mut scanner: Scanner<S>) {
-    while let Ok(mut chunks) = shared.chunks.lock() {
+struct Worker<B> {
+    number: usize,
+    shared: Arc<Shared>,
+    queue: SyncSender<Ticket<B>>,
+    spent: Receiver<Scanned<B>>,
+}
+
+impl<B> Worker<B> {
+    fn run(self, mut scanner: Scanner<impl Sink<Batch = B>>) {
+        while let Some((chunk, result)) = self.claim() {
+            let outcome = speculate(&mut scanner, &chunk);
+            let held = outcome.is_some();
+            if result.send(Scanned { chunk, outcome, worker: self.number }).is_err() || !held {
+                return;
+            }
+        }
+    }
+
+    /// Reads the next chunk, and takes its place in the queue.
+    fn claim(&self) -> Option<(Chunk, SyncSender<Scanned<B>>)> {
+        let buffer = self.spent.try_recv().map_or(Vec::new(), |spent| spent.chunk.text);
+        let mut chunks = self.shared.chunks.lock().ok()?;
+        if chunks.is_done() || self.shared.stop.load(Ordering::Relaxed) {
+            return None;
+        }
         let (result, ticket) = sync_channel(1);
-        if chunks.is_done() || shared.stop.load(Ordering::Relaxed) || queue.send(ticket).is_err() {
-            return;
-        }
-        let buffer = shared.buffers.lock().expect(PANICKED).pop();
-        let chunk = chunks.next(buffer.unwrap_or_default());
-        drop(chunks);
-        let outcome = speculate(&mut scanner, &chunk);
-        let held = outcome.is_some();
-        if result.send(Scanned { chunk, outcome }).is_err() || !held {
-            return;
-        }
+        self.queue.send(ticket).ok()?;
+        Some((chunks.next(buffer), result))
     }
 }
 

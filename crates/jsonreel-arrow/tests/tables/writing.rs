@@ -131,3 +131,24 @@ fn a_full_writer_is_an_error() {
     let error = encode(&mut [0_u8; 3][..], &format).write(&batch).unwrap_err();
     assert_eq!(error.io_error().map(io::Error::kind), Some(io::ErrorKind::WriteZero));
 }
+
+#[test]
+fn an_escape_is_found_at_any_place_in_a_column() {
+    for at in 0..150 {
+        let mut texts = vec!["abc".repeat(at % 20); 150];
+        texts[at].insert(at % 20, ['"', '\\', '\x1f'][at % 3]);
+        let viewed = written(StringViewArray::from(texts.clone()));
+        assert_eq!(written(StringArray::from(texts)), viewed);
+    }
+}
+
+#[test]
+fn sparse_rows_of_many_columns_are_written_from_any_offset() {
+    let rows: Vec<_> = (0..200).map(|n| format!("{{\"a\":1,\"c{}\":{n}}}\n", n % 150)).collect();
+    let table = read(file(rows.concat()));
+    for start in [0, 3, 64, 131] {
+        let mut encoder = encode(Vec::new(), &table.format).omit_nulls(true);
+        encoder.write(&table.batches[0].slice(start, 200 - start)).unwrap();
+        assert_eq!(encoder.get_mut(), rows[start..].concat().as_bytes());
+    }
+}
