@@ -2,21 +2,30 @@
 
 use std::ops::Range;
 
-use super::classify::{self, Row};
+use super::classify::{self, Planes};
+use super::masks::Carries;
 use super::number::{self, BadNumber};
-use super::raw::QueuedNumbers;
-use super::utf8;
+use super::raw::{QueuedNumbers, Tokens};
+use super::{rows, utf8};
 use crate::simd::portable::Portable;
-use crate::simd::{Block, Lanes, Simd};
+use crate::simd::{Block, Extract, ROW, Simd};
 
-pub(super) trait Backend: Lanes {
-    /// Fills one lane of `row`. Line feeds are marked only with `LINES`.
-    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize);
+/// With fewer rows than this, the work saved does not make up for the wait.
+const FEWEST_ROWS: usize = 2;
 
-    /// A hint that `address` will be read soon.
-    fn prefetch(self, address: *const u8);
+pub(super) trait Backend: Extract {
+    /// A block's masks, and whether it is ASCII. Line feeds need be marked only with `LINES`.
+    fn classify<const LINES: bool>(self, block: &Block) -> (Planes<u64>, bool);
 
-    fn is_ascii(self, blocks: &[Block]) -> bool;
+    /// Scans the whole rows of a `chunk` of `input`, if that pays. Returns where it stopped, and
+    /// one bit for each row that is not ASCII.
+    fn scan_rows<const LINES: bool>(
+        self,
+        input: &[u8],
+        chunk: Range<usize>,
+        carries: &mut Carries,
+        tokens: &mut Tokens,
+    ) -> Option<(usize, u64)>;
 
     /// A quick screen: true only if the marked rows of `chunk` are UTF-8.
     fn is_surely_utf8(self, input: &[u8], chunk: Range<usize>, rows: u64) -> bool;
@@ -27,22 +36,32 @@ pub(super) trait Backend: Lanes {
 
 impl<S: Simd> Backend for S {
     #[inline(always)]
-    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize) {
-        classify::with_vectors::<S, LINES>(self, block, row, lane);
+    fn classify<const LINES: bool>(self, block: &Block) -> (Planes<u64>, bool) {
+        let bytes = self.load(block);
+        (
+            classify::joined::<S, LINES>(self, classify::with_vectors(self, bytes)),
+            self.is_ascii(bytes),
+        )
     }
 
     #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        Simd::prefetch(self, address);
-    }
-
-    #[inline(always)]
-    fn is_ascii(self, blocks: &[Block]) -> bool {
-        let mut any = self.splat(0);
-        for block in blocks {
-            any = self.or(any, self.load(block));
+    fn scan_rows<const LINES: bool>(
+        self,
+        input: &[u8],
+        chunk: Range<usize>,
+        carries: &mut Carries,
+        tokens: &mut Tokens,
+    ) -> Option<(usize, u64)> {
+        let start = chunk.start;
+        let rows = input[chunk].as_chunks().0.as_chunks().0;
+        if rows.len() < FEWEST_ROWS {
+            return None;
         }
-        self.non_ascii(any) == 0
+        let non_ascii = self.enter(
+            #[inline(always)]
+            || rows::scan::<S, LINES>(self, (rows, start), carries, tokens),
+        );
+        Some((start + rows.len() * ROW, non_ascii))
     }
 
     #[inline(always)]
@@ -58,16 +77,19 @@ impl<S: Simd> Backend for S {
 
 impl Backend for Portable {
     #[inline(always)]
-    fn classify<const LINES: bool>(self, block: &Block, row: &mut Row, lane: usize) {
-        classify::with_words::<LINES>(block, row, lane);
+    fn classify<const LINES: bool>(self, block: &Block) -> (Planes<u64>, bool) {
+        (classify::with_words::<LINES>(block), block.is_ascii())
     }
 
     #[inline(always)]
-    fn prefetch(self, _: *const u8) {}
-
-    #[inline(always)]
-    fn is_ascii(self, blocks: &[Block]) -> bool {
-        blocks.as_flattened().is_ascii()
+    fn scan_rows<const LINES: bool>(
+        self,
+        _: &[u8],
+        _: Range<usize>,
+        _: &mut Carries,
+        _: &mut Tokens,
+    ) -> Option<(usize, u64)> {
+        None
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@
 //! anything else        0      0        1
 //! ```
 
-use crate::simd::{Block, Lanes, RowMask, Simd};
+use crate::simd::{Block, Masks, RowMask, Simd};
 
 /// The bytes of the `exact` mask. No two share a low nibble.
 const EXACT: &[u8] = b" \t\n\r\"\\";
@@ -24,17 +24,41 @@ const FOLDED: &[u8] = b" \"{}:,";
 /// Setting this bit turns square brackets into curly ones.
 const FOLD: u8 = 0x20;
 
-/// The masks of eight blocks.
+/// The three masks, and one of line feeds that only lines framing needs.
 #[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub(super) struct Row {
-    exact: RowMask,
-    folded: RowMask,
-    visible: RowMask,
-    pub line_feed: RowMask,
+pub(super) struct Planes<T> {
+    exact: T,
+    folded: T,
+    visible: T,
+    pub line_feed: T,
 }
 
-/// One bit per byte of a row, whether or not the byte is inside a string.
+/// Builds [`Planes`] from `$body` on each of the planes of `$from`.
+macro_rules! each_plane {
+    ($from:expr, |$plane:ident| $body:expr) => {{
+        let Planes { exact, folded, visible, line_feed } = $from;
+        Planes {
+            exact: {
+                let $plane = exact;
+                $body
+            },
+            folded: {
+                let $plane = folded;
+                $body
+            },
+            visible: {
+                let $plane = visible;
+                $body
+            },
+            line_feed: {
+                let $plane = line_feed;
+                $body
+            },
+        }
+    }};
+}
+
+/// One bit per byte, whether or not the byte is inside a string.
 pub(super) struct Classes<V> {
     pub quote: V,
     pub backslash: V,
@@ -45,19 +69,40 @@ pub(super) struct Classes<V> {
     pub control: V,
 }
 
-impl Row {
-    /// Shifts the first `count` bytes, at least one, out of a lane.
+impl Planes<u64> {
+    /// Shifts out the first `count` bytes.
     #[inline(always)]
-    pub(super) fn drop_first_bytes(&mut self, lane: usize, count: usize) {
-        for mask in [&mut self.exact, &mut self.folded, &mut self.visible, &mut self.line_feed] {
-            mask[lane] >>= count;
+    pub(super) fn without_first(self, count: usize) -> Self {
+        each_plane!(self, |plane| plane >> count)
+    }
+}
+
+impl Planes<RowMask> {
+    #[inline(always)]
+    pub(super) fn store<S: Simd, const LINES: bool>(
+        &mut self,
+        s: S,
+        lane: usize,
+        block: Planes<S::Bits>,
+    ) {
+        s.store_bits(block.exact, &mut self.exact[lane]);
+        s.store_bits(block.folded, &mut self.folded[lane]);
+        s.store_bits(block.visible, &mut self.visible[lane]);
+        if LINES {
+            s.store_bits(block.line_feed, &mut self.line_feed[lane]);
         }
     }
 
     #[inline(always)]
-    pub(super) fn classes<L: Lanes>(&self, s: L) -> Classes<L::Vector> {
-        let (exact, folded) = (s.join_lanes(self.exact), s.join_lanes(self.folded));
-        let visible = s.join_lanes(self.visible);
+    pub(super) fn load<S: Simd>(&self, s: S) -> Planes<S::Vector> {
+        each_plane!(*self, |plane| s.join_lanes(plane))
+    }
+}
+
+impl<V: Copy> Planes<V> {
+    #[inline(always)]
+    pub(super) fn classes<M: Masks<Vector = V>>(&self, s: M) -> Classes<V> {
+        let Planes { exact, folded, visible, .. } = *self;
         let (both, only_exact) = (s.and(exact, folded), s.and_not(exact, folded));
         Classes {
             quote: s.and(both, visible),
@@ -82,25 +127,25 @@ const fn nibble_table(set: &[u8]) -> [u8; 16] {
 }
 
 #[inline(always)]
-pub(super) fn with_vectors<S: Simd, const LINES: bool>(
-    s: S,
-    block: &Block,
-    row: &mut Row,
-    lane: usize,
-) {
-    let bytes = s.load(block);
+pub(super) fn with_vectors<S: Simd>(s: S, bytes: S::Vector) -> Planes<S::Bits> {
     let folded = s.or(bytes, s.splat_byte(FOLD));
-    s.store_equal(bytes, s.lookup(const { nibble_table(EXACT) }, bytes), &mut row.exact[lane]);
-    s.store_equal(folded, s.lookup(const { nibble_table(FOLDED) }, bytes), &mut row.folded[lane]);
-    s.store_above(bytes, b' ', &mut row.visible[lane]);
-    if LINES {
-        s.store_equal(bytes, s.splat_byte(b'\n'), &mut row.line_feed[lane]);
+    Planes {
+        exact: s.bits_equal(bytes, s.lookup(const { nibble_table(EXACT) }, bytes)),
+        folded: s.bits_equal(folded, s.lookup(const { nibble_table(FOLDED) }, bytes)),
+        visible: s.bits_above(bytes, b' '),
+        line_feed: s.bits_equal(bytes, s.splat_byte(b'\n')),
     }
+}
+
+#[inline(always)]
+pub(super) fn joined<S: Simd, const LINES: bool>(s: S, planes: Planes<S::Bits>) -> Planes<u64> {
+    let planes = each_plane!(planes, |plane| s.join_bits(plane));
+    Planes { line_feed: if LINES { planes.line_feed } else { 0 }, ..planes }
 }
 
 /// The same in plain Rust: one byte of flags per input byte, then a bit-matrix transpose.
 #[inline(always)]
-pub(super) fn with_words<const LINES: bool>(block: &Block, row: &mut Row, lane: usize) {
+pub(super) fn with_words<const LINES: bool>(block: &Block) -> Planes<u64> {
     let one_of = |set: &[u8], byte| set.iter().fold(false, |found, &b| found | (b == byte));
     let mut flags = [0; 64];
     for (flags, &byte) in flags.iter_mut().zip(block) {
@@ -118,8 +163,10 @@ pub(super) fn with_words<const LINES: bool>(block: &Block, row: &mut Row, lane: 
         }
         u64::from_le_bytes(mask)
     };
-    (row.exact[lane], row.folded[lane], row.visible[lane]) = (mask(0), mask(1), mask(2));
-    if LINES {
-        row.line_feed[lane] = mask(3);
+    Planes {
+        exact: mask(0),
+        folded: mask(1),
+        visible: mask(2),
+        line_feed: if LINES { mask(3) } else { 0 },
     }
 }

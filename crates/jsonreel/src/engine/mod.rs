@@ -4,6 +4,7 @@
 //! whole input at once; streams give it more as it arrives, and drop what has been read.
 
 mod backend;
+mod blocks;
 mod classify;
 mod escape;
 mod fault;
@@ -11,6 +12,7 @@ mod forget;
 mod masks;
 mod number;
 mod raw;
+mod rows;
 mod stage1;
 mod stage2;
 mod string;

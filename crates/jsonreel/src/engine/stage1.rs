@@ -4,23 +4,17 @@
 //! Inside a string, the backslash that starts an escape is a token, and so is a control byte.
 //! Stage 2 therefore never searches the input for the end of anything.
 //!
-//! A chunk goes through short loops in turn: `classify`, `masks`, extraction, and `utf8`.
+//! Bytes go through `classify`, `masks`, extraction and `utf8`, driven by `rows` or `blocks`.
 //! All that one block must know of the one before is three bits, so scanning can stop after any
 //! byte and never goes back.
 
 use std::ops::Range;
 
-use arrayvec::ArrayVec;
-
 use super::backend::Backend;
-use super::classify::Row;
-use super::masks::{self, Carries};
+use super::masks::Carries;
 use super::raw::Tokens;
-use super::utf8;
-use crate::simd::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, ROW, ROW_BLOCKS};
-
-/// How far ahead of the scan the input is prefetched.
-const PREFETCH_DISTANCE: usize = 4 * CHUNK;
+use super::{blocks, utf8};
+use crate::simd::{CHUNK, ROW};
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -54,89 +48,46 @@ impl Scanner {
         }
         let mut invalid = None;
         while self.scanned < limit && !tokens.is_full() && invalid.is_none() {
-            let range = self.scanned..limit.min(self.scanned + CHUNK);
-            self.scanned = range.end;
-            invalid = self.scan_chunk::<LINES>(simd, input, range, tokens);
+            let chunk = self.scanned..limit.min(self.scanned + CHUNK);
+            invalid = self.scan_chunk::<LINES>(simd, input, chunk, tokens);
         }
         match invalid {
             Some(offset) => tokens.drop_after(offset),
-            None if self.carries.scalar && !is_last => self.unfinished_scalar = tokens.pop(),
+            None if self.carries.scalars >> 63 == 1 && !is_last => {
+                self.unfinished_scalar = tokens.pop()
+            }
             None => {}
         }
         invalid
     }
 
+    /// Scans `chunk`, or its whole rows. Returns the offset of invalid UTF-8, if any.
     #[inline(always)]
     fn scan_chunk<const LINES: bool>(
         &mut self,
         simd: impl Backend,
         input: &[u8],
-        range: Range<usize>,
+        chunk: Range<usize>,
         tokens: &mut Tokens,
     ) -> Option<usize> {
-        let mut rows = ArrayVec::<Row, CHUNK_ROWS>::new();
-        let mut non_ascii_rows = 0;
-        for (index, start) in range.clone().step_by(ROW).enumerate() {
-            rows.push(Row::default());
-            let is_ascii =
-                classify_row::<LINES>(simd, &input[..range.end], start, &mut rows[index]);
-            non_ascii_rows |= u64::from(!is_ascii) << index;
-        }
+        let (Range { start, end }, carries) = (chunk, &mut self.carries);
+        let non_ascii_rows;
+        (self.scanned, non_ascii_rows) =
+            match simd.scan_rows::<LINES>(input, start..end, carries, tokens) {
+                Some(scanned) => scanned,
+                None if blocks::scan::<_, LINES>(simd, (&input[..end], start), carries, tokens) => {
+                    (end, 0)
+                }
+                None => (end, (1 << (end - start).div_ceil(ROW)) - 1),
+            };
 
-        let mut masks = ArrayVec::new();
-        let last = (range.len() - 1) % ROW;
-        self.carries =
-            masks::find_tokens::<_, LINES>(simd, &rows, (self.carries, last), &mut masks);
-        let bytes = &input[range.clone()];
-        let chunk = Chunk { start: range.start as u32, bytes, masks: &masks };
-        simd.enter(
-            #[inline(always)]
-            || tokens.extend(simd, &chunk),
-        );
-
-        let runs_on = input[..range.start].last().is_some_and(|byte| !byte.is_ascii());
-        let is_ascii = non_ascii_rows == 0 && !runs_on;
-        if is_ascii
+        let scanned = start..self.scanned;
+        let runs_on = input[..start].last().is_some_and(|byte| !byte.is_ascii());
+        let is_valid = (non_ascii_rows == 0 && !runs_on)
             || simd.enter(
                 #[inline(always)]
-                || simd.is_surely_utf8(input, range.clone(), non_ascii_rows),
-            )
-        {
-            return None;
-        }
-        utf8::locate_fault(input, range)
+                || simd.is_surely_utf8(input, scanned.clone(), non_ascii_rows),
+            );
+        if is_valid { None } else { utf8::locate_fault(input, scanned) }
     }
-}
-
-/// Classifies up to a row of `input` from `start` on. Returns true only if those bytes are ASCII.
-#[inline(always)]
-fn classify_row<const LINES: bool>(
-    simd: impl Backend,
-    input: &[u8],
-    start: usize,
-    row: &mut Row,
-) -> bool {
-    let (blocks, tail) = input[start..].as_chunks::<BLOCK>();
-    if let Some(blocks) = blocks.first_chunk::<ROW_BLOCKS>() {
-        for lane in 0..ROW_BLOCKS {
-            simd.prefetch(blocks[lane].as_ptr().wrapping_add(PREFETCH_DISTANCE));
-            simd.classify::<LINES>(&blocks[lane], row, lane);
-        }
-        return simd.is_ascii(blocks);
-    }
-    for (lane, block) in blocks.iter().enumerate() {
-        simd.classify::<LINES>(block, row, lane);
-    }
-    if tail.is_empty() {
-        return simd.is_ascii(blocks);
-    }
-    // Reading some bytes again is cheaper than copying the tail into a padded block.
-    let mut padded = [0; BLOCK];
-    let last_block = input.last_chunk().unwrap_or_else(|| {
-        padded[BLOCK - input.len()..].copy_from_slice(input);
-        &padded
-    });
-    simd.classify::<LINES>(last_block, row, blocks.len());
-    row.drop_first_bytes(blocks.len(), BLOCK - tail.len());
-    simd.is_ascii(blocks) && simd.is_ascii(std::slice::from_ref(last_block))
 }

@@ -54,7 +54,7 @@ pub(super) fn screen<S: Simd>(simd: S, input: &[u8], chunk: Range<usize>, rows: 
         let mut in_row = 0;
         for block in whole[row * ROW_BLOCKS..].iter().take(ROW_BLOCKS).rev() {
             in_row = (in_row | u64::from(block[BLOCK - 1] >> 7)) << 1;
-            in_row |= u64::from(simd.non_ascii(simd.load(block)) != 0);
+            in_row |= u64::from(!simd.is_ascii(simd.load(block)));
         }
         blocks |= in_row << (row * ROW_BLOCKS);
     }

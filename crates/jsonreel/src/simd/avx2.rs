@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::shuffle::{self, Pack, STRIDE, Shuffle};
-use super::{Block, Chunk, Extract, Lanes, Room, Simd};
+use super::{Block, Chunk, Extract, Marked, Masks, Room, Simd};
 
 kernel_token!(Avx2, "x86_64+avx2+bmi1+bmi2+fma+lzcnt+popcnt");
 
@@ -24,19 +24,7 @@ macro_rules! float_halves {
 }
 
 impl Avx2 {
-    #[inline(always)]
-    fn store_top_bits(self, bytes: Vector, bits: &mut u64) {
-        let halves = std::ptr::from_mut(bits).cast::<i32>();
-        // SAFETY: the token proves AVX2, and the stores cover exactly `bits`. Volatile keeps
-        // them apart: joining the halves first would cost more than it saves.
-        unsafe {
-            halves.write_volatile(_mm256_movemask_epi8(bytes[0]));
-            halves.add(1).write_volatile(_mm256_movemask_epi8(bytes[1]));
-        }
-    }
-
     intrinsics! {
-        fn bytes_saturating_add(a: Vector, b: Vector) -> Vector = halves!(_mm256_adds_epu8, a, b);
         fn join_pairs(low: [u8; 16], high: [u8; 16]) -> __m256i = _mm256_set_m128i(
             transmute::<[u8; 16], __m128i>(high),
             transmute::<[u8; 16], __m128i>(low),
@@ -44,16 +32,11 @@ impl Avx2 {
     }
 }
 
-impl Lanes for Avx2 {
+impl Masks for Avx2 {
     type Vector = Vector;
 
     intrinsics! {
         fn splat(lane: u64) -> Vector = [_mm256_set1_epi64x(lane as i64); 2];
-        fn join_lanes(l: [u64; 8]) -> Vector = [
-            _mm256_setr_epi64x(l[0] as i64, l[1] as i64, l[2] as i64, l[3] as i64),
-            _mm256_setr_epi64x(l[4] as i64, l[5] as i64, l[6] as i64, l[7] as i64),
-        ];
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
         fn and(a: Vector, b: Vector) -> Vector = halves!(_mm256_and_si256, a, b);
         fn and_not(a: Vector, b: Vector) -> Vector = halves!(_mm256_andnot_si256, b, a);
         fn or(a: Vector, b: Vector) -> Vector = halves!(_mm256_or_si256, a, b);
@@ -64,14 +47,9 @@ impl Lanes for Avx2 {
             halves!(_mm256_sllv_epi64, lanes, counts);
         fn shift_right(lanes: Vector, counts: Vector) -> Vector =
             halves!(_mm256_srlv_epi64, lanes, counts);
-        fn equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi64, a, b);
         fn is_zero(vector: Vector) -> bool = {
             let any = _mm256_or_si256(vector[0], vector[1]);
             _mm256_testz_si256(any, any) != 0
-        };
-        fn sign_bits(lanes: Vector) -> u8 = {
-            let [low, high] = halves!(_mm256_castsi256_pd, lanes);
-            (_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4) as u8
         };
         fn previous_lanes(before: Vector, lanes: Vector) -> Vector = {
             let straddling = halves!(_mm256_permute2x128_si256::<0x21>, [before[1], lanes[0]], lanes);
@@ -81,6 +59,7 @@ impl Lanes for Avx2 {
 }
 
 impl Simd for Avx2 {
+    type Bits = [i32; 2];
     type Pair = __m128i;
 
     #[inline(always)]
@@ -108,16 +87,46 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn store_equal(self, a: Vector, b: Vector, bits: &mut u64) {
-        self.store_top_bits(self.bytes_equal(a, b), bits);
+    fn extract_rows(self, chunk: &Chunk<'_>, room: Room<'_>) -> usize {
+        shuffle::extract_rows(self, chunk, room)
     }
 
     #[inline(always)]
-    fn store_above(self, bytes: Vector, limit: u8, bits: &mut u64) {
-        self.store_top_bits(self.bytes_saturating_add(bytes, self.splat_byte(127 - limit)), bits);
+    fn join_bits(self, [low, high]: [i32; 2]) -> u64 {
+        u64::from(low as u32) | u64::from(high as u32) << 32
+    }
+
+    #[inline(always)]
+    fn store_bits(self, [low, high]: [i32; 2], word: &mut u64) {
+        let halves = std::ptr::from_mut(word).cast::<i32>();
+        // SAFETY: the stores cover exactly `word`. Volatile keeps them apart: joining the halves
+        // first would cost more than it saves.
+        unsafe {
+            halves.write_volatile(low);
+            halves.add(1).write_volatile(high);
+        }
     }
 
     intrinsics! {
+        fn join_lanes(l: [u64; 8]) -> Vector = [
+            _mm256_setr_epi64x(l[0] as i64, l[1] as i64, l[2] as i64, l[3] as i64),
+            _mm256_setr_epi64x(l[4] as i64, l[5] as i64, l[6] as i64, l[7] as i64),
+        ];
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi64, a, b);
+        fn sign_bits(lanes: Vector) -> u8 = {
+            let [low, high] = halves!(_mm256_castsi256_pd, lanes);
+            (_mm256_movemask_pd(low) | _mm256_movemask_pd(high) << 4) as u8
+        };
+        fn is_ascii(bytes: Vector) -> bool =
+            _mm256_movemask_epi8(_mm256_or_si256(bytes[0], bytes[1])) == 0;
+        fn bits_equal(a: Vector, b: Vector) -> [i32; 2] =
+            halves!(_mm256_movemask_epi8, halves!(_mm256_cmpeq_epi8, a, b));
+        fn bits_above(bytes: Vector, limit: u8) -> [i32; 2] = {
+            let raised = halves!(_mm256_adds_epu8, bytes, [_mm256_set1_epi8(127 - limit as i8); 2]);
+            halves!(_mm256_movemask_epi8, raised)
+        };
+
         fn zip(first: Vector, second: Vector) -> [__m128i; 8] = {
             let even = halves!(_mm256_unpacklo_epi64, first, second);
             let odd = halves!(_mm256_unpackhi_epi64, first, second);
@@ -131,8 +140,6 @@ impl Simd for Avx2 {
         fn select(mask: Vector, yes: Vector, no: Vector) -> Vector =
             halves!(_mm256_blendv_epi8, no, yes, mask);
 
-        fn non_ascii(bytes: Vector) -> u64 =
-            (_mm256_movemask_epi8(_mm256_or_si256(bytes[0], bytes[1])) as u32).into();
         fn bytes_equal(a: Vector, b: Vector) -> Vector = halves!(_mm256_cmpeq_epi8, a, b);
         fn bytes_saturating_sub(a: Vector, b: Vector) -> Vector = halves!(_mm256_subs_epu8, a, b);
 
@@ -178,10 +185,15 @@ impl Pack for Avx2 {
     }
 }
 
-// SAFETY: `shuffle::extract` writes both entries of each token that it counts.
+// SAFETY: `shuffle` writes both entries of each token that it counts.
 unsafe impl Extract for Avx2 {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
-        shuffle::extract(self, chunk, kinds, offsets)
+    fn extract_blocks<'a>(
+        self,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+        room: Room<'_>,
+    ) -> usize {
+        shuffle::extract_blocks(self, base, blocks, room)
     }
 }

@@ -4,7 +4,8 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::{
-    BLOCK, Block, Chunk, Extract, Lanes, NUMBER, NUMBER_STARTS, ROW_BLOCKS, Room, SetBits, Simd,
+    BLOCK, Block, CHUNK, Chunk, Extract, Marked, Masks, NUMBER, NUMBER_STARTS, ROW_BLOCKS, Room,
+    SetBits, Simd,
 };
 
 // Naming one AVX-512 feature makes multiversion require, and enable, the whole Ice Lake set.
@@ -30,17 +31,6 @@ const PLACES: Block = {
 };
 
 impl Avx512 {
-    #[inline(always)]
-    fn load_up_to_block(self, bytes: &[u8]) -> Vector {
-        match bytes.first_chunk() {
-            Some(block) => self.load(block),
-            // SAFETY: the token proves AVX-512, and the mask keeps the load within `bytes`.
-            None => unsafe {
-                _mm512_maskz_loadu_epi8((1 << bytes.len()) - 1, bytes.as_ptr().cast())
-            },
-        }
-    }
-
     #[inline(always)]
     fn load_pairs(self, pairs: [&[u8; 16]; 4]) -> Vector {
         // SAFETY: the token proves AVX-512, and each load covers exactly one of the arrays.
@@ -72,16 +62,11 @@ impl Avx512 {
     }
 }
 
-impl Lanes for Avx512 {
+impl Masks for Avx512 {
     type Vector = Vector;
 
     intrinsics! {
         fn splat(lane: u64) -> Vector = _mm512_set1_epi64(lane as i64);
-        fn join_lanes(lanes: [u64; 8]) -> Vector = {
-            let [a, b, c, d, e, f, g, h] = transmute::<[u64; 8], [i64; 8]>(lanes);
-            _mm512_setr_epi64(a, b, c, d, e, f, g, h)
-        };
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
         fn and(a: Vector, b: Vector) -> Vector = _mm512_and_si512(a, b);
         fn and_not(a: Vector, b: Vector) -> Vector = _mm512_andnot_si512(b, a);
         fn or(a: Vector, b: Vector) -> Vector = _mm512_or_si512(a, b);
@@ -90,9 +75,7 @@ impl Lanes for Avx512 {
         fn sub(a: Vector, b: Vector) -> Vector = _mm512_sub_epi64(a, b);
         fn shift_left(lanes: Vector, counts: Vector) -> Vector = _mm512_sllv_epi64(lanes, counts);
         fn shift_right(lanes: Vector, counts: Vector) -> Vector = _mm512_srlv_epi64(lanes, counts);
-        fn equal(a: Vector, b: Vector) -> Vector = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
         fn is_zero(vector: Vector) -> bool = _mm512_test_epi32_mask(vector, vector) == 0;
-        fn sign_bits(lanes: Vector) -> u8 = _mm512_movepi64_mask(lanes);
         fn previous_lanes(before: Vector, lanes: Vector) -> Vector =
             _mm512_alignr_epi64::<7>(lanes, before);
         fn prefix_xor(lanes: Vector) -> Vector = _mm512_unpacklo_epi64(
@@ -103,6 +86,7 @@ impl Lanes for Avx512 {
 }
 
 impl Simd for Avx512 {
+    type Bits = u64;
     type Pair = __m128i;
 
     #[inline(always)]
@@ -128,7 +112,40 @@ impl Simd for Avx512 {
         [p0, p1, p2, p3, p4, p5, p6, p7]
     }
 
+    #[inline(always)]
+    fn join_bits(self, bits: u64) -> u64 {
+        bits
+    }
+
+    #[inline(always)]
+    fn extract_rows(self, chunk: &Chunk<'_>, room: Room<'_>) -> usize {
+        let mut occupied = 0;
+        for (row, &masks) in chunk.masks.iter().enumerate() {
+            let empty = self.sign_bits(self.equal(self.join_lanes(masks), self.splat(0)));
+            occupied |= u64::from(!empty) << (row * ROW_BLOCKS);
+        }
+        let (blocks, masks) = (chunk.rows.as_flattened(), chunk.masks.as_flattened());
+        let marked = SetBits(occupied).map(|index| Marked {
+            bytes: &blocks[index],
+            tokens: masks[index],
+            start: (index * BLOCK) as i32,
+        });
+        self.extract_blocks(chunk.start, marked, room)
+    }
+
     intrinsics! {
+        fn join_lanes(lanes: [u64; 8]) -> Vector = {
+            let [a, b, c, d, e, f, g, h] = transmute::<[u64; 8], [i64; 8]>(lanes);
+            _mm512_setr_epi64(a, b, c, d, e, f, g, h)
+        };
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn equal(a: Vector, b: Vector) -> Vector = _mm512_movm_epi64(_mm512_cmpeq_epi64_mask(a, b));
+        fn sign_bits(lanes: Vector) -> u8 = _mm512_movepi64_mask(lanes);
+        fn is_ascii(bytes: Vector) -> bool = _mm512_movepi8_mask(bytes) == 0;
+        fn bits_equal(a: Vector, b: Vector) -> u64 = _mm512_cmpeq_epi8_mask(a, b);
+        fn bits_above(bytes: Vector, limit: u8) -> u64 =
+            _mm512_cmpgt_epu8_mask(bytes, _mm512_set1_epi8(limit as i8));
+
 
         fn select(mask: Vector, yes: Vector, no: Vector) -> Vector =
             _mm512_or_si512(_mm512_and_si512(mask, yes), _mm512_andnot_si512(mask, no));
@@ -137,11 +154,6 @@ impl Simd for Avx512 {
             let table = _mm512_broadcast_i32x4(transmute::<[u8; 16], __m128i>(table));
             _mm512_shuffle_epi8(table, bytes)
         };
-        fn non_ascii(bytes: Vector) -> u64 = _mm512_movepi8_mask(bytes);
-        fn store_equal(a: Vector, b: Vector, bits: &mut u64) -> () =
-            *bits = _mm512_cmpeq_epi8_mask(a, b);
-        fn store_above(bytes: Vector, limit: u8, bits: &mut u64) -> () =
-            *bits = _mm512_cmpgt_epu8_mask(bytes, _mm512_set1_epi8(limit as i8));
         fn bytes_equal(a: Vector, b: Vector) -> Vector =
             _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b));
         fn bytes_saturating_sub(a: Vector, b: Vector) -> Vector = _mm512_subs_epu8(a, b);
@@ -170,23 +182,20 @@ impl Simd for Avx512 {
 // SAFETY: each block stores its kinds and offsets in sixteens until its tokens are covered.
 unsafe impl Extract for Avx512 {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
-        let mut occupied = 0;
-        for (row, &masks) in chunk.masks.iter().enumerate() {
-            let empty = self.sign_bits(self.equal(self.join_lanes(masks), self.splat(0)));
-            occupied |= u64::from(!empty) << (row * ROW_BLOCKS);
-        }
+    fn extract_blocks<'a>(
+        self,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+        (kinds, offsets): Room<'_>,
+    ) -> usize {
         let mut count = 0;
-        for index in SetBits(occupied) {
-            let mask = chunk.masks.as_flattened()[index];
-            let found = mask.count_ones() as usize;
-            let start = chunk.start + (index * BLOCK) as u32;
-            let tokens = self.token_kinds(
-                self.compress(mask, self.load_up_to_block(&chunk.bytes[index * BLOCK..])),
-            );
-            let places = self.quarters(self.compress(mask, self.load(&PLACES)));
-            // SAFETY: the token proves AVX-512. At most 63 blocks came before, each adding at
-            // most 64 to `count`, so both arrays have room for 64 more entries.
+        for block in blocks {
+            let found = block.tokens.count_ones() as usize;
+            let start = base.wrapping_add_signed(block.start);
+            let tokens = self.token_kinds(self.compress(block.tokens, self.load(block.bytes)));
+            let places = self.quarters(self.compress(block.tokens, self.load(&PLACES)));
+            assert!(count + BLOCK <= CHUNK);
+            // SAFETY: the token proves AVX-512, and both arrays have room for 64 more entries.
             unsafe {
                 let kinds = kinds.as_mut_ptr().add(count);
                 let offsets = offsets.as_mut_ptr().add(count).cast::<Vector>();

@@ -79,11 +79,14 @@ pub(crate) const CHUNK: usize = ROW * CHUNK_ROWS;
 
 pub(crate) type Block = [u8; BLOCK];
 
+pub(crate) type Row = [Block; ROW_BLOCKS];
+
 /// One bit for each byte of a row.
 pub(crate) type RowMask = [u64; ROW_BLOCKS];
 
-/// Space for all the tokens of a chunk, and for the surplus of the last vector store.
-pub(crate) type Room<T> = [MaybeUninit<T>; CHUNK + BLOCK];
+/// Space for the kinds and offsets of a chunk's tokens, and for the surplus of a vector store.
+pub(crate) type Room<'a> = (&'a mut [MaybeUninit<u8>; ROOM], &'a mut [MaybeUninit<u32>; ROOM]);
+const ROOM: usize = CHUNK + BLOCK;
 
 /// The kind of a token that may start a number.
 pub(crate) const NUMBER: u8 = b'0';
@@ -97,12 +100,19 @@ pub(crate) fn token_kind(byte: u8) -> u8 {
     if NUMBER_STARTS.contains(&byte) { NUMBER } else { byte }
 }
 
-/// Up to [`CHUNK`] bytes of input, and where their tokens are.
+/// A block, and one bit for each of its tokens.
+pub(crate) struct Marked<'a> {
+    pub bytes: &'a Block,
+    pub tokens: u64,
+    /// Its offset from some base. It is negative if it begins with bytes from before the base.
+    pub start: i32,
+}
+
+/// Whole rows of input, and where their tokens are.
 pub(crate) struct Chunk<'a> {
     /// The input offset of the first byte.
     pub start: u32,
-    pub bytes: &'a [u8],
-    /// No bit is set past the end of `bytes`.
+    pub rows: &'a [Row],
     pub masks: &'a ArrayVec<RowMask, CHUNK_ROWS>,
 }
 
@@ -132,21 +142,25 @@ pub(crate) trait Target: Copy {
 ///
 /// # Safety
 ///
-/// `extract` must initialise what its documentation says, with ascending offsets inside the
-/// chunk: stage 2 reads them unchecked.
+/// `extract_blocks`, and a kernel's `extract_rows`, must initialise as many kinds and offsets as
+/// they return: stage 2 reads them unchecked.
 pub(crate) unsafe trait Extract: Target {
-    /// Writes the kind and the input offset of each token, in order, and returns their number.
-    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize;
+    /// Writes the kind and the input offset of each token of up to a chunk of blocks, in
+    /// order, and returns their number.
+    fn extract_blocks<'a>(
+        self,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+        room: Room<'_>,
+    ) -> usize;
 }
 
-/// Operations on a vector of eight 64-bit lanes, which every kernel has.
-pub(crate) trait Lanes: Extract {
+/// Bit operations on 64-bit lanes: one lane on the portable kernel, eight on the others.
+pub(crate) trait Masks: Copy {
     type Vector: Copy;
 
     fn splat(self, lane: u64) -> Self::Vector;
-    fn join_lanes(self, lanes: [u64; 8]) -> Self::Vector;
-    fn split_lanes(self, vector: Self::Vector) -> [u64; 8];
-    /// Each lane's predecessor: the last lane of `before`, then the first seven of `lanes`.
+    /// Each lane's predecessor: the last lane of `before`, then all but the last of `lanes`.
     fn previous_lanes(self, before: Self::Vector, lanes: Self::Vector) -> Self::Vector;
 
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
@@ -160,11 +174,7 @@ pub(crate) trait Lanes: Extract {
     fn shift_left(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
     /// Shifts each lane by its own count. A count outside `0..64` gives zero.
     fn shift_right(self, lanes: Self::Vector, counts: Self::Vector) -> Self::Vector;
-    /// All ones in the lanes that are equal.
-    fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn is_zero(self, vector: Self::Vector) -> bool;
-    /// The top bit of each lane.
-    fn sign_bits(self, lanes: Self::Vector) -> u8;
 
     /// Bit `i` of each lane becomes the parity of its bits `0..=i`. That is a carry-less
     /// multiplication by all ones, which this spells out for kernels without a vector form.
@@ -177,14 +187,18 @@ pub(crate) trait Lanes: Extract {
     }
 }
 
-/// The rest of a real vector unit: the same vectors as 64 bytes, and as doubles.
+/// The rest of a real vector unit, whose vectors are 64 bytes, eight integers or eight doubles.
 ///
 /// A comparison that returns a vector sets every bit of the bytes or lanes where it holds.
-pub(crate) trait Simd: Lanes {
+pub(crate) trait Simd: Masks + Extract {
+    /// One bit for each byte of a vector, in the form that comparisons leave them.
+    type Bits: Copy;
     /// Two 64-bit words in a register: exactly 16 bytes.
     type Pair: Copy;
 
     fn load(self, bytes: &Block) -> Self::Vector;
+    fn join_lanes(self, lanes: [u64; 8]) -> Self::Vector;
+    fn split_lanes(self, vector: Self::Vector) -> [u64; 8];
     /// Loads eight pairs of words, and returns the first words and the second words.
     fn unzip(self, pairs: [&[u8; 16]; 8]) -> (Self::Vector, Self::Vector);
     fn zip(self, first: Self::Vector, second: Self::Vector) -> [Self::Pair; 8];
@@ -196,13 +210,15 @@ pub(crate) trait Simd: Lanes {
     fn lookup(self, table: [u8; 16], bytes: Self::Vector) -> Self::Vector;
     fn bytes_equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn bytes_saturating_sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Zero exactly if all the bytes are ASCII.
-    fn non_ascii(self, bytes: Self::Vector) -> u64;
-    /// Stores one bit for each byte of `a` that equals its byte of `b`.
-    fn store_equal(self, a: Self::Vector, b: Self::Vector, bits: &mut u64);
-    /// Stores one bit for each byte that is above `limit`, which is ASCII.
-    fn store_above(self, bytes: Self::Vector, limit: u8, bits: &mut u64);
+    fn is_ascii(self, bytes: Self::Vector) -> bool;
+    fn bits_equal(self, a: Self::Vector, b: Self::Vector) -> Self::Bits;
+    /// The bytes that are above `limit`, which is ASCII.
+    fn bits_above(self, bytes: Self::Vector, limit: u8) -> Self::Bits;
+    fn join_bits(self, bits: Self::Bits) -> u64;
 
+    fn equal(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The top bit of each lane.
+    fn sign_bits(self, lanes: Self::Vector) -> u8;
     /// The full product of the low 32 bits of each lane.
     fn mul_halves(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Compares lanes as signed integers.
@@ -218,6 +234,14 @@ pub(crate) trait Simd: Lanes {
     fn float_mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
     /// `a * b - c`, rounded once.
     fn float_mul_sub(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+
+    /// [`Extract::extract_blocks`] for whole rows, many of whose blocks may have no token.
+    fn extract_rows(self, chunk: &Chunk<'_>, room: Room<'_>) -> usize;
+
+    #[inline(always)]
+    fn store_bits(self, bits: Self::Bits, word: &mut u64) {
+        *word = self.join_bits(bits);
+    }
 
     #[inline(always)]
     fn splat_byte(self, byte: u8) -> Self::Vector {

@@ -4,7 +4,7 @@ use std::arch::aarch64::*;
 use std::mem::transmute;
 
 use super::shuffle::{self, Pack, STRIDE, Shuffle};
-use super::{Block, Chunk, Extract, Lanes, Room, Simd};
+use super::{Block, Chunk, Extract, Marked, Masks, Room, Simd};
 
 // The carry-less multiply is part of the AES extension.
 kernel_token!(Neon, "aarch64+neon+aes");
@@ -49,7 +49,7 @@ impl Neon {
     }
 }
 
-impl Lanes for Neon {
+impl Masks for Neon {
     type Vector = Vector;
 
     #[inline(always)]
@@ -69,22 +69,12 @@ impl Lanes for Neon {
 
     intrinsics! {
         fn splat(lane: u64) -> Vector = [vdupq_n_u64(lane); 4];
-        fn join_lanes(lanes: [u64; 8]) -> Vector = transmute::<[u64; 8], Vector>(lanes);
-        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
         fn and(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vandq_u8(a, b));
         fn and_not(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vbicq_u8(a, b));
         fn or(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| vorrq_u8(a, b));
         fn xor(a: Vector, b: Vector) -> Vector = quarters!(uint8x16_t, |a, b| veorq_u8(a, b));
         fn add(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vaddq_u64(a, b));
         fn sub(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vsubq_u64(a, b));
-        fn equal(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vceqq_u64(a, b));
-        fn sign_bits(lanes: Vector) -> u8 = {
-            let [a, b, c, d] = transmute::<Vector, [uint32x4_t; 4]>(lanes);
-            let low = vreinterpretq_s16_u32(vuzp2q_u32(a, b));
-            let high = vreinterpretq_s16_u32(vuzp2q_u32(c, d));
-            let weights = transmute::<[u16; 8], uint16x8_t>([1, 2, 4, 8, 16, 32, 64, 128]);
-            vaddvq_u16(vandq_u16(vcltzq_s16(vuzp2q_s16(low, high)), weights)) as u8
-        };
         fn previous_lanes(before: Vector, lanes: Vector) -> Vector = {
             let earlier = [before[3], lanes[0], lanes[1], lanes[2]];
             quarters!(uint64x2_t, |earlier, lanes| vextq_u64::<1>(earlier, lanes))
@@ -98,6 +88,7 @@ impl Lanes for Neon {
 }
 
 impl Simd for Neon {
+    type Bits = u64;
     type Pair = uint64x2_t;
 
     #[inline(always)]
@@ -107,21 +98,42 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn non_ascii(self, bytes: Vector) -> u64 {
-        (self.largest_byte(bytes) >> 7).into()
+    fn extract_rows(self, chunk: &Chunk<'_>, room: Room<'_>) -> usize {
+        shuffle::extract_rows(self, chunk, room)
     }
 
     #[inline(always)]
-    fn store_equal(self, a: Vector, b: Vector, bits: &mut u64) {
-        *bits = self.mask_bits(self.bytes_equal(a, b));
+    fn is_ascii(self, bytes: Vector) -> bool {
+        self.largest_byte(bytes).is_ascii()
     }
 
     #[inline(always)]
-    fn store_above(self, bytes: Vector, limit: u8, bits: &mut u64) {
-        *bits = self.mask_bits(self.bytes_above(bytes, limit));
+    fn bits_equal(self, a: Vector, b: Vector) -> u64 {
+        self.mask_bits(self.bytes_equal(a, b))
+    }
+
+    #[inline(always)]
+    fn bits_above(self, bytes: Vector, limit: u8) -> u64 {
+        self.mask_bits(self.bytes_above(bytes, limit))
+    }
+
+    #[inline(always)]
+    fn join_bits(self, bits: u64) -> u64 {
+        bits
     }
 
     intrinsics! {
+        fn join_lanes(lanes: [u64; 8]) -> Vector = transmute::<[u64; 8], Vector>(lanes);
+        fn split_lanes(vector: Vector) -> [u64; 8] = transmute::<Vector, [u64; 8]>(vector);
+        fn equal(a: Vector, b: Vector) -> Vector = quarters!(uint64x2_t, |a, b| vceqq_u64(a, b));
+        fn sign_bits(lanes: Vector) -> u8 = {
+            let [a, b, c, d] = transmute::<Vector, [uint32x4_t; 4]>(lanes);
+            let low = vreinterpretq_s16_u32(vuzp2q_u32(a, b));
+            let high = vreinterpretq_s16_u32(vuzp2q_u32(c, d));
+            let weights = transmute::<[u16; 8], uint16x8_t>([1, 2, 4, 8, 16, 32, 64, 128]);
+            vaddvq_u16(vandq_u16(vcltzq_s16(vuzp2q_s16(low, high)), weights)) as u8
+        };
+
         fn unzip(p: [&[u8; 16]; 8]) -> (Vector, Vector) = {
             let even = transmute::<[[u8; 16]; 4], Vector>([*p[0], *p[2], *p[4], *p[6]]);
             let odd = transmute::<[[u8; 16]; 4], Vector>([*p[1], *p[3], *p[5], *p[7]]);
@@ -195,10 +207,15 @@ impl Pack for Neon {
     }
 }
 
-// SAFETY: `shuffle::extract` writes both entries of each token that it counts.
+// SAFETY: `shuffle` writes both entries of each token that it counts.
 unsafe impl Extract for Neon {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
-        shuffle::extract(self, chunk, kinds, offsets)
+    fn extract_blocks<'a>(
+        self,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+        room: Room<'_>,
+    ) -> usize {
+        shuffle::extract_blocks(self, base, blocks, room)
     }
 }

@@ -1,13 +1,9 @@
-//! The portable kernel: plain Rust, for any processor. A vector is an array.
+//! The portable kernel: plain Rust, for any processor.
 
-use std::array::from_fn;
-
-use super::{BLOCK, Chunk, Extract, Lanes, Room, SetBits, Target, token_kind};
+use super::{Extract, Marked, Masks, Room, SetBits, Target, token_kind};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
-
-type Vector = [u64; 8];
 
 impl Target for Portable {
     #[inline(never)]
@@ -19,12 +15,17 @@ impl Target for Portable {
 // SAFETY: the loop writes both entries of each token that it counts.
 unsafe impl Extract for Portable {
     #[inline(always)]
-    fn extract(self, chunk: &Chunk<'_>, kinds: &mut Room<u8>, offsets: &mut Room<u32>) -> usize {
+    fn extract_blocks<'a>(
+        self,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+        (kinds, offsets): Room<'_>,
+    ) -> usize {
         let mut count = 0;
-        for (index, &mask) in chunk.masks.as_flattened().iter().enumerate() {
-            for offset in SetBits(mask).map(|bit| index * BLOCK + bit) {
-                kinds[count].write(token_kind(chunk.bytes[offset]));
-                offsets[count].write(chunk.start + offset as u32);
+        for block in blocks {
+            for place in SetBits(block.tokens) {
+                kinds[count].write(token_kind(block.bytes[place]));
+                offsets[count].write(base.wrapping_add_signed(block.start + place as i32));
                 count += 1;
             }
         }
@@ -32,61 +33,30 @@ unsafe impl Extract for Portable {
     }
 }
 
-/// Implements operations that combine the lanes of two vectors one by one.
-macro_rules! lanewise {
-    ($($name:ident: |$a:ident, $b:ident| $lane:expr;)*) => {$(
+macro_rules! plain {
+    ($(fn $name:ident($($arg:ident),*) -> $result:ty = $body:expr;)*) => {$(
         #[inline(always)]
-        fn $name(self, a: Vector, b: Vector) -> Vector {
-            from_fn(|i| {
-                let ($a, $b) = (a[i], b[i]);
-                $lane
-            })
+        fn $name(self, $($arg: u64),*) -> $result {
+            $body
         }
     )*};
 }
 
-impl Lanes for Portable {
-    type Vector = Vector;
+/// A vector of one lane. Every kernel uses it for a block at a time.
+impl Masks for Portable {
+    type Vector = u64;
 
-    lanewise! {
-        and: |a, b| a & b;
-        and_not: |a, b| a & !b;
-        or: |a, b| a | b;
-        xor: |a, b| a ^ b;
-        add: |a, b| a.wrapping_add(b);
-        sub: |a, b| a.wrapping_sub(b);
-        shift_left: |lane, count| if count < 64 { lane << count } else { 0 };
-        shift_right: |lane, count| if count < 64 { lane >> count } else { 0 };
-        equal: |a, b| u64::from(a == b).wrapping_neg();
-    }
-
-    #[inline(always)]
-    fn splat(self, lane: u64) -> Vector {
-        [lane; 8]
-    }
-
-    #[inline(always)]
-    fn join_lanes(self, lanes: [u64; 8]) -> Vector {
-        lanes
-    }
-
-    #[inline(always)]
-    fn split_lanes(self, vector: Vector) -> [u64; 8] {
-        vector
-    }
-
-    #[inline(always)]
-    fn previous_lanes(self, before: Vector, lanes: Vector) -> Vector {
-        from_fn(|i| if i == 0 { before[7] } else { lanes[i - 1] })
-    }
-
-    #[inline(always)]
-    fn is_zero(self, vector: Vector) -> bool {
-        vector.iter().fold(0, |any, lane| any | lane) == 0
-    }
-
-    #[inline(always)]
-    fn sign_bits(self, lanes: Vector) -> u8 {
-        lanes.iter().rev().fold(0, |bits, lane| bits << 1 | (lane >> 63) as u8)
+    plain! {
+        fn splat(lane) -> u64 = lane;
+        fn previous_lanes(before, _lanes) -> u64 = before;
+        fn and(a, b) -> u64 = a & b;
+        fn and_not(a, b) -> u64 = a & !b;
+        fn or(a, b) -> u64 = a | b;
+        fn xor(a, b) -> u64 = a ^ b;
+        fn add(a, b) -> u64 = a.wrapping_add(b);
+        fn sub(a, b) -> u64 = a.wrapping_sub(b);
+        fn shift_left(lane, count) -> u64 = if count < 64 { lane << count } else { 0 };
+        fn shift_right(lane, count) -> u64 = if count < 64 { lane >> count } else { 0 };
+        fn is_zero(lane) -> bool = lane == 0;
     }
 }

@@ -9,12 +9,12 @@
 //! packed   {0 "1 "3 :4 16
 //! ```
 //!
-//! Stores are what this costs, and about half of the groups of eight hold no token. So the step
-//! runs twice: over the masks, to list their bytes that are not zero, and then over that list.
+//! About half of the groups of eight hold no token. So for whole rows the step runs twice: over
+//! the masks, to list their bytes that are not zero, and then over that list.
 
 use std::mem::MaybeUninit;
 
-use super::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, Room, SetBits, Simd, token_kind};
+use super::{BLOCK, CHUNK, CHUNK_ROWS, Chunk, Marked, ROW, Room, Simd, token_kind};
 
 /// Input bytes packed in one step.
 const GROUP: usize = 8;
@@ -63,17 +63,16 @@ struct Entries<'a, const N: usize> {
 }
 
 impl<const N: usize> Entries<'_, N> {
-    /// Appends each byte of `group` that `mask` marks, with `start + index * step` as its offset.
+    /// Appends each byte of `group` that `mask` marks, with `start` plus its place as its offset.
     ///
     /// # Safety
     ///
-    /// It may be called at most `(N - STRIDE) / GROUP` times.
+    /// There must be room for a group and a stride after the entries so far.
     #[inline(always)]
-    unsafe fn push(&mut self, simd: impl Pack, mask: u8, group: u64, start: u32, step: u64) {
+    unsafe fn push(&mut self, simd: impl Pack, mask: u8, group: u64, start: u32, places: u64) {
         debug_assert!(self.len + GROUP + STRIDE <= N);
-        let packed =
-            simd.pack(group, 0x0706_0504_0302_0100 * step, &SHUFFLES[mask as usize], start);
-        // SAFETY: each earlier call added at most a group to `len`, so another one fits.
+        let packed = simd.pack(group, places, &SHUFFLES[mask as usize], start);
+        // SAFETY: the caller has vouched for the room.
         unsafe { self.entries.as_mut_ptr().add(self.len).cast::<[u32; GROUP]>().write(packed) };
         self.len += mask.count_ones() as usize;
     }
@@ -84,13 +83,13 @@ impl<const N: usize> Entries<'_, N> {
     ///
     /// As for [`push`](Self::push), and a whole group of the chunk must start at that offset.
     #[inline(always)]
-    unsafe fn push_listed(&mut self, simd: impl Pack, chunk: &Chunk<'_>, entry: u32) {
+    unsafe fn push_listed(&mut self, simd: impl Pack, chunk: &[u8], entry: u32) {
         let start = entry & OFFSET_BITS;
-        debug_assert!(start as usize + GROUP <= chunk.bytes.len());
+        debug_assert!(start as usize + GROUP <= chunk.len());
         // SAFETY: the caller has vouched for the group, and for the room.
         unsafe {
-            let group = u64::from_le_bytes(*chunk.bytes.as_ptr().add(start as usize).cast());
-            self.push(simd, (entry >> 24) as u8, group, start, 1);
+            let group = u64::from_le_bytes(*chunk.as_ptr().add(start as usize).cast());
+            self.push(simd, (entry >> 24) as u8, group, start, places(0, 1));
         }
     }
 
@@ -121,69 +120,70 @@ impl<const N: usize> Entries<'_, N> {
 }
 
 #[inline(always)]
-pub(super) fn extract(
+pub(super) fn extract_blocks<'a>(
+    simd: impl Pack,
+    base: u32,
+    blocks: impl Iterator<Item = Marked<'a>>,
+    (kinds, offsets): Room<'_>,
+) -> usize {
+    let mut tokens = Entries { entries: offsets, len: 0 };
+    for block in blocks {
+        assert!(tokens.len + BLOCK <= CHUNK);
+        let (masks, groups) = (block.tokens.to_le_bytes(), block.bytes.as_chunks().0);
+        for index in 0..BLOCK / GROUP {
+            let (group, places) = (u64::from_le_bytes(groups[index]), places(GROUP * index, 1));
+            // SAFETY: there is room for a whole block. A negative start borrows nothing from an
+            // entry's byte, because no token comes before the base.
+            unsafe { tokens.push(simd, masks[index], group, block.start as u32, places) };
+        }
+    }
+    tokens.split(simd, base, kinds)
+}
+
+#[inline(always)]
+pub(super) fn extract_rows(
     simd: impl Pack,
     chunk: &Chunk<'_>,
-    kinds: &mut Room<u8>,
-    offsets: &mut Room<u32>,
+    (kinds, offsets): Room<'_>,
 ) -> usize {
-    const LISTED: usize = CHUNK / GROUP + STRIDE;
-    let mut any = simd.splat(0);
-    for &masks in chunk.masks {
-        any = simd.or(any, simd.join_lanes(masks));
+    // For each block, one bit per group that has a token.
+    let mut occupied = [0; CHUNK_ROWS];
+    for (occupied, &masks) in occupied.iter_mut().zip(chunk.masks) {
+        *occupied = !simd.join_bits(simd.bits_equal(simd.join_lanes(masks), simd.splat(0)));
     }
-    if simd.is_zero(any) {
+    if occupied.iter().all(|&groups| groups == 0) {
         return 0;
     }
 
-    // For each block, one bit per group that has no token.
-    let mut empty = [0; CHUNK_ROWS];
-    for (empty, &masks) in empty.iter_mut().zip(chunk.masks) {
-        simd.store_equal(simd.join_lanes(masks), simd.splat(0), empty);
-    }
+    const LISTED: usize = CHUNK / GROUP + STRIDE;
     let mut listed = Entries::<LISTED> { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
-    let halves = chunk.masks.as_flattened().as_chunks::<4>().0;
-    for (half, masks) in halves.iter().enumerate().take(chunk.bytes.len().div_ceil(4 * BLOCK)) {
-        let occupied = (!(empty[half / 2] >> (half % 2 * 32)) as u32).to_le_bytes();
-        for lane in 0..4 {
-            let start = ((4 * half + lane) * BLOCK) as u32;
-            // SAFETY: this runs once per block, and a chunk has `CHUNK / GROUP / GROUP` blocks.
-            unsafe { listed.push(simd, occupied[lane], masks[lane], start, GROUP as u64) };
+    for (row, (masks, occupied)) in chunk.masks.iter().zip(occupied).enumerate() {
+        for (lane, occupied) in occupied.to_le_bytes().into_iter().enumerate() {
+            let (start, places) = ((row * ROW + lane * BLOCK) as u32, places(0, GROUP));
+            // SAFETY: each block adds at most a group, and a chunk has `CHUNK / BLOCK` of them.
+            unsafe { listed.push(simd, occupied, masks[lane], start, places) };
         }
     }
-    let mut listed = listed.as_slice();
 
-    // Only the last group can reach past the end of the chunk.
-    let tail = chunk.bytes.len() / GROUP * GROUP;
-    let tail_mask = match listed.split_last() {
-        Some((&last, whole)) if (last & OFFSET_BITS) as usize >= tail => {
-            listed = whole;
-            last >> 24
-        }
-        _ => 0,
-    };
-    assert!(listed.last().is_none_or(|&last| ((last & OFFSET_BITS) as usize) < tail));
-
+    assert!(chunk.masks.len() == chunk.rows.len());
+    let bytes = chunk.rows.as_flattened().as_flattened();
     let mut tokens = Entries { entries: offsets, len: 0 };
-    let (fours, rest) = listed.as_chunks::<4>();
-    // SAFETY: offsets are ascending multiples of a group, and the last is before the tail. So
-    // each group is inside the chunk, and there are at most `CHUNK / GROUP`.
+    let (fours, rest) = listed.as_slice().as_chunks::<4>();
+    // SAFETY: each entry lists a different group of the rows, of which there is at most a chunk.
     unsafe {
         for four in fours {
-            for i in 0..4 {
-                tokens.push_listed(simd, chunk, four[i]);
+            for &entry in four {
+                tokens.push_listed(simd, bytes, entry);
             }
         }
         for &entry in rest {
-            tokens.push_listed(simd, chunk, entry);
+            tokens.push_listed(simd, bytes, entry);
         }
     }
-    let mut count = tokens.split(simd, chunk.start, kinds);
+    tokens.split(simd, chunk.start, kinds)
+}
 
-    for offset in SetBits(tail_mask.into()).map(|bit| tail + bit) {
-        kinds[count].write(token_kind(chunk.bytes[offset]));
-        offsets[count].write(chunk.start + offset as u32);
-        count += 1;
-    }
-    count
+/// The bytes `first + i * step`, for each `i` of a group.
+const fn places(first: usize, step: usize) -> u64 {
+    0x0101_0101_0101_0101 * first as u64 + 0x0706_0504_0302_0100 * step as u64
 }

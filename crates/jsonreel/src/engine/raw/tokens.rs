@@ -4,7 +4,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::simd::{BLOCK, CHUNK, Chunk, Extract, token_kind};
+use crate::simd::{BLOCK, CHUNK, Chunk, Extract, Marked, Room, Simd, token_kind};
 
 /// Follows the last token. It matches no pattern, so it stands in for a bounds check.
 const END: u8 = 0;
@@ -42,12 +42,27 @@ impl Tokens {
         self.len += 1;
     }
 
-    /// Adds a chunk's tokens to a batch that is not full.
+    /// The room after the tokens of a batch that is not full.
     #[inline(always)]
-    pub(in crate::engine) fn extend(&mut self, simd: impl Extract, chunk: &Chunk<'_>) {
+    fn room(&mut self) -> Room<'_> {
         let kinds = &mut self.kinds[self.len..].as_chunks_mut().0[0];
-        let offsets = &mut self.offsets[self.len..].as_chunks_mut().0[0];
-        self.len += simd.extract(chunk, kinds, offsets);
+        (kinds, &mut self.offsets[self.len..].as_chunks_mut().0[0])
+    }
+
+    /// Adds the tokens of up to a chunk of blocks, whose starts count from input offset `base`.
+    #[inline(always)]
+    pub(in crate::engine) fn add_blocks<'a>(
+        &mut self,
+        simd: impl Extract,
+        base: u32,
+        blocks: impl Iterator<Item = Marked<'a>>,
+    ) {
+        self.len += simd.extract_blocks(base, blocks, self.room());
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn add_rows(&mut self, simd: impl Simd, chunk: &Chunk<'_>) {
+        self.len += simd.extract_rows(chunk, self.room());
     }
 
     #[inline(always)]
