@@ -1,4 +1,5 @@
 //! The NEON kernel. A vector is four 128-bit registers.
+#![allow(clippy::useless_transmute, reason = "`quarters!` also views lanes as themselves")]
 
 use std::arch::aarch64::*;
 use std::mem::transmute;
