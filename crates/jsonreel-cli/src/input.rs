@@ -83,15 +83,32 @@ pub fn is_dash(path: &Path) -> bool {
 }
 
 /// The extension of `path`, in lowercase.
-pub fn extension(path: &Path) -> String {
+fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The compression of a whole file.
+pub enum Codec {
+    Gzip,
+    Zstd,
+}
+
+impl Codec {
+    /// The codec that the extension names. An input's is told from its first bytes instead.
+    pub fn of(path: &Path) -> Option<Self> {
+        match extension(path).as_str() {
+            "gz" => Some(Self::Gzip),
+            "zst" | "zstd" => Some(Self::Zstd),
+            _ => None,
+        }
+    }
 }
 
 impl FileFormat {
     /// The format that the extension names, under any `.gz` or `.zst`.
     pub fn of(path: &Path) -> Option<Self> {
         match extension(path).as_str() {
-            "gz" | "zst" | "zstd" => Self::of(&path.with_extension("")),
+            _ if Codec::of(path).is_some() => Self::of(&path.with_extension("")),
             "ndjson" | "jsonl" => Some(Self::Ndjson),
             "json" => Some(Self::Json),
             "parquet" | "pq" => Some(Self::Parquet),

@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 
 use self::draft::Draft;
 use crate::failure::Result;
-use crate::input::{extension, is_dash};
+use crate::input::{Codec, is_dash};
 use crate::{progress, terminal};
 
 /// An output, which does not buffer. Its errors name it.
@@ -118,14 +118,14 @@ fn open(path: &Path) -> io::Result<(Encoder, Option<Draft>)> {
     } else {
         Draft::create(path).map(|(file, draft)| (file, Some(draft)))?
     };
-    let encoder = match extension(path).as_str() {
-        "gz" => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default())),
-        "zst" | "zstd" => {
+    let encoder = match Codec::of(path) {
+        Some(Codec::Gzip) => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default())),
+        Some(Codec::Zstd) => {
             let mut zstd = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
             zstd.include_checksum(true)?;
             Encoder::Zstd(zstd)
         }
-        _ => Encoder::uncompressed(file),
+        None => Encoder::uncompressed(file),
     };
     Ok((encoder, draft))
 }

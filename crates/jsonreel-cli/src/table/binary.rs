@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::Seek;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions, RecordBatchReader, new_null_array};
@@ -14,6 +15,7 @@ use super::{Batches, Request};
 use crate::arguments::{FileFormat, TableOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
+use crate::progress::Progress;
 
 pub struct BinaryTable {
     inputs: Vec<Input>,
@@ -42,7 +44,8 @@ impl BinaryTable {
     }
 
     pub fn read<T>(self, consume: impl FnOnce(SchemaRef, Batches) -> Result<T>) -> Result<T> {
-        let mut batches = self.inputs.iter().flat_map(|input| self.batches_of(input));
+        let progress = Progress::start();
+        let mut batches = self.inputs.iter().flat_map(|input| self.batches_of(input, &progress));
         let mut wanted = self.limit;
         let mut limited = std::iter::from_fn(|| {
             let batch = (wanted > 0).then(|| batches.next())??;
@@ -58,13 +61,17 @@ impl BinaryTable {
     fn batches_of<'a>(
         &'a self,
         input: &'a Input,
+        progress: &'a Progress,
     ) -> Box<dyn Iterator<Item = Result<RecordBatch>> + 'a> {
-        match open(input, |name| self.schema.index_of(name).is_ok()) {
-            Ok(reader) => {
-                Box::new(reader.map(|batch| self.align(&batch.map_err(|e| input.blame(e))?)))
-            }
-            Err(failure) => Box::new(std::iter::once(Err(input.blame(failure)))),
-        }
+        let (reader, mut file) = match open(input, |name| self.schema.index_of(name).is_ok()) {
+            Ok(opened) => opened,
+            Err(failure) => return Box::new(std::iter::once(Err(input.blame(failure)))),
+        };
+        let size = input.size();
+        Box::new(reader.map(move |batch| {
+            progress.update("reading", file.stream_position().unwrap_or(0), size);
+            self.align(&batch.map_err(|error| input.blame(error))?)
+        }))
     }
 
     /// Puts the columns in the table's order, with nulls for those that the batch lacks.
@@ -80,15 +87,20 @@ impl BinaryTable {
     }
 }
 
-/// Opens a file. Parquet columns that are not wanted are not decoded.
-fn open(input: &Input, is_wanted: impl Fn(&str) -> bool) -> Result<Box<dyn RecordBatchReader>> {
+/// Returns a reader, and a handle that shares its place in the file. Parquet columns that are not
+/// wanted are not decoded.
+fn open(
+    input: &Input,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<(Box<dyn RecordBatchReader>, File)> {
     let Some((path, format)) = input.path().zip(input.format().filter(|format| format.is_binary()))
     else {
         return Err(Failure::usage("JSON cannot be merged with Parquet or Arrow input")
             .with_hint("convert it on its own first"));
     };
     let file = File::open(path)?;
-    Ok(match format {
+    let handle = file.try_clone()?;
+    let reader: Box<dyn RecordBatchReader> = match format {
         FileFormat::Parquet => {
             let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
             let fields = builder.schema().fields();
@@ -98,7 +110,8 @@ fn open(input: &Input, is_wanted: impl Fn(&str) -> bool) -> Result<Box<dyn Recor
         }
         FileFormat::Arrow => Box::new(FileReader::try_new_buffered(file, None)?),
         _ => Box::new(StreamReader::try_new_buffered(file, None)?),
-    })
+    };
+    Ok((reader, handle))
 }
 
 /// The named columns or, with no names, those of all the inputs in order of first appearance.
@@ -108,7 +121,7 @@ fn merged_schema(inputs: &[Input], names: &[String]) -> Result<Schema> {
     // For each name, its index in `fields` and the last input that had it.
     let mut known = HashMap::new();
     for (number, input) in inputs.iter().enumerate() {
-        let schema = open(input, is_wanted).map_err(|failure| input.blame(failure))?.schema();
+        let schema = open(input, is_wanted).map_err(|failure| input.blame(failure))?.0.schema();
         for field in schema.fields().iter().filter(|field| is_wanted(field.name())) {
             let (name, found) = (field.name(), field.data_type());
             let index = known.get(name).map_or(fields.len(), |&(index, _)| index);

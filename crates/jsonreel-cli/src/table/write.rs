@@ -14,7 +14,7 @@ use super::{Batches, parquet};
 use crate::arguments::{Convert, FileFormat};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
-use crate::input::is_dash;
+use crate::input::{Codec, is_dash};
 
 pub struct Writer<'a> {
     arguments: &'a Convert,
@@ -32,6 +32,12 @@ impl<'a> Writer<'a> {
         if arguments.compression.is_some() && format != FileFormat::Parquet {
             return Err(Failure::usage("--compression applies only to Parquet output")
                 .with_hint("to compress JSON, end the output's name in .gz or .zst"));
+        }
+        if format.is_binary() && Codec::of(path).is_some() {
+            return Err(Failure::usage(
+                "no reader opens Parquet or Arrow that is compressed whole",
+            )
+            .with_hint("drop the last extension; Parquet has --compression"));
         }
         Ok(Self { arguments, path, format })
     }

@@ -200,6 +200,7 @@ fn bad_usage_is_status_2() {
     for (arguments, words) in [
         ("a.ndjson", "an input and an output"),
         ("a.ndjson a.csv", "--to"),
+        ("a.ndjson a.parquet.gz", "compressed whole"),
         ("a.ndjson - --type id", "COLUMN=TYPE"),
         ("a.ndjson - --type id=integer64", "unknown type"),
         ("a.ndjson - --sample 0", "--sample"),
