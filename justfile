@@ -68,3 +68,13 @@ bench-write *arguments:
 [no-cd]
 bench-tables *arguments:
     cargo run {{ benches }} --features tables --bin tables -- "$@"
+
+# Time the command beside jq, DuckDB and Polars on files of NDJSON; see `just bench-command --help`
+[no-cd]
+bench-command *arguments:
+    cargo build --release --manifest-path "{{ justfile_directory() }}/Cargo.toml" --package jsonreel-cli
+    python3 "{{ justfile_directory() }}/benches/command_line.py" "$@"
+
+# Install the command from git and from the packaged crates, and run the documented examples
+check-install *arguments:
+    .ci/check-install "$@"
