@@ -63,8 +63,8 @@ impl JsonTable {
         Ok(Self { source, origins })
     }
 
-    pub fn into_format(mut self) -> Result<Format> {
-        let format = self.source.sniff().map_err(|error| explain(&self.origins, error))?;
+    pub fn into_format(self) -> Result<Format> {
+        let format = self.source.into_format().map_err(|error| explain(&self.origins, error))?;
         suggest_rows(&format);
         Ok(format)
     }

@@ -18,8 +18,12 @@ use crate::arguments::Compression;
 use crate::failure::Result;
 
 /// A row group ends with the batch that takes it to this many rows, or bytes of Arrow data.
-const GROUP_ROWS: usize = 256 << 10;
+const GROUP_ROWS: usize = 128 << 10;
 const GROUP_BYTES: usize = 128 << 20;
+
+/// A column whose values rarely repeat stops hashing them here. Parquet's default, 1 MiB, would
+/// hash a whole row group of unique numbers, and makes `convert` about a fifth slower.
+const DICTIONARY_BYTES: usize = 128 << 10;
 
 type RowGroup = Vec<ArrowColumnChunk>;
 
@@ -69,7 +73,8 @@ fn properties(compression: Compression) -> Result<WriterProperties> {
         }
         Compression::None => basic::Compression::UNCOMPRESSED,
     };
-    Ok(WriterProperties::builder().set_compression(codec).build())
+    let builder = WriterProperties::builder().set_dictionary_page_size_limit(DICTIONARY_BYTES);
+    Ok(builder.set_compression(codec).build())
 }
 
 /// The batches of the next row group.

@@ -112,7 +112,7 @@ fn parquet_has_types_and_codecs_that_other_readers_know() {
 
 #[test]
 fn row_groups_keep_their_order_on_any_number_of_threads() {
-    let table: String = (0..600_000).map(|n| format!("{{\"n\":{n}}}\n")).collect();
+    let table: String = (0..300_000).map(|n| format!("{{\"n\":{n}}}\n")).collect();
     let folder = Folder::new().with("a.ndjson", &table);
     folder.run("convert a.ndjson one.parquet --threads 1").output();
     folder.run("convert a.ndjson three.parquet --threads 3").output();
