@@ -26,6 +26,11 @@ impl Recent {
         Self { bytes: VecDeque::new(), capacity, end: 0 }
     }
 
+    /// The same, for a text whose first `offset` bytes were read by something else.
+    pub fn starting_at(self, offset: u64) -> Self {
+        Self { end: offset, ..self }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         self.end += bytes.len() as u64;
         let kept = &bytes[bytes.len().saturating_sub(self.capacity)..];

@@ -136,12 +136,18 @@ pub fn to_utf8(text: Bytes) -> Bytes {
         Ok([0xFE | 0xFF, ..]) => Box::new(DecodingReader::new(text, UTF_8.new_decoder())),
         Ok([]) => Box::new(io::empty()),
         Ok(_) => Box::new(text),
-        Err(error) => Box::new(Broken(Some(error))),
+        Err(error) => Box::new(Broken::new(error)),
     }
 }
 
 /// A reader whose first read fails.
-struct Broken(Option<io::Error>);
+pub struct Broken(Option<io::Error>);
+
+impl Broken {
+    pub fn new(error: io::Error) -> Self {
+        Self(Some(error))
+    }
+}
 
 impl Read for Broken {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {

@@ -7,7 +7,6 @@ use std::task::Poll;
 
 use jsonreel::{Cursor, Event, Kind, Pointer, PushParser, Value};
 
-use super::printer::Printer;
 use super::walk::{Large, Next, Walk};
 use crate::failure::{Failure, Result};
 
@@ -45,14 +44,14 @@ impl Tally {
         steps: &[Step],
         taken: usize,
         value: Cursor,
-        printer: &mut Printer,
+        print: &mut impl FnMut(Cursor) -> Result<()>,
     ) -> Result<()> {
         let Some(step) = steps.get(taken) else {
             self.has_matched = true;
-            return printer.value(value);
+            return print(value);
         };
         self.reach(taken, value.kind());
-        let mut descend = |child| self.search(steps, taken + 1, child, printer);
+        let mut descend = |child| self.search(steps, taken + 1, child, print);
         match (step, value.value()) {
             (Step::Every, Value::Array(mut elements)) => elements.try_for_each(descend),
             (Step::Every, Value::Object(mut members)) => {
@@ -78,10 +77,28 @@ impl Lookup {
         Ok(Self { pointer: pointer.to_owned(), steps, tally: Tally::default() })
     }
 
+    /// Searches as much of a file of lines as can be done on several threads.
+    pub fn search_lines(&mut self, walk: &mut Walk) -> Result<()> {
+        let Some(print) = walk.printer.detached() else { return Ok(()) };
+        let search = |value: Cursor, (tally, out): &mut (Tally, Vec<u8>)| {
+            tally.search(&self.steps, 0, value, &mut |found| {
+                print(found, out);
+                Ok(())
+            })
+        };
+        walk.reader.fold_lines(search, |(tally, out)| {
+            self.tally.has_matched |= tally.has_matched;
+            tally.furthest.inspect(|&(steps, kind)| self.tally.reach(steps, kind));
+            walk.printer.write_settled(&out)
+        })
+    }
+
     /// Searches the next value, which `taken` steps have led to. Returns false if there is none.
     pub fn search_next(&mut self, taken: usize, walk: &mut Walk) -> Result<bool> {
         let (steps, tally) = (&self.steps, &mut self.tally);
-        match walk.next(|value, printer| tally.search(steps, taken, value, printer))? {
+        match walk.next(|value, printer| {
+            tally.search(steps, taken, value, &mut |found| printer.value(found))
+        })? {
             Next::End => return Ok(false),
             Next::Visited => {}
             Next::Large(value) if taken == self.steps.len() => {

@@ -1,5 +1,6 @@
 //! The commands that take any JSON: `validate`, `count`, `minify`, `pretty` and `get`.
 
+mod chunks;
 mod lookup;
 mod paint;
 mod printer;
@@ -26,8 +27,10 @@ pub fn validate(arguments: &Validate) -> Result<Status> {
     let mut out = Destination::stdout();
     let mut worst = Status::Success;
     for input in Input::all(&arguments.files)? {
-        let checked = Reader::open(&input, &arguments.parsing)
-            .and_then(|mut reader| reader.drive(PushParser::finish));
+        let checked = Reader::open(&input, &arguments.parsing).and_then(|mut reader| {
+            reader.fold_lines(|_, ()| Ok(()), Ok)?;
+            reader.drive(PushParser::finish)
+        });
         let status = checked.map_or_else(Failure::report, |()| Status::Success);
         worst = worst.max(status);
         let verdict = match status {
@@ -47,10 +50,20 @@ pub fn validate(arguments: &Validate) -> Result<Status> {
 
 pub fn count(arguments: &Count) -> Result<()> {
     let mut reader = Reader::open(&Input::new(arguments.file.as_ref())?, &arguments.parsing)?;
+    let mut count = 0_u64;
+    reader.fold_lines(
+        |_, in_chunk| {
+            *in_chunk += 1;
+            Ok(())
+        },
+        |in_chunk: u64| {
+            count += in_chunk;
+            Ok(())
+        },
+    )?;
     if reader.framing() == Framing::Single && reader.drive(PushParser::peek)? == Some(Kind::Array) {
         reader.enter()?;
     }
-    let mut count = 0_u64;
     while reader.drive(PushParser::skip_value)?.is_some() {
         count += 1;
     }
@@ -85,6 +98,7 @@ fn print_matches(
     let reader = Reader::open(input, &arguments.parsing)?;
     let printer = Printer::new(Destination::create(arguments.output.as_deref())?, style, is_raw);
     let mut walk = Walk { reader, printer };
+    lookup.search_lines(&mut walk)?;
     let outcome = loop {
         match lookup.search_next(0, &mut walk) {
             Ok(true) => walk.printer.settle(),

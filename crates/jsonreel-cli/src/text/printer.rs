@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::task::Poll;
 
-use jsonreel::write::{Formatter, Style};
-use jsonreel::{Cursor, Document, Kind, PushParser};
+use jsonreel::write::{self, Formatter, Style};
+use jsonreel::{Cursor, Document, Kind, PushParser, Value};
 
 use super::paint::Painter;
 use crate::destination::Destination;
@@ -52,6 +52,27 @@ impl Printer {
             self.formatter.value(&mut self.buffer, value);
         }
         self.end_value()
+    }
+
+    /// A function that prints a value as [`value`](Self::value) does, but to memory and on any
+    /// thread. There is none if the output is indented, and so unbounded, or for a terminal.
+    pub fn detached(&self) -> Option<impl Fn(Cursor, &mut Vec<u8>) + Sync + use<>> {
+        let is_raw = self.is_raw;
+        let print = move |value: Cursor, out: &mut Vec<u8>| {
+            match value.value() {
+                Value::String(text) if is_raw => out.extend_from_slice(text.as_bytes()),
+                _ => write::minified(out, value),
+            }
+            out.push(b'\n');
+        };
+        (self.style == Style::MINIFIED && !self.sink.destination.is_terminal()).then_some(print)
+    }
+
+    /// Writes what a [`detached`](Self::detached) function printed, before anything else is.
+    pub fn write_settled(&mut self, text: &[u8]) -> Result<()> {
+        self.sink.write_all(text)?;
+        self.settle();
+        Ok(())
     }
 
     #[inline]

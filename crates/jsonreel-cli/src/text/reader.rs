@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 
-use jsonreel::{Error, Framing, Options, PushParser};
+use jsonreel::{Cursor, Error, Framing, Options, PushParser};
 
+use super::chunks;
 use crate::arguments::{self, FileFormat, Parsing};
 use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
@@ -23,6 +24,7 @@ pub struct Reader {
     pub parser: PushParser,
     pub recent: Recent,
     input: Input,
+    options: Options,
     framing: Framing,
     text: Bytes,
     size: Option<u64>,
@@ -45,12 +47,12 @@ impl Reader {
             (Some(arguments::Framing::Multiple), _) => Framing::Multiple,
             (Some(arguments::Framing::Single) | None, _) => Framing::Single,
         };
+        let options = Options::new().framing(framing).max_depth(parsing.max_depth);
         let stored_bytes_read = Arc::default();
         let counted = input.open().map(|stored| Counted(stored, Arc::clone(&stored_bytes_read)));
         Ok(Self {
-            parser: PushParser::with_options(
-                Options::new().framing(framing).max_depth(parsing.max_depth),
-            ),
+            parser: PushParser::with_options(options),
+            options,
             recent: Recent::new(REMEMBERED),
             input: input.clone(),
             framing,
@@ -64,6 +66,35 @@ impl Reader {
 
     pub fn framing(&self) -> Framing {
         self.framing
+    }
+
+    /// Gets through as much of a large file of lines as [`chunks::fold`] can, on several threads.
+    /// Call it before any other read.
+    pub fn fold_lines<T: Default + Send>(
+        &mut self,
+        visit: impl Fn(Cursor, &mut T) -> Result<()> + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        // A pipe has no size, and must not be made to wait for a whole chunk.
+        if self.framing != Framing::Lines || self.size < Some(chunks::CHUNK as u64) {
+            return Ok(());
+        }
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        if threads > 1 {
+            let take = |folded| {
+                self.progress.update(
+                    "reading",
+                    self.stored_bytes_read.load(Ordering::Relaxed),
+                    self.size,
+                );
+                take(folded)
+            };
+            let threads = threads.min(chunks::MOST_THREADS);
+            let rest = chunks::fold(&mut self.text, self.options, threads, visit, take)?;
+            self.parser = PushParser::with_options(self.options.start_position(rest));
+            self.recent = Recent::new(REMEMBERED).starting_at(rest.offset);
+        }
+        Ok(())
     }
 
     /// Repeats a call of the parser, with a read in between, until it is ready.

@@ -65,6 +65,29 @@ fn a_repeated_key_is_an_error_once_its_first_value_is_out() {
     pipe(&json, "get /a").ends(1, "key \"a\" is repeated");
 }
 
+/// A file of lines is parsed on several threads, and a pipe on one.
+#[test]
+fn threads_change_no_result_and_no_error() {
+    let lines = rows(25_000);
+    let marked_chunk = format!("{}\u{feff}1\n", "1\n".repeat(128 << 10));
+    let mut cut_short = zstd::encode_all(lines.repeat(2).as_bytes(), -20).unwrap();
+    cut_short.truncate(cut_short.len() - 10);
+    for (command, status, text) in [
+        ("get /name --raw", 0, format!("\u{feff}{}", lines.trim_end()).into_bytes()),
+        ("get /name/x", 1, lines.clone().into()),
+        ("minify", 1, format!("{lines}{{\"id\":\n{lines}").into()),
+        ("count", 0, format!("{lines}{}\n1\n", long_string()).into()),
+        ("validate -q", 1, marked_chunk.into()),
+        ("count", 1, cut_short),
+    ] {
+        let folder = Folder::new().with("a.ndjson", &text);
+        let file = folder.run(&format!("{command} a.ndjson")).ends(status, "");
+        let piped = folder.pipe(&text, &format!("{command} --framing lines"));
+        assert_eq!(file.stderr, piped.stderr.replace("<stdin>", "a.ndjson"), "{command}");
+        assert!(file.stdout == piped.stdout, "{command}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_string_larger_than_the_memory_bound_passes_through() {
