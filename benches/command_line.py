@@ -101,7 +101,7 @@ def first_key(table: Path) -> str:
 
 
 def versus_jq(bench: Bench) -> Iterator[list[str]]:
-    yield ["Table", "Command", "jsonreel s", "MiB", "jq s", "Ratio (target 20)"]
+    yield ["Table", "Command", "jsonreel s", "MiB", "jq s", "Ratio (target 20)", "On one core"]
     for table in bench.tables:
         key = first_key(table)
         small, large = bench.repeated(table, MB), bench.repeated(table, bench.size)
@@ -114,9 +114,10 @@ def versus_jq(bench: Bench) -> Iterator[list[str]]:
             ]
             if answers[0] != answers[1]:
                 sys.exit(f"jq and `jsonreel {command[0]}` disagree on {table}")
-            (seconds, peak), (jq, _) = bench.measure(*ours, large), bench.measure(*theirs, large)
-            figures = [f"{seconds:.2f}", f"{peak:.0f}", f"{jq:.1f}", f"{jq / seconds:.1f}"]
-            yield [table.stem, f"`{' '.join(command)}`", *figures]
+            seconds, peak = bench.measure(*ours, large, cores=max(bench.threads))
+            (alone, _), (jq, _) = bench.measure(*ours, large), bench.measure(*theirs, large)
+            figures = [f"{figure:.1f}" for figure in (jq, jq / seconds, jq / alone)]
+            yield [table.stem, f"`{' '.join(command)}`", f"{seconds:.2f}", f"{peak:.0f}", *figures]
 
 
 def shapes(bench: Bench) -> Iterator[list[str]]:
