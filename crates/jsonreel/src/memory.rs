@@ -24,6 +24,15 @@ pub(crate) fn reserve_by_progress<T>(
     }
 }
 
+/// Makes room for `more` entries, for an input whose size is not known.
+#[cfg(feature = "serde")]
+pub(crate) fn make_room<T>(buffer: &mut Vec<T>, more: usize) {
+    if buffer.capacity() - buffer.len() < more {
+        buffer.reserve(more);
+        prefer_huge_pages(buffer);
+    }
+}
+
 #[allow(unsafe_code)]
 fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
     let bytes = buffer.capacity() * size_of::<T>();

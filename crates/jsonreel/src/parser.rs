@@ -19,7 +19,7 @@ use crate::stream::StreamReader;
 ///
 /// The fault that [`Document::parse`] would report.
 pub fn validate(input: &[u8]) -> Result<()> {
-    Parser::new().validate(input)
+    Parser::once(Options::new()).validate(input)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,10 +39,9 @@ enum Tape {
 /// assert_eq!(total, 3);
 /// # Ok::<(), jsonreel::Error>(())
 /// ```
-#[derive(Default)]
 pub struct Parser {
     options: Options,
-    /// Kept for its stack.
+    is_reused: bool,
     engine: Option<Engine>,
     words: Vec<u64>,
     strings: Vec<u8>,
@@ -61,12 +60,19 @@ impl Parser {
     pub const fn with_options(options: Options) -> Self {
         Parser {
             options,
+            is_reused: true,
             engine: None,
             words: Vec::new(),
             strings: Vec::new(),
             #[cfg(feature = "serde")]
             text: Vec::new(),
         }
+    }
+
+    /// A parser for one input.
+    #[inline]
+    pub(crate) fn once(options: Options) -> Self {
+        Parser { is_reused: false, ..Parser::with_options(options) }
     }
 
     /// Parses `input` into a document that borrows it and this parser.
@@ -99,11 +105,17 @@ impl Parser {
     }
 
     fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
-        let Parser { options, engine, words, strings, .. } = self;
+        let Parser { options, is_reused, engine, words, strings, .. } = self;
         let start = if input.starts_with(BOM) { BOM.len() } else { 0 };
         let engine = match engine {
             Some(engine) => engine,
-            None => engine.insert(Engine::new(options, Framing::Single)?),
+            None => {
+                let engine = engine.insert(Engine::new(options, Framing::Single)?);
+                if *is_reused {
+                    engine.keep_scratch();
+                }
+                engine
+            }
         };
         engine.restart_at(start);
         words.clear();
@@ -158,6 +170,8 @@ impl Parser {
                         break false;
                     }
                 } else if has_more {
+                    memory::make_room(&mut text, STEP);
+                    memory::make_room(words, BATCH_WORDS);
                     has_more = read_more(&mut text)?;
                     if text.len() > MAX_LEN {
                         break false;
@@ -176,6 +190,12 @@ impl Parser {
         }
         self.text = text;
         Ok(Document::new(&self.text[..], &self.words[..], &self.strings[..]))
+    }
+}
+
+impl Default for Parser {
+    fn default() -> Self {
+        Parser::new()
     }
 }
 
@@ -206,7 +226,7 @@ impl<'a> Document<'a> {
     /// As [`parse`](Self::parse), and if the options force a kernel that cannot run here.
     #[inline]
     pub fn parse_with(input: &'a [u8], options: Options) -> Result<Self> {
-        let mut parser = Parser::with_options(options);
+        let mut parser = Parser::once(options);
         parser.run(input, Tape::Keep)?;
         Ok(Document::new(input, parser.words, parser.strings))
     }

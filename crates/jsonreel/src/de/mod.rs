@@ -84,7 +84,7 @@ use source::{Lender, Source};
 /// escapes: see [`from_slice_in`].
 #[inline]
 pub fn from_slice<'de, T: Deserialize<'de>>(input: &'de [u8]) -> Result<T> {
-    Parser::new().from_slice(input)
+    Parser::once(crate::Options::new()).from_slice(input)
 }
 
 /// [`from_slice`] for a `str`.
@@ -111,7 +111,7 @@ pub fn from_str<'de, T: Deserialize<'de>>(input: &'de str) -> Result<T> {
 /// As [`from_slice`].
 #[inline]
 pub fn from_slice_in<'de, T: Deserialize<'de>>(input: &'de [u8], arena: &'de Bump) -> Result<T> {
-    Parser::new().from_slice_in(input, arena)
+    Parser::once(crate::Options::new()).from_slice_in(input, arena)
 }
 
 /// Reads a `T` from all of `reader`, which needs no buffer. The text is held in memory: for large
@@ -121,7 +121,7 @@ pub fn from_slice_in<'de, T: Deserialize<'de>>(input: &'de [u8], arena: &'de Bum
 ///
 /// As [`from_slice`], and the first error of `reader`.
 pub fn from_reader<R: io::Read, T: DeserializeOwned>(reader: R) -> Result<T> {
-    Parser::new().from_reader(reader)
+    Parser::once(crate::Options::new()).from_reader(reader)
 }
 
 /// The serde functions, with this parser's options and buffers. What they return does not borrow

@@ -18,6 +18,8 @@ mod stage2;
 mod string;
 mod utf8;
 
+use std::mem::MaybeUninit;
+
 use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
 pub(crate) use forget::SINK;
@@ -48,7 +50,8 @@ pub(crate) struct Engine {
     scanner: Scanner,
     machine: Machine,
     stack: Stack,
-    scratch: Box<Scratch>,
+    /// Without it, each batch puts its scratch on the stack.
+    scratch: Option<Box<Scratch>>,
     batch_size: usize,
 }
 
@@ -60,9 +63,15 @@ impl Engine {
             scanner: Scanner::default(),
             machine: Machine::new(framing),
             batch_size: options.batch_size,
-            scratch: Scratch::new(),
+            scratch: None,
             stack: Stack::new(options.max_depth),
         })
+    }
+
+    /// Allocates scratch once. That pays for many small inputs: making room on the stack touches
+    /// each of its pages.
+    pub(crate) fn keep_scratch(&mut self) {
+        self.scratch = Some(Scratch::boxed());
     }
 
     /// Forgets all that was read, and expects a top-level value at offset `start`.
@@ -114,14 +123,40 @@ impl Engine {
     }
 
     fn batch(&mut self, input: &[u8], output: Output<'_>, is_last: bool) -> Result<(), Fault> {
+        let Some(mut scratch) = self.scratch.take() else {
+            return self.batch_on_stack(input, output, is_last);
+        };
+        let outcome = self.dispatch(&mut scratch, input, output, is_last);
+        self.scratch = Some(scratch);
+        outcome
+    }
+
+    #[inline(never)]
+    fn batch_on_stack(
+        &mut self,
+        input: &[u8],
+        output: Output<'_>,
+        is_last: bool,
+    ) -> Result<(), Fault> {
+        self.dispatch(Scratch::new_in(&mut MaybeUninit::uninit()), input, output, is_last)
+    }
+
+    #[inline]
+    fn dispatch(
+        &mut self,
+        scratch: &mut Scratch,
+        input: &[u8],
+        output: Output<'_>,
+        is_last: bool,
+    ) -> Result<(), Fault> {
         match self.kernel {
             #[cfg(target_arch = "x86_64")]
-            Token::Avx512(simd) => self.batch_on(simd, input, output, is_last),
+            Token::Avx512(simd) => self.batch_on(simd, scratch, input, output, is_last),
             #[cfg(target_arch = "x86_64")]
-            Token::Avx2(simd) => self.batch_on(simd, input, output, is_last),
+            Token::Avx2(simd) => self.batch_on(simd, scratch, input, output, is_last),
             #[cfg(target_arch = "aarch64")]
-            Token::Neon(simd) => self.batch_on(simd, input, output, is_last),
-            Token::Portable(simd) => self.batch_on(simd, input, output, is_last),
+            Token::Neon(simd) => self.batch_on(simd, scratch, input, output, is_last),
+            Token::Portable(simd) => self.batch_on(simd, scratch, input, output, is_last),
         }
     }
 
@@ -130,6 +165,7 @@ impl Engine {
     fn batch_on(
         &mut self,
         simd: impl Backend,
+        scratch: &mut Scratch,
         input: &[u8],
         Output { words, strings }: Output<'_>,
         is_last: bool,
@@ -137,7 +173,7 @@ impl Engine {
         if words.len() > MAX_LEN - BATCH_WORDS {
             return Err(Fault::new(Problem::TooLarge, self.scanned()));
         }
-        let Engine { scanner, machine, stack, scratch, .. } = self;
+        let Engine { scanner, machine, stack, .. } = self;
         scratch.tokens.clear();
 
         let limit = input.len().min(scanner.scanned.saturating_add(self.batch_size));

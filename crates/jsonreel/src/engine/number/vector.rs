@@ -43,7 +43,7 @@ pub(in crate::engine) fn convert_all<S: Simd>(
                 over_8 += s.sign_bits(s.sub(s.splat(8), lengths)).count_ones();
                 over_16 += s.sign_bits(s.sub(s.splat(16), lengths)).count_ones();
             }
-            let unsettled = if over_8 <= rare / 4 {
+            let unsettled = if over_8 == 0 {
                 convert::<S, 1>(s, groups, rare)
             } else if over_16 <= rare {
                 convert::<S, 2>(s, groups, rare)

@@ -26,13 +26,19 @@ pub(super) struct Scratch {
 }
 
 impl Scratch {
-    #[inline]
-    pub(super) fn new() -> Box<Scratch> {
-        let mut scratch = Box::<Scratch>::new_uninit();
+    pub(super) fn boxed() -> Box<Scratch> {
+        let mut space = Box::new_uninit();
+        Scratch::new_in(&mut space);
+        // SAFETY: `new_in` has initialised it.
+        unsafe { space.assume_init() }
+    }
+
+    #[inline(always)]
+    pub(super) fn new_in(space: &mut std::mem::MaybeUninit<Scratch>) -> &mut Scratch {
         // SAFETY: the token count is the only field that is not itself `MaybeUninit`.
         unsafe {
-            (&raw mut (*scratch.as_mut_ptr()).tokens.len).write(0);
-            scratch.assume_init()
+            (&raw mut (*space.as_mut_ptr()).tokens.len).write(0);
+            space.assume_init_mut()
         }
     }
 }
