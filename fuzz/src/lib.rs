@@ -13,15 +13,20 @@ use std::io::{self, Read};
 
 use generate::Generator;
 
-/// Draws the settings first, so that the text cannot use up their choices.
+/// The text and the choices.
+pub fn split(data: &[u8]) -> (&[u8], &[u8]) {
+    let mut parts = data.splitn(2, |&byte| byte == 0xFE);
+    (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+}
+
+/// The settings and the input. The settings are drawn first, so that the text cannot use up their choices.
 pub fn case<S>(
     data: &[u8],
     settings: impl FnOnce(&mut Generator) -> S,
     valid_text: impl FnOnce(&mut Generator) -> String,
 ) -> (S, Vec<u8>) {
-    let mut parts = data.splitn(2, |&byte| byte == 0xFE);
-    let text = parts.next().unwrap_or_default();
-    let mut generator = Generator::new(parts.next().unwrap_or_default());
+    let (text, choices) = split(data);
+    let mut generator = Generator::new(choices);
     let settings = settings(&mut generator);
     let text = match text {
         [] if generator.one_in(3) => generator.mutated(valid_text),
@@ -47,19 +52,17 @@ pub fn lines(generator: &mut Generator, mut value: impl FnMut(&mut Generator) ->
 pub struct Chunking([usize; 4]);
 
 impl Chunking {
-    pub const WHOLE: Chunking = Chunking([usize::MAX; 4]);
-
     pub fn new(generator: &mut Generator) -> Self {
         let most = generator.pick(&[3, 16, 200, 5000]);
         Chunking([(); 4].map(|()| generator.within(1..=most)))
     }
 
-    pub fn read(self, input: &[u8]) -> Chunks<'_> {
+    pub fn read(self, input: &[u8]) -> impl Read {
         Chunks { rest: input, sizes: self.0 }
     }
 }
 
-pub struct Chunks<'a> {
+struct Chunks<'a> {
     rest: &'a [u8],
     sizes: [usize; 4],
 }

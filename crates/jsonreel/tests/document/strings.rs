@@ -65,6 +65,13 @@ fn surrogates_come_in_pairs() {
 }
 
 #[test]
+fn a_surrogate_pair_can_straddle_the_edge_of_a_default_batch() {
+    for shift in 0..12 {
+        accept(format!(r#""{}{}""#, "a".repeat(shift), r"\ud834\udd1e".repeat(6000)));
+    }
+}
+
+#[test]
 fn only_an_odd_run_of_backslashes_escapes_a_quote() {
     for run in [1, 2, 3, 4, BLOCK - 1, BLOCK, BLOCK + 1, 2 * BLOCK, 2 * BLOCK + 1] {
         let outcome = slide(format!(r#"["{}",1]"#, r"\".repeat(run)));
