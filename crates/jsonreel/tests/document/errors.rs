@@ -112,6 +112,12 @@ fn utf16_and_utf32_are_named() {
 }
 
 #[test]
+fn latin_1_in_the_first_string_is_not_taken_for_utf16() {
+    assert_eq!(slide(b"\"\xFE\""), Some((InvalidUtf8, 1)));
+    assert_eq!(slide(b"\"\xFF\""), Some((InvalidUtf8, 1)));
+}
+
+#[test]
 fn messages_hold_no_control_characters() {
     for byte in 0..=u8::MAX {
         for input in [&[b'[', b' ', byte][..], &[b' ', b'"', b'\\', byte], &[b'[', b'1', byte]] {
