@@ -3,6 +3,7 @@
 use crate::document::Document;
 use crate::engine::{BATCH_WORDS, Engine, Fault, MAX_LEN, Output, Problem, SINK};
 use crate::error::Result;
+use crate::kernel::Kernel;
 use crate::memory;
 use crate::options::{Framing, Options};
 use crate::position::{BOM, Position};
@@ -42,7 +43,7 @@ enum Tape {
 pub struct Parser {
     options: Options,
     is_reused: bool,
-    engine: Option<Engine>,
+    engine: Option<Box<Engine>>,
     words: Vec<u64>,
     strings: Vec<u8>,
     /// What was taken from a reader.
@@ -107,14 +108,21 @@ impl Parser {
     fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
         let Parser { options, is_reused, engine, words, strings, .. } = self;
         let start = if input.starts_with(BOM) { BOM.len() } else { 0 };
+        // An engine is too large to move for each small input, so one for a single input stays here.
+        let mut only_now;
         let engine = match engine {
-            Some(engine) => engine,
+            Some(engine) => &mut **engine,
             None => {
-                let engine = engine.insert(Engine::new(options, Framing::Single)?);
+                let kernel = Kernel::token_for(options.kernel)?;
                 if *is_reused {
+                    let engine =
+                        engine.insert(Box::new(Engine::new(kernel, options, Framing::Single)));
                     engine.keep_scratch();
+                    engine
+                } else {
+                    only_now = Engine::new(kernel, options, Framing::Single);
+                    &mut only_now
                 }
-                engine
             }
         };
         engine.restart_at(start);
@@ -160,7 +168,8 @@ impl Parser {
         let mut is_parsed = false;
         if has_more {
             let Parser { options, words, strings, .. } = self;
-            let mut engine = Engine::new(options, Framing::Single)?;
+            let mut engine =
+                Engine::new(Kernel::token_for(options.kernel)?, options, Framing::Single);
             engine.restart_at(if text.starts_with(BOM) { BOM.len() } else { 0 });
             words.clear();
             strings.clear();

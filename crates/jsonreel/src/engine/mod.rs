@@ -30,7 +30,7 @@ use stage1::Scanner;
 use stage2::{Machine, State};
 
 use crate::error::Result;
-use crate::kernel::{Kernel, Token};
+use crate::kernel::Token;
 use crate::options::{Framing, Options};
 
 /// The most input, and the most tape words, that 32-bit offsets can address.
@@ -56,16 +56,16 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    #[inline]
-    pub(crate) fn new(options: &Options, framing: Framing) -> Result<Self> {
-        Ok(Engine {
-            kernel: Kernel::token_for(options.kernel)?,
+    #[inline(always)]
+    pub(crate) fn new(kernel: Token, options: &Options, framing: Framing) -> Self {
+        Engine {
+            kernel,
             scanner: Scanner::default(),
             machine: Machine::new(framing),
-            batch_size: options.batch_size,
-            scratch: None,
             stack: Stack::new(options.max_depth),
-        })
+            scratch: None,
+            batch_size: options.batch_size,
+        }
     }
 
     /// Allocates scratch once. That pays for many small inputs: making room on the stack touches

@@ -6,6 +6,7 @@ use super::window::Window;
 use super::{Halt, Step};
 use crate::engine::{Engine, Fault, MAX_LEN};
 use crate::error::Error;
+use crate::kernel::Kernel;
 use crate::options::{Framing, Options};
 use crate::position::BOM;
 
@@ -59,8 +60,8 @@ pub(super) struct Producer {
 
 impl Producer {
     pub(super) fn new(options: Options) -> Self {
-        let (engine, failure) = match Engine::new(&options, options.framing) {
-            Ok(engine) => (Some(Box::new(engine)), None),
+        let (engine, failure) = match Kernel::token_for(options.kernel) {
+            Ok(kernel) => (Some(Box::new(Engine::new(kernel, &options, options.framing))), None),
             Err(error) => (None, Some(Failure::new(error, 0))),
         };
         let skips_lines = options.skip_bad_lines && options.framing == Framing::Lines;

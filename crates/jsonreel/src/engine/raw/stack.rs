@@ -32,7 +32,7 @@ pub(super) struct Frame {
     parent: Level,
 }
 
-const INLINE_FRAMES: usize = 16;
+const INLINE_FRAMES: usize = 8;
 
 /// Invariant: `depth <= frames.len()`. `level`, or a frame's parent, is the top level exactly if
 /// no frame is in use below it.
