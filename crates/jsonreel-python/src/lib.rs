@@ -14,6 +14,10 @@ mod write;
 
 use pyo3::prelude::*;
 
+/// A table is mostly fresh memory, and huge pages spare it most of its page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 mod _native {
     use pyo3::prelude::*;
