@@ -78,3 +78,14 @@ bench-command *arguments:
 # Install the command from git and from the packaged crates, and run the documented examples
 check-install *arguments:
     .ci/check-install "$@"
+
+# Time the installed wheel beside the Rust reader, DuckDB, Polars and PyArrow on files of NDJSON
+[no-cd]
+bench-python *arguments:
+    cargo build {{ benches }} --features tables --bin table-reader
+    python3 {{ quote(justfile_directory() / "benches/python/read_table.py") }} --rust {{ quote(justfile_directory() / "benches/target/release/table-reader") }} "$@"
+
+# Time the installed Spark data source beside spark.read.json, on files of NDJSON repeated to 1 GB
+[no-cd]
+bench-spark *arguments:
+    python3 {{ quote(justfile_directory() / "benches/python/spark_read.py") }} "$@"
