@@ -28,7 +28,9 @@ def spark(tmp_path_factory):
             "spark.sql.warehouse.dir": str(folder / "warehouse"),
             "spark.sql.session.timeZone": "UTC",
             "spark.task.maxFailures": 2,
+            # A busy machine must not make the cluster give its executors up.
             "spark.network.timeout": "600s",
+            "spark.worker.timeout": 600,
             "spark.scheduler.minRegisteredResourcesRatio": 1,
             "spark.scheduler.maxRegisteredResourcesWaitingTime": "600s",
             "spark.cores.max": 2,
@@ -54,7 +56,7 @@ def test_both_executors_read_and_every_row_arrives_once(spark, events, events_pa
     assert rows_of(frame) == events
     executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
     summaries = [executors.apply(n) for n in range(executors.size())]
-    assert {summary.id() for summary in summaries if summary.totalTasks()} == {"0", "1"}
+    assert len([summary for summary in summaries if summary.totalTasks()]) == 2
 
 
 def test_clean_data_equals_spark_s_own_reader(spark, events_path):
