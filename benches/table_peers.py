@@ -16,9 +16,7 @@ import pyarrow.json
 
 
 def counts(table: pyarrow.Table) -> tuple[int, int]:
-    return table.num_rows, sum(
-        len(column) - column.null_count for column in table.columns
-    )
+    return table.num_rows, sum(len(column) - column.null_count for column in table.columns)
 
 
 def read(peer: str, path: str, database: duckdb.DuckDBPyConnection) -> tuple[int, int]:
@@ -26,9 +24,7 @@ def read(peer: str, path: str, database: duckdb.DuckDBPyConnection) -> tuple[int
         frame = polars.read_ndjson(path, infer_schema_length=16_384)
         return frame.height, sum(len(column) - column.null_count() for column in frame)
     if peer == "PyArrow":
-        return counts(
-            pyarrow.json.read_json(path, pyarrow.json.ReadOptions(use_threads=False))
-        )
+        return counts(pyarrow.json.read_json(path, pyarrow.json.ReadOptions(use_threads=False)))
     # By default DuckDB reads rows of many keys as one map, which is not the same table.
     query = "from read_json(?, map_inference_threshold = -1, field_appearance_threshold = 0)"
     return counts(database.sql(query, params=[path]).to_arrow_table())
