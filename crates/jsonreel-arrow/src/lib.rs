@@ -27,6 +27,7 @@
 //! | spread the work over machines | [`Input::split`] and [`Inference`] |
 //! | write | [`encode`] |
 
+mod allocator;
 #[cfg(feature = "tokio")]
 mod async_reader;
 mod columns;

@@ -13,6 +13,7 @@ use arrow_schema::SchemaRef;
 use jsonreel::{Cursor, Elements, Members};
 
 use self::nested::{Fields, List, Map, OtherKeys, Struct};
+use crate::allocator::keep_freed_memory;
 use crate::error::Result;
 use crate::fault::{Expected, Outcome};
 use crate::format::Format;
@@ -84,7 +85,7 @@ pub(crate) struct TableBuilder {
 
 impl TableBuilder {
     pub fn new(format: &Format) -> Self {
-        slots::keep_freed_memory();
+        keep_freed_memory();
         Self::sharing(Arc::new(format.clone()), format.schema())
     }
 

@@ -144,13 +144,3 @@ impl Texts {
         unsafe { StringArray::new_unchecked(offsets, text.into(), nulls) }
     }
 }
-
-/// Asks the allocator to keep the memory of dropped batches for the next ones.
-///
-/// glibc gives freed memory back to the system once it passes twice the largest block that has
-/// been freed so far. A batch is many small blocks, so each would be faulted in afresh. Freeing
-/// one large block, which is never touched, lifts that threshold. Elsewhere it has no effect.
-pub(super) fn keep_freed_memory() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20))));
-}

@@ -14,6 +14,7 @@ use std::thread;
 
 use super::chunks::{Chunk, Chunks};
 use super::input::Bytes;
+use crate::allocator::make_room_for_batch;
 use crate::error::Result;
 use crate::scanner::{Plan, Scanner, Sink};
 
@@ -127,6 +128,7 @@ struct Worker<B> {
 impl<B> Worker<B> {
     fn run(self, mut scanner: Scanner<impl Sink<Batch = B>>) {
         while let Some((chunk, result)) = self.claim() {
+            make_room_for_batch();
             let outcome = speculate(&mut scanner, &chunk);
             let held = outcome.is_some();
             if result.send(Scanned { chunk, outcome, worker: self.number }).is_err() || !held {
