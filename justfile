@@ -76,8 +76,8 @@ bench-command *arguments:
     python3 "{{ justfile_directory() }}/benches/command_line.py" "$@"
 
 # Install the command from git and from the packaged crates, and run the documented examples
-check-install *arguments:
-    .ci/check-install "$@"
+check-install:
+    .ci/check-install
 
 # Time the installed wheel beside the Rust reader, DuckDB, Polars and PyArrow on files of NDJSON
 [no-cd]

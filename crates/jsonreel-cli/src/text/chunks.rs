@@ -18,50 +18,50 @@ use crate::input::{Broken, Bytes};
 pub const CHUNK: usize = 256 << 10;
 pub const MOST_THREADS: usize = 4;
 
-/// Folds the values of each chunk into a `T` with `visit`, and gives those to `take` in order.
-/// Returns the position of what is left in `text`.
+/// Folds the values of each chunk into a `T` with `visit`, and gives those to `take` in order,
+/// which leaves them empty to be used again. Returns the position of what is left in `text`.
 pub fn fold<T: Default + Send>(
     text: &mut Bytes,
     options: Options,
     threads: usize,
     visit: impl Fn(Cursor, &mut T) -> Result<()> + Sync,
-    mut take: impl FnMut(T) -> Result<()>,
+    mut take: impl FnMut(&mut T) -> Result<()>,
 ) -> Result<Position> {
     let mut cutter = Cutter { text, carry: Vec::new(), offset: 0, end: None };
     let mut done = Position::START;
     let mut undone = Vec::new();
     thread::scope(|scope| -> Result<()> {
         let start_worker = |_| {
-            let (to_worker, chunks) = mpsc::channel::<(Vec<u8>, u64)>();
+            let (to_worker, chunks) = mpsc::channel::<(Vec<u8>, u64, T)>();
             let (results, from_worker) = mpsc::channel();
             let visit = &visit;
             scope.spawn(move || {
-                chunks.into_iter().try_for_each(|(chunk, offset)| {
-                    let folded = fold_chunk(&chunk, offset, options, visit);
+                chunks.into_iter().try_for_each(|(chunk, offset, folded)| {
+                    let folded = fold_chunk(&chunk, offset, options, folded, visit);
                     results.send((chunk, folded)).ok()
                 })
             });
             (to_worker, from_worker)
         };
         let workers: Vec<_> = (0..threads).map(start_worker).collect();
-        let (mut turns, mut awaited, mut spare) =
-            (workers.iter().cycle(), VecDeque::new(), Vec::new());
+        let (mut turns, mut awaited, mut spare) = (workers.iter().cycle(), VecDeque::new(), None);
         loop {
             while undone.is_empty()
                 && awaited.len() < 2 * threads
-                && let Some(chunk) = cutter.next(std::mem::take(&mut spare))
+                && let (buffer, folded) = spare.take().unwrap_or_default()
+                && let Some((chunk, offset)) = cutter.next(buffer)
                 && let Some((to_worker, from_worker)) = turns.next()
             {
-                to_worker.send(chunk).expect("a worker outlives its channel");
+                to_worker.send((chunk, offset, folded)).expect("a worker outlives its channel");
                 awaited.push_back(from_worker);
             }
             let Some(from_worker) = awaited.pop_front() else { return Ok(()) };
             match from_worker.recv().expect("a worker answers every chunk") {
-                (chunk, Some((folded, lines))) if undone.is_empty() => {
+                (chunk, Some((mut folded, lines))) if undone.is_empty() => {
                     (done.offset, done.line) =
                         (done.offset + chunk.len() as u64, done.line + lines);
-                    spare = chunk;
-                    take(folded)?;
+                    take(&mut folded)?;
+                    spare = Some((chunk, folded));
                 }
                 (chunk, _) => undone.extend(chunk),
             }
@@ -72,17 +72,17 @@ pub fn fold<T: Default + Send>(
 }
 
 /// The folded values and the number of lines, or `None` at any fault.
-fn fold_chunk<T: Default>(
+fn fold_chunk<T>(
     chunk: &[u8],
     offset: u64,
     options: Options,
+    mut folded: T,
     visit: &impl Fn(Cursor, &mut T) -> Result<()>,
 ) -> Option<(T, u64)> {
     let mut parser =
         PushParser::with_options(options.start_position(Position { offset, ..Position::START }));
     parser.feed(chunk);
     parser.end_input();
-    let mut folded = T::default();
     while let Poll::Ready(Some(value)) = parser.next_value().ok()? {
         visit(value, &mut folded).ok()?;
     }

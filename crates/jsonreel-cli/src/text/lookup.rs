@@ -89,7 +89,7 @@ impl Lookup {
         walk.reader.fold_lines(search, |(tally, out)| {
             self.tally.has_matched |= tally.has_matched;
             tally.furthest.inspect(|&(steps, kind)| self.tally.reach(steps, kind));
-            walk.printer.write_settled(&out)
+            walk.printer.write_settled(out).map(|()| out.clear())
         })
     }
 

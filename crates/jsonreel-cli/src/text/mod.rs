@@ -28,7 +28,7 @@ pub fn validate(arguments: &Validate) -> Result<Status> {
     let mut worst = Status::Success;
     for input in Input::all(&arguments.files)? {
         let checked = Reader::open(&input, &arguments.parsing).and_then(|mut reader| {
-            reader.fold_lines(|_, ()| Ok(()), Ok)?;
+            reader.fold_lines(|_, ()| Ok(()), |()| Ok(()))?;
             reader.drive(PushParser::finish)
         });
         let status = checked.map_or_else(Failure::report, |()| Status::Success);
@@ -56,8 +56,8 @@ pub fn count(arguments: &Count) -> Result<()> {
             *in_chunk += 1;
             Ok(())
         },
-        |in_chunk: u64| {
-            count += in_chunk;
+        |in_chunk: &mut u64| {
+            count += std::mem::take(in_chunk);
             Ok(())
         },
     )?;

@@ -73,7 +73,7 @@ impl Reader {
     pub fn fold_lines<T: Default + Send>(
         &mut self,
         visit: impl Fn(Cursor, &mut T) -> Result<()> + Sync,
-        mut take: impl FnMut(T) -> Result<()>,
+        mut take: impl FnMut(&mut T) -> Result<()>,
     ) -> Result<()> {
         // A pipe has no size, and must not be made to wait for a whole chunk.
         if self.framing != Framing::Lines || self.size < Some(chunks::CHUNK as u64) {
@@ -81,7 +81,7 @@ impl Reader {
         }
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         if threads > 1 {
-            let take = |folded| {
+            let take = |folded: &mut T| {
                 self.progress.update(
                     "reading",
                     self.stored_bytes_read.load(Ordering::Relaxed),
