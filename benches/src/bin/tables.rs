@@ -78,8 +78,10 @@ fn measure(
     let stream = move |threads| {
         consume(Source::open(path)?.format(format.clone()).threads(threads).batches()?)
     };
-    let infer =
-        move |threads| Ok(drop(black_box(Source::open(path)?.threads(threads).read_table()?)));
+    let infer = move |threads| {
+        black_box(Source::open(path)?.threads(threads).read_table()?);
+        Ok(())
+    };
     let mut works: Vec<Work> = vec![
         ("jsonreel, schema given", Box::new(move || stream(1))),
         ("jsonreel, schema given, 2 threads", Box::new(move || stream(2))),
