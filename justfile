@@ -89,3 +89,7 @@ bench-python *arguments:
 [no-cd]
 bench-spark *arguments:
     python3 {{ quote(justfile_directory() / "benches/python/spark_read.py") }} "$@"
+
+# Check that limits refuse quickly and that growth is linear, and time lookups; Linux only
+growth *arguments:
+    cargo run {{ benches }} --features growth --bin growth -- "$@"
