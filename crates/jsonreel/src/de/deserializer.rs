@@ -33,6 +33,8 @@ pub struct Deserializer<R> {
     input: R,
     parser: PushParser,
     limits_recursion: bool,
+    /// Once it has taken input, `parser` must stay: borrowed strings are found by its offsets.
+    has_taken_input: bool,
 }
 
 impl<'de> Deserializer<SliceRead<'de>> {
@@ -60,14 +62,19 @@ impl<R: io::Read> Deserializer<IoRead<R>> {
 impl<'de, R: Read<'de>> Deserializer<R> {
     /// A deserializer of this input.
     pub fn new(input: R) -> Self {
-        Deserializer { input, parser: parser(Options::new()), limits_recursion: true }
+        Deserializer {
+            input,
+            parser: parser(Options::new()),
+            limits_recursion: true,
+            has_taken_input: false,
+        }
     }
 
     /// Lifts every limit on nesting, so that deep input can overflow the stack. Call it before
     /// the first value is read, and only with something that grows the stack.
     pub fn disable_recursion_limit(&mut self) {
         self.limits_recursion = false;
-        if self.parser.span().end == 0 {
+        if !self.has_taken_input {
             self.parser = parser(Options::new().max_depth(usize::MAX));
         }
     }
@@ -100,6 +107,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
                 Ok(value) => return Ok(value),
                 Err(Halt::Error(error)) => return Err(error),
                 Err(Halt::NeedInput) => {
+                    self.has_taken_input = true;
                     let read = self.input.fill(self.parser.spare_capacity());
                     self.parser.accept(read);
                 }

@@ -100,3 +100,16 @@ fn a_deep_document_is_written_by_us_and_refused_to_others() {
         assert!(error.to_string().starts_with("recursion limit exceeded"));
     });
 }
+
+#[test]
+fn lifting_the_limit_after_a_failure_does_not_restart_in_the_middle_of_the_input() {
+    // The first read takes 4 KiB. Offsets counted from there would cut the `é` in two.
+    let start = format!("[\"é\",{}", "[".repeat(2000));
+    let input = format!("{start}{}  \"ab\"", " ".repeat(4096 - start.len()));
+    let mut deserializer = jsonreel::Deserializer::from_str(&input);
+    for _ in 0..2 {
+        let error = <&str as serde::Deserialize>::deserialize(&mut deserializer).unwrap_err();
+        assert_eq!(error.kind(), jsonreel::ErrorKind::DepthLimit);
+        deserializer.disable_recursion_limit();
+    }
+}
