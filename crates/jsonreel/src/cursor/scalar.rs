@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::Cursor;
+use crate::engine::nearest_float;
 use crate::error::{Error, ErrorKind, Result};
 use crate::tape::tag;
 
@@ -115,7 +116,7 @@ impl<'a> Cursor<'a> {
                 if !is_halfway && narrowed.is_finite() && narrowed.abs() > f32::MIN_POSITIVE {
                     return Ok(narrowed);
                 }
-                let value = fast_float2::parse::<f32, _>(self.source()).ok();
+                let value = nearest_float::<f32>(self.source().as_bytes());
                 value.filter(|value| value.is_finite()).ok_or_else(|| self.out_of_range("f32"))
             }
             _ => Err(self.wrong_type("a number")),

@@ -2,10 +2,11 @@
 
 use std::str::FromStr;
 
+use fast_float2::FastFloat;
 use serde::de::{self, Expected, Visitor};
 
 use super::node::Node;
-use crate::engine::lex_number;
+use crate::engine::{lex_number, nearest_float};
 use crate::error::{Error, Result};
 use crate::serde_support::RAW_VALUE;
 
@@ -41,9 +42,10 @@ impl<'t, 'de> Key<'t, 'de> {
         }
     }
 
-    fn float<T: FromStr + Copy + Into<f64>>(self, expected: &dyn Expected) -> Result<T> {
-        let value: T = self.parse(self.number(expected)?, expected)?;
-        if value.into().is_finite() { Ok(value) } else { Err(self.0.invalid_type(expected)) }
+    fn float<T: FastFloat + Into<f64>>(self, expected: &dyn Expected) -> Result<T> {
+        nearest_float::<T>(self.number(expected)?.as_bytes())
+            .filter(|&value| f64::is_finite(value.into()))
+            .ok_or_else(|| self.0.invalid_type(expected))
     }
 }
 

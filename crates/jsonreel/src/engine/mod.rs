@@ -23,6 +23,7 @@ use std::mem::MaybeUninit;
 use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
 pub(crate) use forget::SINK;
+pub(crate) use number::nearest::nearest_float;
 pub(crate) use number::scalar::lex as lex_number;
 pub(crate) use raw::{Appender, cold};
 use raw::{Run, Scratch, Stack};
@@ -50,7 +51,7 @@ pub(crate) struct Engine {
     scanner: Scanner,
     machine: Machine,
     stack: Stack,
-    /// Without it, each batch puts its scratch on the stack.
+    /// Only a reused parser has it. Otherwise each batch puts its scratch on the stack.
     scratch: Option<Box<Scratch>>,
     batch_size: usize,
 }

@@ -246,3 +246,31 @@ fn long_runs_of_numbers_are_all_converted() {
         accept(format!("[{}]", vec!["1"; count].join(",")));
     }
 }
+
+#[test]
+fn a_huge_exponent_makes_up_for_as_many_digits() {
+    let (count, zeros) = (1_000_000, "0".repeat(1_000_000));
+    // Halfway between 2^53 and the next double, where one far digit decides.
+    let tie = "9007199254740993";
+    for (text, expected) in [
+        (format!("0.{zeros}15e{}", count + 1), 1.5),
+        (format!("-25{zeros}E-{}", count + 1), -2.5),
+        (format!("0.{zeros}1e+{}", count - 49), 1e-50),
+        (format!("{tie}{zeros}e-{count}"), 9007199254740992.0),
+        (format!("{tie}{zeros}.1e-{count}"), 9007199254740994.0),
+        (format!("-0.{zeros}e{count}"), -0.0),
+        (format!("1e-1{zeros}"), 0.0f64),
+    ] {
+        with_root(&text, |number| {
+            assert_eq!(number.as_f64().unwrap().to_bits(), expected.to_bits());
+            assert_eq!(number.as_f32().unwrap().to_bits(), (expected as f32).to_bits());
+        });
+    }
+    // Below the normal range of an `f32`, the text is read again.
+    with_root(format!("0.{zeros}1e{}", count - 39), |number| {
+        assert_eq!(number.as_f32().unwrap(), 1e-40);
+    });
+    with_root(format!("1e1{zeros}"), |number| {
+        assert_eq!(number.as_f64().unwrap_err().kind(), ErrorKind::OutOfRange);
+    });
+}

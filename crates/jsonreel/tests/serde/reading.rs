@@ -142,3 +142,17 @@ fn floats_can_be_keys() {
         assert!(refusal::<BTreeMap<Level, u8>>(json).is_data());
     }
 }
+
+#[test]
+fn a_float_key_with_a_huge_exponent_is_rounded_like_a_value() {
+    #[derive(PartialEq, Eq, PartialOrd, Ord, Debug)]
+    struct Bits(u64);
+    impl<'de> Deserialize<'de> for Bits {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            f64::deserialize(from).map(|value| Bits(value.to_bits()))
+        }
+    }
+    let input = format!(r#"{{"0.{}15e1000001": null}}"#, "0".repeat(1_000_000));
+    let map: BTreeMap<Bits, ()> = from_str(&input).unwrap();
+    assert_eq!(map, BTreeMap::from([(Bits(1.5f64.to_bits()), ())]));
+}

@@ -1,6 +1,7 @@
 //! Validating and converting numbers: eight at a time where vectors can, one at a time otherwise.
 
 mod lanes;
+pub(super) mod nearest;
 mod powers;
 pub(super) mod scalar;
 pub(super) mod vector;

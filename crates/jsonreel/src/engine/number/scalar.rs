@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::BadNumber;
+use super::nearest::nearest_float;
 use crate::engine::raw::QueuedNumbers;
 use crate::tape::{Word, tag};
 
@@ -83,7 +84,7 @@ fn convert(text: &[u8]) -> Option<(u8, u64)> {
             let magnitude = number.mantissa as i64 as f64 / EXACT_POWERS[decimals];
             if negative { -magnitude } else { magnitude }
         }
-        _ => fast_float2::parse(text).ok()?,
+        _ => nearest_float(text)?,
     };
     Some((if number.is_integer { tag::OTHER_INTEGER } else { tag::F64 }, value.to_bits()))
 }
