@@ -2,7 +2,7 @@
 
 use crate::document::Document;
 use crate::engine::{BATCH_WORDS, Engine, Fault, MAX_LEN, Output, Problem, SINK};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernel::Kernel;
 use crate::memory;
 use crate::options::{Framing, Options};
@@ -105,9 +105,14 @@ impl Parser {
         *self = Parser::with_options(self.options);
     }
 
-    fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
+    /// Lends `work` empty buffers, and an engine that stands at offset `start`.
+    #[inline(always)]
+    fn with_engine(
+        &mut self,
+        start: usize,
+        work: impl FnOnce(&mut Engine, Output<'_>) -> Result<()>,
+    ) -> Result<()> {
         let Parser { options, is_reused, engine, words, strings, .. } = self;
-        let start = if input.starts_with(BOM) { BOM.len() } else { 0 };
         // An engine is too large to move for each small input, so one for a single input stays here.
         let mut only_now;
         let engine = match engine {
@@ -128,14 +133,17 @@ impl Parser {
         engine.restart_at(start);
         words.clear();
         strings.clear();
-        if tape == Tape::Discard {
-            words.push(SINK);
-        }
+        work(engine, Output { words, strings })
+    }
 
-        let mut run = || {
-            if input.len() > MAX_LEN {
-                return Err(Fault::new(Problem::TooLarge, 0));
+    fn run(&mut self, input: &[u8], tape: Tape) -> Result<()> {
+        let start = mark_len(input);
+        self.with_engine(start, |engine, Output { words, strings }| {
+            check_len(input)?;
+            if tape == Tape::Discard {
+                words.push(SINK);
             }
+            let explain = |fault| explain(fault, input);
             while engine.scanned() < input.len() {
                 if tape == Tape::Discard {
                     engine.forget_words(Output { words, strings }, usize::MAX);
@@ -144,17 +152,14 @@ impl Parser {
                     memory::reserve_by_progress(words, BATCH_WORDS, engine.scanned(), input.len());
                     memory::reserve_by_progress(strings, 0, engine.scanned(), input.len());
                 }
-                engine.advance(input, Output { words, strings })?;
+                engine.advance(input, Output { words, strings }).map_err(explain)?;
             }
-            engine.finish(input, Output { words, strings })
-        };
-        run().map_err(|fault| fault.to_error(input, Position::START.after(&input[..fault.offset])))
+            engine.finish(input, Output { words, strings }).map_err(explain)
+        })
     }
-}
 
-#[cfg(feature = "serde")]
-impl Parser {
     /// Parses all of `reader` as it arrives, so that a fault stops the reading.
+    #[cfg(feature = "serde")]
     pub(crate) fn parse_reader(&mut self, reader: &mut dyn std::io::Read) -> Result<Document<'_>> {
         use std::io::Read;
         const STEP: usize = 64 << 10;
@@ -165,41 +170,44 @@ impl Parser {
         text.clear();
         text.reserve(1 << 10);
         let mut has_more = read_more(&mut text)?;
-        let mut is_parsed = false;
-        if has_more {
-            let Parser { options, words, strings, .. } = self;
-            let mut engine =
-                Engine::new(Kernel::token_for(options.kernel)?, options, Framing::Single);
-            engine.restart_at(if text.starts_with(BOM) { BOM.len() } else { 0 });
-            words.clear();
-            strings.clear();
-            is_parsed = loop {
-                if engine.scanned() < text.len() {
-                    if engine.advance(&text, Output { words, strings }).is_err() {
-                        break false;
-                    }
-                } else if has_more {
-                    memory::make_room(&mut text, STEP);
-                    memory::make_room(words, BATCH_WORDS);
-                    has_more = read_more(&mut text)?;
-                    if text.len() > MAX_LEN {
-                        break false;
-                    }
-                } else {
-                    break engine.finish(&text, Output { words, strings }).is_ok();
+        self.with_engine(mark_len(&text), |engine, Output { words, strings }| {
+            loop {
+                while engine.scanned() < text.len() {
+                    let outcome = engine.advance(&text, Output { words, strings });
+                    outcome.map_err(|fault| explain(fault, &text))?;
                 }
-            };
-        }
-        // A short text is parsed here. So is a faulty one, again, with the context of its fault.
-        if !is_parsed {
-            if has_more {
-                read_more(&mut text)?;
+                if !has_more {
+                    let outcome = engine.finish(&text, Output { words, strings });
+                    return outcome.map_err(|fault| explain(fault, &text));
+                }
+                memory::make_room(&mut text, STEP);
+                memory::make_room(words, BATCH_WORDS);
+                has_more = read_more(&mut text)?;
+                check_len(&text)?;
             }
-            self.run(&text, Tape::Keep)?;
-        }
+        })?;
         self.text = text;
         Ok(Document::new(&self.text[..], &self.words[..], &self.strings[..]))
     }
+}
+
+/// The length of the byte order mark that `input` starts with, or 0.
+#[inline]
+fn mark_len(input: &[u8]) -> usize {
+    if input.starts_with(BOM) { BOM.len() } else { 0 }
+}
+
+#[inline]
+fn check_len(input: &[u8]) -> Result<()> {
+    if input.len() > MAX_LEN {
+        return Err(explain(Fault::new(Problem::TooLarge, 0), input));
+    }
+    Ok(())
+}
+
+#[cold]
+fn explain(fault: Fault, input: &[u8]) -> Error {
+    fault.to_error(input, Position::START.after(&input[..fault.offset]))
 }
 
 impl Default for Parser {
@@ -255,7 +263,7 @@ impl Document<'static> {
 }
 
 impl std::str::FromStr for Document<'static> {
-    type Err = crate::Error;
+    type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         Document::from_vec(text.into())

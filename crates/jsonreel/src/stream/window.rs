@@ -149,7 +149,7 @@ impl Window {
     pub(super) fn space(&mut self) -> &mut [u8] {
         let wanted = self.filled + self.read_size;
         let text = self.document.text.to_mut();
-        if text.len() < self.read_size || text.len() - self.filled < self.read_size / 2 {
+        if text.len() - self.filled < self.read_size / 2 {
             text.resize(wanted, 0);
         }
         let end = wanted.min(text.len());
