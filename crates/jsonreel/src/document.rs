@@ -77,7 +77,8 @@ impl<'a> Document<'a> {
     pub(crate) fn word(&self, index: usize) -> u64 {
         debug_assert!(index < self.words.len());
         // SAFETY: cursors start at a finished value, and move only by the widths and child counts
-        // that the engine wrote, which stay within that value.
+        // that the engine wrote, which stay within that value. A stream also reads unfinished
+        // ones, but only at entries that it has found to be on the tape.
         unsafe { *self.words.get_unchecked(index) }
     }
 
@@ -99,6 +100,7 @@ impl<'a> Document<'a> {
 fn validated(bytes: &[u8], span: Range<usize>) -> &str {
     debug_assert!(std::str::from_utf8(&bytes[span.clone()]).is_ok());
     // SAFETY: the engine wrote this span for these bytes. It validated the input as UTF-8, values
-    // start and end at ASCII bytes, and escapes decode to whole characters.
+    // start and end at ASCII bytes, and escapes decode to whole characters. A string whose start
+    // a stream has dropped is the exception, and is never read: see `stream::skip`.
     unsafe { std::str::from_utf8_unchecked(bytes.get_unchecked(span)) }
 }

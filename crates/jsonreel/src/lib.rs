@@ -54,3 +54,8 @@ pub use stream::FuturesIo;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use stream::{AsyncSource, DocumentStream, Stage1Pipeline};
 pub use stream::{Documents, Event, PushParser, StreamReader};
+
+/// Runs the example of the manual's page on documents.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/documents.md")]
+struct DocumentsPage;

@@ -96,7 +96,8 @@ pub enum Value<'a> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
-    // Invariant: `index` is the first word of a finished value or key of `document`.
+    // Invariant: `index` is the first word of a finished value or key of `document`. A stream
+    // also makes cursors on lone brackets, but never hands those out.
     pub(crate) document: &'a Document<'a>,
     pub(crate) index: usize,
 }

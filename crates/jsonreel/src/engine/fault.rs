@@ -1,4 +1,4 @@
-//! Explaining faults. Valid input never gets here.
+//! Explaining faults. Valid input gets here only if it stops inside a scalar, or has no value.
 //!
 //! An explanation depends only on the machine's state and on bytes up to the offending one, so
 //! it is the same on every kernel and however the input was cut up.

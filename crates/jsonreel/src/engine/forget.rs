@@ -65,7 +65,7 @@ impl Engine {
     }
 
     /// Treats the open string, if any, as having only just begun. It is still validated, but its
-    /// entry on the tape will be meaningless and must not be read. All input has been scanned.
+    /// entry on the tape will be meaningless and must not be read.
     pub(crate) fn forget_open_string(&mut self, strings: &mut Vec<u8>) {
         let scanned = self.scanned();
         let Some(string) = self.open_string() else { return };

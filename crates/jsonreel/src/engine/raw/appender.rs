@@ -42,9 +42,10 @@ impl<'a> Appender<'a> {
         }
     }
 
-    /// Appends `input[range]`.
+    /// Appends `input[range]`, which must exist: the fast path's sums then cannot wrap.
     #[inline(always)]
     pub(crate) fn copy(&mut self, input: &[u8], range: Range<usize>) {
+        debug_assert!(input.get(range.clone()).is_some());
         let len = range.len();
         self.reserve(len + STRIDE);
         // SAFETY: every copy stays within `len + STRIDE` bytes of its start, which were

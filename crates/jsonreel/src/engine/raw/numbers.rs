@@ -12,7 +12,8 @@ pub(in crate::engine) const GROUP: usize = 8;
 /// The most that a group reads before the end of a number.
 const REACH: usize = 24;
 
-/// A scalar's start is never the token after another's, so at most every other one is a number.
+/// The delimiter that ends a number is a token too, so at most every other token is a number.
+/// The extra group is for padding a short last one.
 const CAPACITY: usize = MAX_TOKENS.div_ceil(2) + GROUP;
 
 /// A number's start and end in the input.
@@ -34,7 +35,7 @@ impl NumberQueue {
     ///
     /// # Safety
     ///
-    /// Each number queued from a batch must be a token of its own.
+    /// `index` must count the numbers queued from this batch so far, each a token of its own.
     #[inline(always)]
     pub(super) unsafe fn write<const N: usize>(
         &mut self,

@@ -129,7 +129,7 @@ impl<'a> Run<'a> {
     /// The calling step must have consumed a token for each of them.
     #[inline(always)]
     unsafe fn queue<const N: usize>(&mut self, spans: [u32; N]) {
-        // SAFETY: the tape and the queue both have room for every token.
+        // SAFETY: the tape has room for every token, and `queued` counts this batch's numbers.
         unsafe {
             self.numbers.write(self.queued, spans, self.next_word);
             self.next_word = self.next_word.add(N);
