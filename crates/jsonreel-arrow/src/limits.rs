@@ -1,4 +1,4 @@
-//! The limits that `docs/tables.md` states.
+//! The limits that `docs/limits.md` states.
 
 /// Levels of nesting that get a type of their own. The row is the first.
 pub(crate) const MAX_NESTING: usize = 64;
@@ -14,6 +14,12 @@ pub(crate) const MAX_BATCH_CELLS: usize = 1 << 22;
 
 /// The cells of a list of structs in one row. Each `{}` in it takes a cell in every field.
 pub(crate) const MAX_LIST_CELLS: usize = 1 << 28;
+
+/// A whole table may have this many nulls, or [`MAX_NULLS_PER_VALUE`] if that allows more.
+pub(crate) const MAX_TABLE_NULLS: u64 = 1 << 28;
+
+/// Rows count as values, so a flat table of up to this many columns is never too sparse.
+pub(crate) const MAX_NULLS_PER_VALUE: u64 = 1_000;
 
 /// The text of one row. With [`MAX_BATCH_BYTES`], it keeps Arrow's 32-bit offsets in range.
 pub(crate) const MAX_ROW_BYTES: usize = 1 << 30;

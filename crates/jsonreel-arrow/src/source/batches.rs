@@ -6,6 +6,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 use super::Source;
 use super::input::Visit;
 use super::pass::{Pass, Quota};
+use super::sparseness::Sparseness;
 use crate::columns::TableBuilder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
@@ -54,6 +55,21 @@ impl Batches {
     /// If the format proved too narrow, the source and how many rows into it that was.
     pub(super) fn into_retry(self) -> Option<(Source, u64)> {
         self.must_widen.then_some((self.source, self.pass.rows))
+    }
+
+    /// Keeps every batch.
+    pub(super) fn read_table(&mut self) -> Result<Table> {
+        let (mut batches, mut sparseness) = (Vec::new(), Sparseness::default());
+        while let Some(batch) = self.next_batch()? {
+            if let Err(too_sparse) = sparseness.add(&batch) {
+                // A larger sample may turn wide structs into JSON text.
+                self.must_widen = self.can_widen;
+                self.pass.stop();
+                return Err(too_sparse);
+            }
+            batches.push(batch);
+        }
+        Ok(Table { format: self.format.clone(), batches })
     }
 
     /// The format being read.

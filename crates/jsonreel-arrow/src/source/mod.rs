@@ -7,6 +7,7 @@ mod pass;
 mod pipe;
 mod scan;
 mod sniffing;
+mod sparseness;
 mod split;
 mod workers;
 

@@ -70,12 +70,10 @@ impl Source {
     /// # Errors
     ///
     /// At the earliest fault. [Drift](ErrorKind::Drift) is one only if an input is a pipe.
+    /// A table of over 2²⁸ nulls, and over 1,000 for each value, is past a
+    /// [limit](ErrorKind::Limit).
     pub fn read_table(self) -> Result<Table> {
-        self.read_with(|batches| {
-            let format = batches.format().clone();
-            let batches = std::iter::from_fn(|| batches.next_batch().transpose());
-            Ok(Table { format, batches: batches.collect::<Result<_>>()? })
-        })
+        self.read_with(Batches::read_table)
     }
 
     /// Streams the batches to `consume`, with the format that sniffing every row would give.

@@ -176,3 +176,36 @@ fn a_list_of_sparse_structs_that_would_not_fit_in_memory_is_refused() {
     assert_eq!(fault(file(&text)).kind(), ErrorKind::Limit);
     assert_eq!(read(file(&text).column_type("v", ty("json"))).num_rows(), 1);
 }
+
+/// An object of `count` booleans, whose nulls take the least memory.
+fn flags(count: usize) -> String {
+    let members: Vec<_> = (0..count).map(|n| format!("\"k{n}\":true")).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+#[test]
+fn a_table_of_almost_only_nulls_is_refused_whole_but_read_in_batches() {
+    let text = flags(2000) + &"\n{}".repeat(140_000);
+    let source = || file(&text).sample(Sample::All);
+    let error = fault(source());
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert!(error.message().contains("too sparse"), "{error}");
+    assert_eq!(read(source().columns(["k7"])).num_rows(), 140_001);
+    let rows: usize = source().batches().unwrap().map(|batch| batch.unwrap().num_rows()).sum();
+    assert_eq!(rows, 140_001);
+}
+
+#[test]
+fn a_table_with_enough_values_may_have_any_number_of_nulls() {
+    let text = flags(2000) + &"\n{\"k0\":true,\"k1\":true}".repeat(140_000);
+    assert_eq!(file(text).read_table().unwrap().num_rows(), 140_001);
+}
+
+#[test]
+fn a_table_that_is_too_sparse_only_by_its_sample_is_widened() {
+    let wide = flags(1000);
+    let empty_rows = "{}\n".repeat(140_000);
+    let text = format!("{{\"a\":{wide},\"b\":{wide}}}\n{empty_rows}{{\"a\":1,\"b\":1}}");
+    assert_eq!(fault(pipe(&text)).kind(), ErrorKind::Limit);
+    assert_eq!(types(&read(file(&text)).format), "a: json, b: json");
+}
