@@ -32,9 +32,14 @@ pub(super) fn timestamp(value: Cursor, unit: TimeUnit, zone: &Tz) -> Option<i64>
 
 fn string(value: Cursor<'_>) -> Option<&str> {
     match value.value() {
-        Value::String(text) => Some(text),
+        Value::String(text) if !is_finer_than_nanoseconds(text) => Some(text),
         _ => None,
     }
+}
+
+fn is_finer_than_nanoseconds(text: &str) -> bool {
+    let fraction = text.bytes().skip_while(|&byte| byte != b'.').skip(1);
+    fraction.take_while(u8::is_ascii_digit).skip(9).any(|digit| digit != b'0')
 }
 
 fn in_units(nanoseconds: i128, unit: TimeUnit) -> Option<i64> {

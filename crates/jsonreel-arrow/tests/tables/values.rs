@@ -181,3 +181,13 @@ fn the_earliest_fault_wins() {
         assert_eq!((error.path(), error.line()), (Some("b"), Some(2)));
     }
 }
+
+#[test]
+fn digits_past_the_nanosecond_are_refused_unless_they_are_zeros() {
+    let reads = [(r#""01:02:03.1234567890""#, r#""01:02:03.123456789""#)];
+    check("time(ns)", &reads, &[r#""01:02:03.1234567891""#]);
+    let reads = [(r#""2026-01-31T01:00:00.5000000000+01:00""#, r#""2026-01-31T00:00:00.500""#)];
+    let just_after_midnight = [r#""2026-01-31T00:00:00.0000000001Z""#];
+    check("timestamp(ns)", &reads, &just_after_midnight);
+    check("date", &[], &just_after_midnight);
+}
