@@ -63,6 +63,15 @@ impl Expected {
         Box::new(Fault { problem, position: value.position(), path: Vec::new() })
     }
 
+    /// Why a sniffed column of JSON text, which could hold any value, has drifted.
+    fn basis(&self) -> &'static str {
+        match (&self.column_type, self.origin) {
+            (ColumnType::Json, Origin::EmptyObjects) => " from only empty objects",
+            (ColumnType::Json, Origin::WideIntegers) => " from integers too large for int64",
+            _ => "",
+        }
+    }
+
     fn fix(&self, found: Kind) -> &'static str {
         use ColumnType as Type;
         match (&self.column_type, found) {
@@ -159,8 +168,9 @@ impl Fault {
                     let message = format!("column \"{path}\" is {ty}, but found {text}");
                     (ErrorKind::Type, message, expected.fix(*kind))
                 } else {
+                    let basis = expected.basis();
                     let message =
-                        format!("column \"{path}\" was sniffed as {ty}, but found {text}");
+                        format!("column \"{path}\" was sniffed as {ty}{basis}, but found {text}");
                     (ErrorKind::Drift, message, WIDEN)
                 }
             }

@@ -110,3 +110,16 @@ fn drift_is_never_skipped_as_a_bad_line() {
     assert_eq!(fault(source).kind(), ErrorKind::Drift);
     assert!(rejects.lock().unwrap().is_empty());
 }
+
+#[test]
+fn drift_in_a_json_column_says_what_the_sample_held() {
+    for (sampled, later, basis) in [
+        ("{}", r#"{"k":1}"#, "from only empty objects"),
+        ("10000000000000000000", "0.5", "from integers too large for int64"),
+    ] {
+        let text = format!("{{\"v\":{sampled}}}\n{{\"v\":{later}}}\n");
+        let error = fault(pipe(text).sample(Sample::Rows(1)));
+        let expected = format!("column \"v\" was sniffed as json {basis}, but found {later}");
+        assert_eq!(error.message(), expected);
+    }
+}
