@@ -216,6 +216,9 @@ pub struct Convert {
     /// How to compress Parquet [default: snappy]
     #[arg(long, value_name = "CODEC")]
     pub compression: Option<Compression>,
+    /// Replace an existing output even if it has the inputs' extension
+    #[arg(long)]
+    pub force: bool,
     /// Leave the keys of null values out of JSON
     #[arg(long)]
     pub omit_nulls: bool,

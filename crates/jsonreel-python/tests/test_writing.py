@@ -121,3 +121,11 @@ def test_a_file_is_rewritten_from_itself_through_a_link_and_stays_private(save):
 def test_failures_say_why(data, destination, error, message):
     with pytest.raises(error, match=message):
         jsonreel.write(data, destination)
+
+
+def test_an_open_descriptor_is_appended_to(tmp_path):
+    log = tmp_path / "app.log"
+    log.write_text("earlier\n")
+    with log.open("a") as file:
+        jsonreel.write(pa.table({"a": [1]}), f"/dev/fd/{file.fileno()}")
+    assert log.read_text() == 'earlier\n{"a":1}\n'

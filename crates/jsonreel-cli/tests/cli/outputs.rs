@@ -15,6 +15,15 @@ fn the_output_may_be_the_input() {
 }
 
 #[test]
+fn a_forgotten_output_does_not_replace_the_last_input() {
+    let folder = Folder::new().with("a.ndjson", "{\"a\":1}\n").with("b.ndjson", "{\"a\":2}\n");
+    folder.run("convert a.ndjson b.ndjson").ends(2, "looks like an input");
+    assert_eq!(folder.read("b.ndjson"), "{\"a\":2}\n");
+    folder.run("convert a.ndjson b.ndjson --force").output();
+    assert_eq!(folder.read("b.ndjson"), "{\"a\":1}\n");
+}
+
+#[test]
 fn a_failure_leaves_files_as_they_were() {
     let bad = rows(60_000) + "{oops\n";
     let folder =

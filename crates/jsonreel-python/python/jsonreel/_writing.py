@@ -13,6 +13,9 @@ from pathlib import Path
 from . import _native
 from ._protocols import ArrowStream, StrPath, Writable
 
+# These may lead to a file that the shell opened for appending, which must not be replaced.
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd")
+
 
 def write(
     data: ArrowStream,
@@ -54,8 +57,9 @@ def _send(file: Writable, text: bytes) -> int:
 @contextmanager
 def _replacing(path: Path) -> Iterator[Writable]:
     """A new file that takes the place of `path` if the block succeeds."""
-    if path.exists() and not path.is_file():
-        with path.open("wb") as device:
+    is_descriptor = any(path.is_relative_to(prefix) for prefix in _DESCRIPTORS)
+    if is_descriptor or (path.exists() and not path.is_file()):
+        with path.open("ab") as device:
             yield device
         return
     path = path.resolve()
