@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::cursor::Cursor;
 use crate::document::Document;
-use crate::engine::{BATCH_WORDS, Engine, MAX_LEN, Output, SINK};
+use crate::engine::{Engine, MAX_LEN, Output, SINK};
 use crate::position::{BOM, Landmarks, Position};
 use crate::tape::Word;
 
@@ -149,7 +149,7 @@ impl Window {
     pub(super) fn space(&mut self) -> &mut [u8] {
         let wanted = self.filled + self.read_size;
         let text = self.document.text.to_mut();
-        if text.len() - self.filled < self.read_size / 2 {
+        if text.len() < self.read_size || text.len() - self.filled < self.read_size / 2 {
             text.resize(wanted, 0);
         }
         let end = wanted.min(text.len());
@@ -159,14 +159,8 @@ impl Window {
     /// Takes the first `count` bytes of [`space`](Self::space) as input.
     pub(super) fn commit(&mut self, count: usize) {
         let count = count.min(self.document.text.len() - self.filled);
-        if count >= self.read_size / 2 && self.read_size < READ_SIZES.end {
-            self.read_size *= 2;
-            // Room for a read after a long record, and for the densest batch, so that meeting
-            // either one late costs no allocation.
-            let Document { text, words, strings, .. } = &mut self.document;
-            text.to_mut().reserve(self.read_size);
-            words.to_mut().reserve(self.read_size.min(2 * BATCH_WORDS));
-            strings.to_mut().reserve(self.read_size / 2);
+        if count >= self.read_size / 2 {
+            self.read_size = READ_SIZES.end.min(self.read_size * 2);
         }
         self.filled += count;
         self.document.landmarks = Some(Landmarks::default());
