@@ -1,11 +1,5 @@
-//! Explaining faults. Valid input gets here only if it stops inside a scalar, or has no value.
-//!
-//! An explanation depends only on the machine's state and on bytes up to the offending one, so
-//! it is the same on every kernel and however the input was cut up.
+//! What can be wrong with an input, and how each fault is put to people.
 
-use super::number::scalar;
-use super::raw::{Level, Stack};
-use super::stage2::{Machine, State};
 use crate::error::{Error, ErrorKind};
 use crate::options::Framing;
 use crate::position::Position;
@@ -51,56 +45,6 @@ pub(crate) enum Expected {
 impl Fault {
     pub(crate) fn new(problem: Problem, offset: usize) -> Self {
         Fault { problem, offset, token_start: offset, valid_words: usize::MAX }
-    }
-
-    /// Why `machine` cannot go on with what is at `offset`, which may be the end of `input`.
-    #[cold]
-    pub(super) fn at_token(machine: &Machine, stack: &Stack, input: &[u8], offset: usize) -> Self {
-        let closer = stack.level().closer();
-        let expected = match (machine.state, closer) {
-            (State::InKey | State::InString, _) => {
-                let fault = Fault::new(Problem::Truncated, input.len());
-                return Fault { token_start: machine.string.start, ..fault };
-            }
-            (State::Child, b'}') => Expected::Key,
-            (State::Child | State::MemberValue, _) => Expected::Value,
-            (State::Colon, _) => Expected::Colon,
-            (State::AfterValue, Level::TOP) => Expected::End(machine.framing),
-            (State::AfterValue, _) => Expected::CommaOr(closer),
-        };
-        let problem = match input.get(offset) {
-            None if closer == Level::TOP => Problem::Empty,
-            None => Problem::Truncated,
-            Some(&byte)
-                if machine.state == State::Child && byte == closer && byte != Level::TOP =>
-            {
-                Problem::TrailingComma
-            }
-            Some(b'[' | b'{') if expected == Expected::Value => Problem::TooDeep(stack.depth()),
-            Some(_) if expected == Expected::Value => return Fault::in_scalar(input, offset),
-            Some(_) => Problem::Expected(expected),
-        };
-        Fault::new(problem, offset)
-    }
-
-    /// What is wrong with the number or literal at `start`, which is not known to be whole.
-    #[cold]
-    pub(super) fn in_scalar(input: &[u8], start: usize) -> Self {
-        let text = &input[start..];
-        let literal =
-            ["true", "false", "null"].into_iter().find(|word| word.as_bytes()[0] == text[0]);
-        let (problem, len) = match (literal, text[0]) {
-            (Some(word), _) => {
-                (Problem::Literal, word.bytes().zip(text).take_while(|(a, b)| a == *b).count())
-            }
-            (None, b'-' | b'0'..=b'9') => match scalar::lex(text) {
-                Ok(number) => (Problem::AfterNumber, number.len),
-                Err(index) => (Problem::MissingDigit, index),
-            },
-            (None, _) => (Problem::Expected(Expected::Value), 0),
-        };
-        let problem = if len == text.len() { Problem::Truncated } else { problem };
-        Fault { token_start: start, ..Fault::new(problem, start + len) }
     }
 
     /// Builds the public error. `position` is that of the fault, and `input` what it was found in.

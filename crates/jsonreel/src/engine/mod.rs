@@ -6,6 +6,7 @@
 mod backend;
 mod blocks;
 mod classify;
+mod diagnosis;
 mod escape;
 mod fault;
 mod forget;
