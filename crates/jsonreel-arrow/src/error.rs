@@ -181,6 +181,11 @@ impl Error {
         self
     }
 
+    /// Whichever of two faults in one text comes first. Without a position, `self` does.
+    pub(crate) fn or_earlier(self, other: Self) -> Self {
+        if other.offset() < self.offset() { other } else { self }
+    }
+
     pub(crate) fn skipping(mut self, line: Vec<u8>) -> Self {
         self.0.bad_line = Some(line);
         self

@@ -65,7 +65,8 @@ impl Sniffing {
             })
         };
         while let Some(batch) = std::task::ready!(self.scanner.poll_from(&mut read)) {
-            self.inference.merge(batch?);
+            let batch = batch.map_err(|fault| self.inference.earliest_fault(fault))?;
+            self.inference.merge(batch);
             self.inference.check_width()?;
         }
         Poll::Ready(Ok((self.inference.format()?, std::mem::take(&mut self.taken))))

@@ -120,6 +120,12 @@ impl Column {
     pub fn is_declared(&self) -> bool {
         self.origin == Origin::Declared
     }
+
+    /// Whether it was sniffed, but a field somewhere beneath it is declared.
+    pub(crate) fn is_partly_declared(&self) -> bool {
+        let has_declaration = |field: &Self| field.is_declared() || field.is_partly_declared();
+        !self.is_declared() && self.column_type.fields().iter().any(has_declaration)
+    }
 }
 
 impl PartialEq for Column {

@@ -220,14 +220,10 @@ impl fmt::Display for Format {
             write!(f, "\n  {name}{:padding$}  {}", "", column.column_type)?;
             if column.is_declared() {
                 f.write_str("  (declared)")?;
-            } else if has_declared_field(column) {
+            } else if column.is_partly_declared() {
                 f.write_str("  (partly declared)")?;
             }
         }
         Ok(())
     }
-}
-
-fn has_declared_field(column: &Column) -> bool {
-    column.column_type.fields().iter().any(|field| field.is_declared() || has_declared_field(field))
 }

@@ -69,6 +69,14 @@ impl Inference {
         Ok(format)
     }
 
+    /// `fault` stopped the sniffing, but a struct may have repeated a key before it.
+    pub(crate) fn earliest_fault(&self, fault: Error) -> Error {
+        match self.root.first_repeated_key(&self.root.columns()) {
+            Some(repeated) => fault.or_earlier(repeated.to_error()),
+            None => fault,
+        }
+    }
+
     /// Adds the columns of an earlier sample, which may have come from other rows.
     pub(crate) fn widen(mut self, earlier: &Self) -> Self {
         let later = mem::replace(&mut self.root, earlier.root.clone());
@@ -169,6 +177,8 @@ impl Sink for Sniffer {
 
     fn take(&mut self, framing: Framing) -> Option<Inference> {
         let batch = mem::take(&mut self.inference);
-        (batch.rows > 0).then_some(Inference { framing: Some(framing), ..batch })
+        // A row that failed is not counted, but what it showed is kept, whichever batch it is in.
+        let has_learnt = batch.rows > 0 || batch.root.len() > 0;
+        has_learnt.then_some(Inference { framing: Some(framing), ..batch })
     }
 }

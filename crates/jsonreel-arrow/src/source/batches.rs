@@ -10,6 +10,7 @@ use super::sparseness::Sparseness;
 use crate::columns::TableBuilder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
+use crate::format::column::Column;
 
 /// A whole table in memory; see [`Source::read_table`].
 #[derive(Clone, Debug)]
@@ -88,7 +89,7 @@ impl Batches {
                 Ok(batch) => return Ok(batch),
                 Err(error) => error,
             };
-            self.must_widen = self.can_widen && depends_on_sample(&error);
+            self.must_widen = self.can_widen && depends_on_sample(&error, &self.format);
             if self.must_widen || error.bad_line().is_none() {
                 self.pass.stop();
                 return Err(error);
@@ -99,12 +100,15 @@ impl Batches {
 }
 
 /// Whether sniffing more rows could change what becomes of the row at fault.
-fn depends_on_sample(error: &Error) -> bool {
+fn depends_on_sample(error: &Error, format: &Format) -> bool {
     match error.kind() {
-        // A struct with a repeated key may turn out to be JSON text.
-        ErrorKind::Drift | ErrorKind::DuplicateKey => true,
-        // A skipped row may have keys that would have been sniffed.
-        ErrorKind::Type => error.bad_line().is_some() && error.path().is_some(),
+        _ if error.path().is_none() => false,
+        // A struct with a repeated key, or a list with too many cells, may prove to be JSON text.
+        ErrorKind::Drift | ErrorKind::DuplicateKey | ErrorKind::Limit => true,
+        // So may the struct around a declared field. A skipped row may have keys to be sniffed.
+        ErrorKind::Type => {
+            error.bad_line().is_some() || format.columns().iter().any(Column::is_partly_declared)
+        }
         _ => false,
     }
 }

@@ -143,12 +143,15 @@ impl Source {
             Err(error) => return Err(fault.unwrap_or_else(|| self.explain(error))),
         };
         let repeated = format.check_no_repeated_keys().err().filter(|_| self.on_bad_line.is_none());
-        match (fault, repeated) {
-            (None, None) => Ok((format, can_widen)),
-            (None, Some(_)) if can_widen => self.sniff_rows(Quota::total(u64::MAX)),
-            (Some(fault), None) if self.choices.types.is_empty() => Err(fault),
-            (Some(fault), _) | (_, Some(fault)) => Err(self.first_fault(&format, quota, fault)),
-        }
+        let known = match (fault, repeated) {
+            (None, None) => return Ok((format, can_widen)),
+            (None, Some(_)) if can_widen => return self.sniff_rows(Quota::total(u64::MAX)),
+            (Some(fault), None) if self.choices.types.is_empty() => return Err(fault),
+            (Some(fault), Some(repeated)) => fault.or_earlier(self.blame_only_input(repeated)),
+            (None, Some(repeated)) => self.blame_only_input(repeated),
+            (Some(fault), None) => fault,
+        };
+        Err(self.first_fault(&format, quota, known))
     }
 
     fn survey(&mut self, quota: Quota) -> Result<Survey> {

@@ -123,3 +123,56 @@ fn drift_in_a_json_column_says_what_the_sample_held() {
         assert_eq!(error.message(), expected);
     }
 }
+
+/// The outcome of `source`, which must be the same from every sample and batch size.
+fn outcome_of_any_sample(source: impl Fn() -> Source) -> Result<String, String> {
+    let outcome = |sample, batch_bytes| {
+        let read = source().sample(sample).batch_bytes(batch_bytes).read_table();
+        read.map(|table| lines(&table)).map_err(|error| error.to_string())
+    };
+    let expected = outcome(Sample::All, 1 << 20);
+    for sample in [ONE, Sample::Rows(2), Sample::All] {
+        for batch_bytes in [1, 1 << 20] {
+            assert_eq!(outcome(sample, batch_bytes), expected, "{sample:?}, {batch_bytes}");
+        }
+    }
+    expected
+}
+
+#[test]
+fn the_earliest_repeated_key_of_a_row_is_named_from_any_sample() {
+    let clean = "{\"user\":{\"country\":\"PE\"},\"amount\":null}\n";
+    let nested = r#""user":{"country":1002,"country":"JP"}"#;
+    let outer = r#""amount":1,"amount":2"#;
+    for (first, second, path) in [(nested, outer, "user.country"), (outer, nested, "amount")] {
+        for before in ["", clean] {
+            let text = format!("{before}{{\"new\":1,{first},{second}}}\noops");
+            let error = outcome_of_any_sample(|| file(&text)).unwrap_err();
+            assert!(error.starts_with(&format!("key \"{path}\" is given twice")), "{error}");
+            assert_eq!(sniff(text.as_bytes(), Sample::All).unwrap_err().to_string(), error);
+            assert_eq!(pipe(&text).into_format().unwrap_err().to_string(), error);
+        }
+    }
+}
+
+#[test]
+fn a_skipped_object_counts_in_sniffing_even_when_it_is_alone_in_its_batch() {
+    let text = "{\"a\":1}\n{\"b\":1,\"b\":2}\n{\"a\":2}\n";
+    let read = outcome_of_any_sample(|| skipping(file(text)).0);
+    assert_eq!(read.unwrap(), "{\"a\":1,\"b\":null}\n{\"a\":2,\"b\":null}\n");
+}
+
+#[test]
+fn a_declared_field_of_what_proves_not_to_be_a_struct_is_refused_from_any_sample() {
+    let text = "{\"s\":{\"x\":1}}\n{\"s\":{\"x\":300}}\n{\"s\":1}\n";
+    let error = outcome_of_any_sample(|| file(text).column_type("s.x", ty("int8"))).unwrap_err();
+    assert!(error.starts_with("there is no column \"s.x\""), "{error}");
+}
+
+#[test]
+fn a_list_that_has_too_many_cells_only_by_its_sample_is_widened() {
+    let members: Vec<_> = (0..1000).map(|n| format!("\"k{n}\":1")).collect();
+    let (wide, empty) = (members.join(","), "{},".repeat(270_000));
+    let text = format!("{{\"v\":[{{{wide}}}]}}\n{{\"v\":[{empty}{{}}]}}\n{{\"v\":1}}");
+    assert_eq!(types(&read(file(text).sample(ONE)).format), "v: json");
+}
