@@ -55,6 +55,10 @@ avx512:
 fuzz seconds="600" *targets:
     fuzz/run "$@"
 
+# Time lookups and failed reads beside serde_json and simdjson
+bench-lookups *arguments:
+    cargo run {{ benches }} --features lookups --bin lookups -- "$@"
+
 # Time serde reading and writing beside serde_json and sonic-rs
 bench-serde *arguments: build-sonic
     cargo run {{ benches }} --features serde-peers --bin serde -- "$@"
@@ -90,6 +94,6 @@ bench-python *arguments:
 bench-spark *arguments:
     python3 {{ quote(justfile_directory() / "benches/python/spark_read.py") }} "$@"
 
-# Check that limits refuse quickly and that growth is linear, and time lookups; Linux only
+# Check that limits refuse quickly and that growth is linear; Linux only
 growth *arguments:
     cargo run {{ benches }} --features growth --bin growth -- "$@"

@@ -6,7 +6,7 @@ use std::process::Command;
 
 fn main() {
     println!("cargo::rerun-if-changed=src/simdjson.cpp");
-    println!("cargo::rerun-if-changed=src/bin/growth/lookups.cpp");
+    println!("cargo::rerun-if-changed=src/bin/lookups/lookups.cpp");
     println!("cargo::rerun-if-env-changed=SIMDJSON_DIR");
     println!("cargo::rustc-check-cfg=cfg(simdjson)");
 
@@ -28,7 +28,7 @@ fn main() {
         .flag_if_supported("-march=native")
         .include(prefix.join("include"))
         .file("src/simdjson.cpp")
-        .file("src/bin/growth/lookups.cpp")
+        .file("src/bin/lookups/lookups.cpp")
         .compile("simdjson_shim");
     println!("cargo::rustc-link-search=native={}", lib.display());
     println!("cargo::rustc-link-lib=simdjson");

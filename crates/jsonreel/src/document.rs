@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::position::{Landmarks, Position};
+use crate::aids::{Landmarks, LazyAids};
+use crate::position::Position;
 
 /// A parsed, fully validated JSON document. Read it through [`root`](Self::root).
 ///
@@ -27,8 +28,8 @@ pub struct Document<'a> {
     pub(crate) strings: Cow<'a, [u8]>,
     /// The position of the first byte of `text`.
     pub(crate) origin: Position,
-    /// Absent in an arena, where nothing would free them.
-    pub(crate) landmarks: Option<Landmarks>,
+    /// Invariant: whoever changes `text` or `words` tells them.
+    pub(crate) aids: LazyAids,
 }
 
 impl<'a> Document<'a> {
@@ -43,7 +44,7 @@ impl<'a> Document<'a> {
             words: words.into(),
             strings: strings.into(),
             origin: Position::START,
-            landmarks: Some(Landmarks::default()),
+            aids: LazyAids::new(),
         }
     }
 
@@ -54,7 +55,7 @@ impl<'a> Document<'a> {
             words: self.words.into_owned().into(),
             strings: self.strings.into_owned().into(),
             origin: self.origin,
-            landmarks: self.landmarks,
+            aids: self.aids,
         }
     }
 
@@ -65,8 +66,8 @@ impl<'a> Document<'a> {
 
     /// The position of an offset of `text`.
     pub(crate) fn position_of(&self, offset: usize) -> Position {
-        match &self.landmarks {
-            Some(landmarks) => landmarks.locate(self.origin, &self.text, offset),
+        match (offset >= Landmarks::WORTHWHILE_FROM).then(|| self.aids.get()).flatten() {
+            Some(aids) => aids.landmarks.locate(self.origin, &self.text, offset),
             None => self.origin.after(&self.text[..offset]),
         }
     }

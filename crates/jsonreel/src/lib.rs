@@ -13,6 +13,7 @@
 //! grammar and writes a tape of 64-bit words. Every interface reads that tape, so all of them
 //! accept the same inputs and report the same faults.
 
+mod aids;
 mod cursor;
 #[cfg(feature = "serde")]
 pub mod de;

@@ -30,6 +30,7 @@ impl Pointer {
     }
 
     /// The array index that a segment stands for: digits, with no leading zero.
+    #[inline]
     pub fn index(segment: &str) -> Option<usize> {
         let is_canonical = segment == "0" || segment.starts_with(|c| matches!(c, '1'..='9'));
         segment.parse().ok().filter(|_| is_canonical)
@@ -37,6 +38,7 @@ impl Pointer {
 }
 
 /// The decoded segments of a pointer, without allocating unless one has an escape.
+#[inline]
 pub(crate) fn segments(pointer: &str) -> Result<impl Iterator<Item = Cow<'_, str>>> {
     let invalid = |hint| {
         Err(Error::new(ErrorKind::InvalidPointer, format!("invalid pointer {pointer:?}"))
@@ -45,10 +47,13 @@ pub(crate) fn segments(pointer: &str) -> Result<impl Iterator<Item = Cow<'_, str
     if !pointer.is_empty() && !pointer.starts_with('/') {
         return invalid("a pointer is empty or starts with '/'");
     }
-    if pointer.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+    let has_escapes = pointer.bytes().any(|byte| byte == b'~');
+    if has_escapes && pointer.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
         return invalid("write '~' as ~0, and '/' in a key as ~1");
     }
-    Ok(pointer.split('/').skip(1).map(|segment| match segment.contains('~') {
+    // Segments are short: searching for a list of characters starts up faster than for one.
+    let segments = pointer.get(1..).into_iter().flat_map(|rest| rest.split(['/']));
+    Ok(segments.map(move |segment| match has_escapes && segment.contains('~') {
         true => segment.replace("~1", "/").replace("~0", "~").into(),
         false => segment.into(),
     }))

@@ -45,30 +45,3 @@ impl fmt::Display for Position {
         write!(f, "line {}, column {}", self.line, self.column)
     }
 }
-
-/// The position of every [`STEP`](Self::STEP)th byte of a text, built when it is first needed.
-///
-/// Without it, a program that probes each of many values for a type or key that it may lack
-/// would count lines from the top for every failed read.
-#[derive(Clone, Default)]
-pub(crate) struct Landmarks(std::sync::OnceLock<Box<[Position]>>);
-
-impl Landmarks {
-    const STEP: usize = 2048;
-
-    /// The position of `offset` in `text`, which starts at `origin`.
-    pub(crate) fn locate(&self, origin: Position, text: &[u8], offset: usize) -> Position {
-        let passed = offset / Self::STEP;
-        let landmark = match passed.checked_sub(1) {
-            None => origin,
-            Some(index) => self.0.get_or_init(|| {
-                let advance = |position: &mut Position, step| {
-                    *position = position.after(step);
-                    Some(*position)
-                };
-                text.chunks_exact(Self::STEP).scan(origin, advance).collect()
-            })[index],
-        };
-        landmark.after(&text[passed * Self::STEP..offset])
-    }
-}

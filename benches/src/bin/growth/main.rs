@@ -1,7 +1,6 @@
-//! Checks that input past a limit is refused quickly and that growth is linear, and times lookups.
+//! Checks that input past a limit is refused quickly and that growth is linear.
 
 mod child;
-mod lookups;
 mod refusals;
 mod shapes;
 
@@ -10,10 +9,10 @@ use jsonreel_benches::machine;
 
 use crate::child::Runner;
 
-/// Check that limits refuse quickly and that time and memory grow linearly, and time lookups.
+/// Check that limits refuse quickly and that time and memory grow linearly.
 #[derive(argh::FromArgs)]
 struct Arguments {
-    /// run only the rows whose name contains this, such as "refuse", "grow", "lookup" or "table"
+    /// run only the rows whose name contains this, such as "refuse", "grow" or "table"
     #[argh(option, short = 'f', default = "String::new()")]
     filter: String,
     /// run one job in this process, and print its cost
@@ -26,11 +25,10 @@ fn main() -> Result<()> {
     if let Some(name) = job {
         return child::serve(&name, refusals::jobs().chain(shapes::jobs()));
     }
-    println!("{}\n{}\n", machine::describe(), machine::versions(&["serde_json", "arrow-array"]));
+    println!("{}\n{}\n", machine::describe(), machine::versions(&["arrow-array"]));
     let mut runner = Runner { filter, failures: Vec::new() };
     println!("{}", refusals::check(&mut runner));
     println!("{}", shapes::check(&mut runner));
-    println!("{}", lookups::compare(&runner.filter)?);
     ensure!(runner.failures.is_empty(), "{}", runner.failures.join("\n"));
     Ok(())
 }

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 
 use super::Cursor;
+use crate::aids::LazyAids;
 use crate::document::Document;
 use crate::tape;
 
@@ -15,7 +16,7 @@ impl Cursor<'_> {
     }
 
     /// Copies the value into an arena: the cheap way to keep many records of a stream. Positions
-    /// count from its first byte.
+    /// count from its first byte. The copy builds no indexes, so its lookups always walk.
     ///
     /// ```
     /// let arena = jsonreel::Bump::new();
@@ -30,7 +31,9 @@ impl Cursor<'_> {
         let words = arena.alloc_slice_copy(self.words());
         let strings = &*arena.alloc_slice_copy(self.detach(words));
         let text = &*arena.alloc_slice_copy(self.source().as_bytes());
-        arena.alloc(Document { landmarks: None, ..Document::new(text, &*words, strings) }).root()
+        arena
+            .alloc(Document { aids: LazyAids::never(), ..Document::new(text, &*words, strings) })
+            .root()
     }
 
     fn words(&self) -> &[u64] {

@@ -1,7 +1,7 @@
 //! Moving from a container to its children.
 
 use super::{Cursor, Elements, Members};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::pointer::{self, Pointer};
 use crate::tape::tag;
 
@@ -63,21 +63,20 @@ impl<'a> Cursor<'a> {
     }
 
     /// The value of `key`, or `None` if this is not an object or lacks it. Of a repeated key, the
-    /// last. It takes time in proportion to the object's members.
+    /// last.
+    ///
+    /// It walks the object's members. If lookups keep walking an object of over 64 members, the
+    /// document builds a hash index of it, and from then on each takes constant time.
+    ///
+    /// ```
+    /// let doc = jsonreel::Document::parse(br#"{"a": 1, "a": 2}"#)?;
+    /// assert_eq!(doc.root().find("a").map(|value| value.source()), Some("2"));
+    /// assert!(doc.root().find("b").is_none());
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     #[inline]
     pub fn find(self, key: &str) -> Option<Cursor<'a>> {
-        if self.word().tag() != tag::OBJECT {
-            return None;
-        }
-        let mut found = None;
-        for (name, value) in Members::of(self) {
-            // Most keys differ in length, and most of the rest at one end.
-            let ends = |text: &str| (text.bytes().next(), text.bytes().next_back());
-            if name.len() == key.len() && ends(name) == ends(key) && name == key {
-                found = Some(value);
-            }
-        }
-        found
+        if self.word().tag() == tag::OBJECT { self.member(key) } else { None }
     }
 
     /// [`find`](Self::find), for a key that must be there.
@@ -90,29 +89,20 @@ impl<'a> Cursor<'a> {
         self.find(key).ok_or_else(|| self.no_key(key))
     }
 
-    #[cold]
-    fn no_key(self, key: &str) -> Error {
-        match self.word().tag() {
-            tag::OBJECT => self.error(ErrorKind::NotFound, format!("no key {key:?} in the object")),
-            _ => self.wrong_type(&format!("an object with key {key:?}")),
-        }
-    }
-
-    /// The element at `index`. It takes time in proportion to `index`, so iterate with
-    /// [`elements`](Self::elements) to visit them all.
+    /// The element at `index`.
+    ///
+    /// It walks the elements before that one. If lookups keep walking far into an array, the
+    /// document builds an index of it, and from then on each takes constant time.
     ///
     /// # Errors
     ///
     /// If the value is not an array, or is too short.
     #[inline]
     pub fn at(self, index: usize) -> Result<Cursor<'a>> {
-        self.elements()?.nth(index).ok_or_else(|| self.no_element(&index))
-    }
-
-    #[cold]
-    fn no_element(self, index: &dyn std::fmt::Debug) -> Error {
-        let message = format!("no element {index:?} in the array of {}", self.children());
-        self.error(ErrorKind::NotFound, message)
+        match self.word().tag() {
+            tag::ARRAY => self.element(index).ok_or_else(|| self.no_element(&index)),
+            _ => Err(self.wrong_type("an array")),
+        }
     }
 
     /// The value that an RFC 6901 pointer such as `/users/0/name` leads to from here.
@@ -128,10 +118,7 @@ impl<'a> Cursor<'a> {
                 Some(index) => cursor.at(index),
                 None => Err(cursor.no_element(&segment)),
             },
-            _ => {
-                let message = format!("no {segment:?} in {}", cursor.kind());
-                Err(cursor.error(ErrorKind::NotFound, message))
-            }
+            _ => Err(cursor.no_children(&segment)),
         })
     }
 }

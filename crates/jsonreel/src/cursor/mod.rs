@@ -1,9 +1,11 @@
 //! Reading a tape: a [`Cursor`] stands on one value.
 
 mod copy;
+mod failure;
 mod iter;
 mod lookup;
 mod scalar;
+mod search;
 
 use std::fmt;
 use std::ops::Range;
@@ -12,7 +14,6 @@ pub use iter::{Elements, Members};
 
 use crate::document::Document;
 use crate::engine::lex_number;
-use crate::error::{Error, ErrorKind};
 use crate::position::Position;
 use crate::tape::{self, Word, tag};
 
@@ -41,19 +42,23 @@ impl Kind {
             _ => Kind::Number,
         }
     }
-}
 
-/// Reads as a noun phrase: `an array`.
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+    fn phrase(self) -> &'static str {
+        match self {
             Kind::Null => "null",
             Kind::Bool => "a boolean",
             Kind::Number => "a number",
             Kind::String => "a string",
             Kind::Array => "an array",
             Kind::Object => "an object",
-        })
+        }
+    }
+}
+
+/// Reads as a noun phrase: `an array`.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.phrase())
     }
 }
 
@@ -80,7 +85,8 @@ pub enum Value<'a> {
     Object(Members<'a>),
 }
 
-/// A value in a document. It is two words, `Copy`, and reading it allocates nothing.
+/// A value in a document. It is two words and `Copy`. A read that succeeds allocates nothing,
+/// but for the indexes that lookups in large containers build.
 ///
 /// A failed read says what was found, what was wanted and where:
 ///
@@ -257,32 +263,6 @@ impl<'a> Cursor<'a> {
         let end = self.index + word.offset() - 2;
         let (start, children) = tape::unpair(self.document.words[end + 1]);
         (Word(self.document.words[end]), start, children)
-    }
-
-    #[cold]
-    fn error(self, kind: ErrorKind, message: String) -> Error {
-        Error::new(kind, message).at(self.position())
-    }
-
-    #[cold]
-    fn wrong_type(self, wanted: &str) -> Error {
-        let message = match self.kind() {
-            found @ (Kind::Null | Kind::Array | Kind::Object) => {
-                format!("expected {wanted}, found {found}")
-            }
-            found => format!("expected {wanted}, found {found} {}", self.excerpt()),
-        };
-        self.error(ErrorKind::WrongType, message)
-    }
-
-    /// The start of a scalar's source, for a message.
-    fn excerpt(self) -> String {
-        const SHOWN: usize = 40;
-        let source = self.source();
-        let shown = &source[..source.floor_char_boundary(SHOWN)];
-        let dots = if shown.len() < source.len() { "..." } else { "" };
-        // JSON allows DEL and the C1 controls in a string, and terminals obey them.
-        shown.replace(char::is_control, "\u{FFFD}") + dots
     }
 }
 

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::Cursor;
 use crate::engine::nearest_float;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::tape::tag;
 
 macro_rules! integer_reads {
@@ -121,10 +121,5 @@ impl<'a> Cursor<'a> {
             }
             _ => Err(self.wrong_type("a number")),
         }
-    }
-
-    #[cold]
-    pub(crate) fn out_of_range(self, name: &str) -> Error {
-        self.error(ErrorKind::OutOfRange, format!("{} is out of range for {name}", self.excerpt()))
     }
 }

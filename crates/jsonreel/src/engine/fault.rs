@@ -1,5 +1,8 @@
 //! What can be wrong with an input, and how each fault is put to people.
 
+use std::borrow::Cow;
+use std::fmt;
+
 use crate::error::{Error, ErrorKind};
 use crate::options::Framing;
 use crate::position::Position;
@@ -130,13 +133,13 @@ impl Fault {
 impl Expected {
     fn to_error(self, byte: u8) -> Error {
         let starts_value = b"{[\"-tfn".contains(&byte) || byte.is_ascii_digit();
-        let (wanted, hint) = match self {
+        let (wanted, hint): (Cow<str>, _) = match self {
             Expected::Value => ("a value".into(), None),
             Expected::Key => {
                 ("a key".into(), byte.is_ascii_alphanumeric().then_some("keys need double quotes"))
             }
             Expected::Colon => ("':' after key".into(), None),
-            Expected::CommaOr(closer) => (format!("',' or '{}'", char::from(closer)), None),
+            Expected::CommaOr(closer) => (format!("',' or '{}'", char::from(closer)).into(), None),
             Expected::End(Framing::Single) => (
                 "the end of the input".into(),
                 starts_value.then_some(
@@ -161,15 +164,15 @@ impl Expected {
 }
 
 /// Names a byte without letting it reach a terminal raw.
-fn describe(byte: u8) -> String {
-    match byte {
-        b'\n' | b'\r' => "line break".into(),
-        b'\t' => "tab".into(),
-        b'\'' => "a single quote".into(),
-        b' '..=b'~' => format!("'{}'", char::from(byte)),
-        _ if byte.is_ascii() => format!("control character 0x{byte:02X}"),
-        _ => format!("byte 0x{byte:02X}"),
-    }
+fn describe(byte: u8) -> impl fmt::Display {
+    fmt::from_fn(move |f| match byte {
+        b'\n' | b'\r' => f.write_str("line break"),
+        b'\t' => f.write_str("tab"),
+        b'\'' => f.write_str("a single quote"),
+        b' '..=b'~' => write!(f, "'{}'", char::from(byte)),
+        _ if byte.is_ascii() => write!(f, "control character 0x{byte:02X}"),
+        _ => write!(f, "byte 0x{byte:02X}"),
+    })
 }
 
 /// What people usually meant by a byte that has no place outside a string.

@@ -102,8 +102,7 @@ impl Engine {
     #[inline]
     pub(crate) fn finish(&mut self, input: &[u8], output: Output<'_>) -> Result<(), Fault> {
         let (Machine { state, framing, .. }, depth) = (&self.machine, self.stack.depth());
-        let (state, framing) = (*state, *framing);
-        if depth == 0 && state == State::AfterValue && self.scanner.unfinished_scalar.is_none() {
+        if depth == 0 && *state == State::AfterValue && self.scanner.unfinished_scalar.is_none() {
             return Ok(());
         }
         // Inside a container, a number that touches the end may have been cut short.
@@ -112,7 +111,7 @@ impl Engine {
         }
         let offset = self.scanner.unfinished_scalar.unwrap_or(input.len());
         let fault = Fault::at_token(&self.machine, &self.stack, input, offset);
-        if fault.problem == Problem::Empty && framing != Framing::Single {
+        if fault.problem == Problem::Empty && *framing != Framing::Single {
             return Ok(());
         }
         // The vector screen needs the byte after an invalid one.
@@ -200,13 +199,13 @@ impl Engine {
             #[inline(always)]
             |run| machine.run(simd, run, input, strings),
             |numbers| {
-                let any = numbers.len() > 0;
-                any.then(|| {
-                    simd.enter(
-                        #[inline(always)]
-                        || simd.convert_numbers(numbers),
-                    )
-                })?
+                if numbers.len() == 0 {
+                    return None;
+                }
+                simd.enter(
+                    #[inline(always)]
+                    || simd.convert_numbers(numbers),
+                )
             },
         );
 

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::cursor::Cursor;
 use crate::document::Document;
 use crate::engine::{Engine, MAX_LEN, Output, SINK};
-use crate::position::{BOM, Landmarks, Position};
+use crate::position::{BOM, Position};
 use crate::tape::Word;
 
 /// Reads start small, for the sake of small inputs, and double while the source fills them.
@@ -61,7 +61,8 @@ impl Window {
 
     /// The input up to `end`, and the buffers for the engine to append to.
     pub(super) fn for_engine(&mut self, end: usize) -> (&[u8], Output<'_>) {
-        let Document { text, words, strings, .. } = &mut self.document;
+        let Document { text, words, strings, aids, .. } = &mut self.document;
+        aids.tape_changed();
         (&text[..end.min(MAX_LEN)], Output { words: words.to_mut(), strings: strings.to_mut() })
     }
 
@@ -163,7 +164,7 @@ impl Window {
             self.read_size = READ_SIZES.end.min(self.read_size * 2);
         }
         self.filled += count;
-        self.document.landmarks = Some(Landmarks::default());
+        self.document.aids.text_changed();
     }
 
     /// No more input will come. What follows `filled` must not pass for the end of a number.
@@ -193,7 +194,7 @@ impl Window {
             return;
         }
         self.drop_read_words(engine);
-        engine.forget_input(self.document.words.to_mut(), count);
+        engine.forget_input(self.output().words, count);
 
         // Count each line once, and the last thing handed out before its text goes.
         let new_start = self.in_stream(count);
@@ -202,7 +203,7 @@ impl Window {
         let from = if (origin.offset..=new_start).contains(&known.offset) { known } else { origin };
         self.document.origin =
             from.after(&self.input()[(from.offset - origin.offset) as usize..count]);
-        self.document.landmarks = Some(Landmarks::default());
+        self.document.aids.text_changed();
 
         let Document { text, words, strings, .. } = &mut self.document;
         let text = text.to_mut();

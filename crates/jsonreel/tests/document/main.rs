@@ -11,6 +11,7 @@ mod field_reports;
 mod guard_pages;
 mod kernels;
 mod large;
+mod lookups;
 mod memory;
 mod numbers;
 mod properties;

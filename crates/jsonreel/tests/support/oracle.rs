@@ -209,15 +209,21 @@ impl Reader<'_> {
 fn check_array_lookup(array: Cursor) {
     let len = array.elements().unwrap().count();
     assert_eq!(array.len().unwrap(), len);
-    if let Some(last) = array.elements().unwrap().last() {
-        assert_eq!(array.at(len - 1).unwrap().span(), last.span());
+    let elements: Vec<_> = array.elements().unwrap().collect();
+    for index in (0..len).rev().cycle().take(lookups_among(len)) {
+        assert_eq!(array.at(index).unwrap().span(), elements[index].span(), "element {index}");
     }
+}
+
+/// Enough for a large container to be walked at first, and indexed in the end.
+fn lookups_among(len: usize) -> usize {
+    if len > 16 { 48 } else { len }
 }
 
 fn check_object_lookup(object: Cursor) {
     assert_eq!(object.len().unwrap(), object.members().unwrap().count());
     let last_of_each: HashMap<_, _> = object.members().unwrap().collect();
-    for (key, _) in object.members().unwrap().take(8) {
+    for (key, _) in object.members().unwrap().cycle().take(lookups_among(object.len().unwrap())) {
         assert_eq!(object.get(key).unwrap().span(), last_of_each[key].span(), "key {key:?}");
     }
 }

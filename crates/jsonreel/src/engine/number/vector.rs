@@ -37,13 +37,13 @@ pub(in crate::engine) fn convert_all<S: Simd>(
         while queue.len() > 0 {
             let groups = &mut queue.take_groups(GROUPS);
             let rare = if is_first_pass { (groups.len() * GROUP / RARITY) as u32 } else { 0 };
-            let (mut over_8, mut over_16) = (0, 0);
+            let (mut any_over_8, mut over_16) = (false, 0);
             for group in 0..groups.len() {
                 let lengths = lengths(s, groups, group);
-                over_8 += s.sign_bits(s.sub(s.splat(8), lengths)).count_ones();
+                any_over_8 |= s.sign_bits(s.sub(s.splat(8), lengths)) != 0;
                 over_16 += s.sign_bits(s.sub(s.splat(16), lengths)).count_ones();
             }
-            let unsettled = if over_8 == 0 {
+            let unsettled = if !any_over_8 {
                 convert::<S, 1>(s, groups, rare)
             } else if over_16 <= rare {
                 convert::<S, 2>(s, groups, rare)
