@@ -10,7 +10,7 @@ use arrow_schema::SchemaRef;
 use futures_core::Stream;
 use tokio::io::{AsyncRead, AsyncReadExt, Chain, ReadBuf};
 
-use crate::columns::TableBuilder;
+use crate::builders::TableBuilder;
 use crate::error::Result;
 use crate::format::Format;
 use crate::reader::{Sniffing, decoder};

@@ -7,6 +7,7 @@ use arrow_schema::ArrowError;
 use jsonreel::Position;
 
 use crate::compression::Corrupt;
+use crate::quoting::printable;
 
 /// A result whose error is this crate's [`Error`] unless stated.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -268,26 +269,5 @@ impl From<ArrowError> for Error {
 impl From<Error> for ArrowError {
     fn from(error: Error) -> Self {
         Self::ExternalError(Box::new(error))
-    }
-}
-
-/// Escapes control characters, so that text from the input cannot drive a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() {
-            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
-
-/// The start of `text`, short enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
     }
 }

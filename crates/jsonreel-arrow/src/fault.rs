@@ -2,9 +2,10 @@
 
 use jsonreel::{Cursor, Kind, Position, Value};
 
-use crate::error::{Error, ErrorKind, excerpt};
-use crate::format::column::{ColumnType, Origin};
+use crate::column::{ColumnType, Origin};
+use crate::error::{Error, ErrorKind};
 use crate::limits::MAX_LIST_CELLS;
+use crate::quoting::excerpt;
 
 const WIDEN: &str = "sniff all rows, or declare the column's type";
 

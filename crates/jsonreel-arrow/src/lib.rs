@@ -30,7 +30,8 @@
 mod allocator;
 #[cfg(feature = "tokio")]
 mod async_reader;
-mod columns;
+mod builders;
+mod column;
 mod compression;
 mod encode;
 mod error;
@@ -41,18 +42,20 @@ mod infer;
 mod keys;
 mod limits;
 mod numbers;
+mod quoting;
 mod reader;
 mod sample;
+mod saved;
 mod scanner;
 mod source;
 
 #[cfg(feature = "tokio")]
 pub use self::async_reader::{AsyncReader, decode_async, sniff_async};
+pub use self::column::{Column, ColumnType};
 pub use self::compression::decompress;
 pub use self::encode::{Encoder, encode};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::format::Format;
-pub use self::format::column::{Column, ColumnType};
 pub use self::framing::Framing;
 pub use self::infer::Inference;
 pub use self::reader::{Reader, Rewound, decode, sniff};

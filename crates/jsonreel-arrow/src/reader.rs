@@ -6,7 +6,7 @@ use std::task::Poll;
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use crate::columns::TableBuilder;
+use crate::builders::TableBuilder;
 use crate::error::Result;
 use crate::format::Format;
 use crate::infer::{Inference, Sniffer};

@@ -1,23 +1,24 @@
 //! Writes batches as rows that `decode` reads back equal.
 
+mod copy;
 mod nested;
 mod object;
+mod refusal;
 mod scalar;
 mod text;
+mod values;
 
 use std::io::Write;
-use std::ops::Range;
 
-use arrow_array::{Array, RecordBatch};
-use arrow_buffer::NullBuffer;
-use arrow_schema::{DataType, Field};
+use arrow_array::RecordBatch;
 use jsonreel::Pointer;
 
 use self::object::Object;
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::column::{Column, from_fields};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
-use crate::format::column::{Column, from_fields};
 use crate::framing::Framing;
+use crate::quoting::excerpt;
 
 /// Text is handed to the writer in pieces of about this size, while it is still in the cache.
 const PIECE: usize = 128 << 10;
@@ -156,79 +157,5 @@ impl<W: Write> Encoder<W> {
         let message =
             format!("column {number} of the batch is {found}, but the format has {wanted}");
         Err(Error::new(ErrorKind::Write, message))
-    }
-}
-
-/// Why a value cannot be written, and its column path from the inside out.
-struct Refusal {
-    reason: String,
-    path: Vec<String>,
-}
-
-type Written = Result<(), Box<Refusal>>;
-
-impl Refusal {
-    #[cold]
-    fn new(reason: impl ToString) -> Box<Self> {
-        Box::new(Self { reason: reason.to_string(), path: Vec::new() })
-    }
-
-    #[cold]
-    fn under(mut self: Box<Self>, step: String) -> Box<Self> {
-        self.path.push(step);
-        self
-    }
-
-    fn into_error(self) -> Error {
-        let path: String = self.path.into_iter().rev().collect();
-        let path = path.strip_prefix('.').unwrap_or(&path).to_owned();
-        Error::new(ErrorKind::Write, format!("column \"{path}\" has {}", self.reason))
-            .with_hint("JSON cannot hold it, so replace it with null or convert the column")
-            .in_column(path)
-    }
-}
-
-/// Writes the value in one slot of an array, which is not null.
-type WriteValue<'a> = Box<dyn FnMut(usize, &mut Vec<u8>) -> Written + 'a>;
-
-/// An array, ready to be written slot by slot.
-struct Values<'a> {
-    nulls: Option<NullBuffer>,
-    write_value: WriteValue<'a>,
-}
-
-impl<'a> Values<'a> {
-    fn new(field: &Field, array: &'a dyn Array, omit_nulls: bool) -> Result<Self> {
-        let write_value = match array.data_type() {
-            DataType::Dictionary(..) => nested::dictionary(field, array, omit_nulls)?,
-            nested if nested.is_nested() => nested::writer(array, omit_nulls)?,
-            _ => scalar::writer(field, array)?,
-        };
-        Ok(Self { nulls: array.logical_nulls().filter(|n| n.null_count() > 0), write_value })
-    }
-
-    #[inline(always)]
-    fn write(&mut self, slot: usize, out: &mut Vec<u8>) -> Written {
-        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(slot)) {
-            out.extend_from_slice(b"null");
-            return Ok(());
-        }
-        (self.write_value)(slot, out)
-    }
-}
-
-const SHORT: usize = 32;
-
-/// Appends `bytes[range]`. Where it can, it copies [`SHORT`] bytes and drops the excess, which
-/// needs no call and no branch on the length.
-#[inline(always)]
-fn append(out: &mut Vec<u8>, bytes: &[u8], range: Range<usize>) {
-    let (len, end) = (range.end - range.start, out.len() + range.end - range.start);
-    match bytes[range.start..].first_chunk::<SHORT>() {
-        Some(block) if len <= SHORT => {
-            out.extend_from_slice(block);
-            out.truncate(end);
-        }
-        _ => out.extend_from_slice(&bytes[range]),
     }
 }

@@ -1,4 +1,4 @@
-//! Writers of rows, structs, lists, maps and dictionaries.
+//! Writers of structs, lists, maps and dictionaries.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -8,7 +8,8 @@ use arrow_array::{Array, GenericListArray, MapArray, OffsetSizeTrait};
 use arrow_schema::{DataType, Field};
 
 use super::object::Object;
-use super::{Refusal, Values, WriteValue, Written};
+use super::refusal::{Refusal, Written};
+use super::values::{Values, WriteValue};
 use crate::error::Result;
 
 pub(super) fn writer(array: &dyn Array, omit_nulls: bool) -> Result<WriteValue<'_>> {

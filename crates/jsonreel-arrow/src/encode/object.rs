@@ -7,7 +7,9 @@ use arrow_buffer::NullBuffer;
 use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_schema::Fields;
 
-use super::{SHORT, Values, Written, append};
+use super::copy::{SHORT, append};
+use super::refusal::Written;
+use super::values::Values;
 use crate::error::Result;
 
 const NULL: &[u8] = b"null";

@@ -9,10 +9,12 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, Field, TimeUnit};
 use jsonreel::write;
 
+use super::copy::{SHORT, append};
+use super::refusal::{Refusal, Written};
 use super::text::{binary, json, string, strings};
-use super::{Refusal, SHORT, WriteValue, Written, append};
+use super::values::WriteValue;
+use crate::column::ColumnType;
 use crate::error::Result;
-use crate::format::column::ColumnType;
 
 const BOOLEANS: &[u8; 5 + SHORT] = b"falsetrue                            ";
 

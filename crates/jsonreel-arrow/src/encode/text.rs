@@ -3,7 +3,9 @@
 use arrow_array::{GenericStringArray, OffsetSizeTrait};
 use jsonreel::{Parser, write};
 
-use super::{Refusal, WriteValue, Written, append};
+use super::copy::append;
+use super::refusal::{Refusal, Written};
+use super::values::WriteValue;
 
 /// How far past a string to look for the next byte that needs an escape.
 const LOOK_AHEAD: usize = 4 << 10;

@@ -1,8 +1,7 @@
 //! Formats: a framing and a list of named, typed columns.
 
-pub(crate) mod column;
-pub(crate) mod saved;
-pub(crate) mod type_text;
+mod saved;
+mod sniffed;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -11,11 +10,11 @@ use std::sync::Arc;
 use arrow_schema::{Schema, SchemaRef};
 use unicode_width::UnicodeWidthStr;
 
-use self::column::{Column, ColumnType, Origin, check_columns, from_fields, to_fields};
-use self::type_text::shown;
-use crate::error::{Error, Result, printable};
+use crate::column::{Column, ColumnType, Origin, check_columns, from_fields, shown, to_fields};
+use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::infer::Inference;
+use crate::quoting::printable;
 
 /// How to read a text as a table: a [`Framing`] and a list of [`Column`]s.
 ///
@@ -88,7 +87,7 @@ impl Format {
         Self::new(framing, from_fields(schema.fields())?)
     }
 
-    pub(crate) fn unchecked(
+    fn unchecked(
         framing: Framing,
         columns: Vec<Column>,
         inference: Option<Arc<Inference>>,

@@ -1,14 +1,12 @@
 //! Formats saved as JSON, for people to edit and keep.
 
-use jsonreel::{Cursor, Document};
+use jsonreel::Cursor;
 
 use super::Format;
-use super::column::Column;
-use super::type_text::quoted;
-use crate::error::{Error, Result, excerpt};
-
-/// Every later release must go on reading each version that was ever written.
-pub(crate) const VERSION: u64 = 1;
+use crate::column::Column;
+use crate::error::{Error, Result};
+use crate::quoting::{excerpt, quoted};
+use crate::saved::{VERSION, load, parse, unexpected};
 
 impl Format {
     /// The format as versioned JSON, one column on each line.
@@ -65,28 +63,6 @@ impl Format {
             Ok(format)
         })
     }
-}
-
-/// Parses a saved `what`, checks its version, and hands its root to `read`.
-pub(crate) fn load<T>(json: &[u8], what: &str, read: impl Fn(Cursor) -> Result<T>) -> Result<T> {
-    let checked = || {
-        let document = Document::parse(json)?;
-        let version = document.root().get("version")?;
-        if version.as_u64()? != VERSION {
-            return Err(unexpected(version, "version 1").with_hint("upgrade jsonreel"));
-        }
-        read(document.root())
-    };
-    checked().map_err(|error: Error| error.in_saved(what))
-}
-
-pub(crate) fn parse<T: std::str::FromStr<Err = Error>>(text: Cursor) -> Result<T> {
-    text.as_str()?.parse().map_err(|error: Error| error.at(text.position()))
-}
-
-pub(crate) fn unexpected(found: Cursor, expected: &str) -> Error {
-    Error::format(format!("expected {expected}, found {}", excerpt(found.source())))
-        .at(found.position())
 }
 
 /// A misspelt key would otherwise be ignored without a word.

@@ -1,4 +1,4 @@
-//! Schema inference: the state that sniffing builds, and the format that follows from it.
+//! Schema inference: the state that sniffing builds.
 
 mod saved;
 mod shape;
@@ -9,9 +9,8 @@ use std::sync::Arc;
 use jsonreel::{Cursor, Members};
 
 use self::shape::{Object, Shape};
+use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::column::Column;
-use crate::format::{Choices, Format};
 use crate::framing::Framing;
 use crate::keys::Keys;
 use crate::limits::MAX_COLUMNS;
@@ -58,21 +57,23 @@ impl Inference {
         };
     }
 
-    /// The sniffed format of these rows.
-    ///
-    /// # Errors
-    ///
-    /// When there are no rows, only empty ones, too many columns, or a key given twice.
-    pub fn format(&self) -> Result<Format> {
-        let format = self.clone().into_format(&Choices::default())?;
-        format.check_no_repeated_keys()?;
-        Ok(format)
+    pub(crate) fn framing(&self) -> Option<&Framing> {
+        self.framing.as_ref()
+    }
+
+    pub(crate) fn columns(&self) -> Vec<Column> {
+        self.root.columns()
+    }
+
+    /// The earliest key given twice in an object that `columns` read as a sniffed struct.
+    pub(crate) fn first_repeated_key(&self, columns: &[Column]) -> Option<Error> {
+        self.root.first_repeated_key(columns).map(|fault| fault.to_error())
     }
 
     /// `fault` stopped the sniffing, but a struct may have repeated a key before it.
     pub(crate) fn earliest_fault(&self, fault: Error) -> Error {
-        match self.root.first_repeated_key(&self.root.columns()) {
-            Some(repeated) => fault.or_earlier(repeated.to_error()),
+        match self.first_repeated_key(&self.columns()) {
+            Some(repeated) => fault.or_earlier(repeated),
             None => fault,
         }
     }
@@ -82,23 +83,6 @@ impl Inference {
         let later = mem::replace(&mut self.root, earlier.root.clone());
         self.root.merge(later);
         self
-    }
-
-    pub(crate) fn into_format(self, choices: &Choices) -> Result<Format> {
-        let Some(framing) = self.framing.clone() else {
-            return Err(Error::new(ErrorKind::NoRows, "there are no rows to sniff")
-                .with_hint("state the columns to read an empty table"));
-        };
-        if self.root.len() == 0 && choices.projection.is_none() {
-            return Err(Error::new(ErrorKind::NoRows, "every row is an empty object")
-                .with_hint("state the columns"));
-        }
-        let format = Format::unchecked(framing, self.root.columns(), Some(Arc::new(self)));
-        let format = choices.apply(format)?;
-        if count_sniffed(format.columns()) > MAX_COLUMNS {
-            return Err(too_many_columns());
-        }
-        Ok(format)
     }
 
     /// Lets a long pass stop as soon as its outcome is certain.
@@ -111,21 +95,7 @@ impl Inference {
     }
 }
 
-impl Format {
-    /// Fails if the sample gave a key twice in an object that this format reads as a struct.
-    pub(crate) fn check_no_repeated_keys(&self) -> Result<()> {
-        let sample = self.inference.as_deref();
-        let fault = sample.and_then(|sample| sample.root.first_repeated_key(self.columns()));
-        fault.map_or(Ok(()), |fault| Err(fault.to_error()))
-    }
-}
-
-fn count_sniffed(columns: &[Column]) -> usize {
-    let sniffed = columns.iter().filter(|column| !column.is_declared());
-    sniffed.map(|column| 1 + count_sniffed(column.column_type.fields())).sum()
-}
-
-fn too_many_columns() -> Error {
+pub(crate) fn too_many_columns() -> Error {
     Error::new(ErrorKind::Limit, format!("the rows have more than {MAX_COLUMNS} distinct keys"))
         .with_hint("name the columns to read, or declare the nested ones as json")
 }

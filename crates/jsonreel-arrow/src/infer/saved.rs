@@ -8,9 +8,9 @@ use jsonreel::{Cursor, Value};
 use super::Inference;
 use super::shape::{Object, Shape};
 use crate::error::Result;
-use crate::format::saved::{VERSION, load, parse, unexpected};
-use crate::format::type_text::quoted;
 use crate::limits::MAX_NESTING;
+use crate::quoting::quoted;
+use crate::saved::{VERSION, load, parse, unexpected};
 
 impl Inference {
     /// The state as versioned JSON, for programs rather than people.

@@ -5,8 +5,8 @@
 
 use jsonreel::{Cursor, Elements, Members, Value};
 
+use crate::column::{Column, ColumnType, Origin};
 use crate::fault::{Fault, Outcome};
-use crate::format::column::{Column, ColumnType, Origin};
 use crate::keys::Keys;
 use crate::limits::{MAX_COLUMNS, MAX_NESTING, MAX_STRUCT_FIELDS};
 use crate::numbers::{exact_float, is_small};

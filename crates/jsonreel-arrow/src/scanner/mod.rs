@@ -6,85 +6,21 @@
 
 mod envelope;
 mod layout;
+mod plan;
+mod sink;
 
 use std::io::{self, Read};
 use std::task::Poll;
 
-use jsonreel::{Cursor, Members, Options, Position, PushParser, Value};
+use jsonreel::{Cursor, PushParser, Value};
 
 use self::envelope::Envelope;
 use self::layout::Layout;
-use crate::error::{Error, ErrorKind, Result, excerpt};
+pub(crate) use self::plan::Plan;
+pub(crate) use self::sink::Sink;
+use crate::error::{Error, ErrorKind, Result};
 use crate::framing::Framing;
-use crate::limits::{DEFAULT_BATCH_BYTES, MAX_BATCH_BYTES, MAX_ROW_BYTES};
-
-/// Turns rows into batches of something.
-pub(crate) trait Sink {
-    type Batch;
-
-    /// Only a sniffer needs lines told apart from concatenated objects, which costs a little.
-    const SNIFFS: bool = false;
-
-    /// Adds a row. After an error, the sink can still be used.
-    fn add(&mut self, row: Cursor, members: Members) -> Result<()>;
-
-    /// Asked after each row: whether the batch should end early.
-    fn is_full(&mut self, row_bytes: u64) -> bool;
-
-    /// Ends the batch. `None` if it has no rows.
-    fn take(&mut self, framing: Framing) -> Option<Self::Batch>;
-}
-
-/// How to scan one text.
-#[derive(Clone, Debug)]
-pub(crate) struct Plan {
-    /// `None` goes by the first byte: an array, or else objects laid out in any way.
-    pub framing: Option<Framing>,
-    pub batch_bytes: usize,
-    /// Only has an effect on [`Framing::Lines`].
-    pub skip_bad_lines: bool,
-    pub max_rows: u64,
-    /// Where the text starts, if it continues an earlier one.
-    pub start: Position,
-    /// Where the last row of the batch before ended.
-    pub batch_start: u64,
-}
-
-impl Plan {
-    pub fn new(framing: Option<Framing>) -> Self {
-        Self {
-            framing,
-            batch_bytes: DEFAULT_BATCH_BYTES,
-            skip_bad_lines: false,
-            max_rows: u64::MAX,
-            start: Position::START,
-            batch_start: 0,
-        }
-    }
-
-    /// A row that ends here or later ends its batch.
-    pub fn batch_end(&self) -> u64 {
-        self.batch_start + self.batch_bytes.clamp(1, MAX_BATCH_BYTES) as u64
-    }
-
-    fn skips_bad_lines(&self) -> bool {
-        self.skip_bad_lines && self.framing == Some(Framing::Lines)
-    }
-
-    fn options(&self) -> Options {
-        let framing = match self.framing {
-            Some(Framing::Lines) => jsonreel::Framing::Lines,
-            Some(Framing::Array | Framing::Pointer(_)) => jsonreel::Framing::Single,
-            Some(Framing::Concatenated) | None => jsonreel::Framing::Multiple,
-        };
-        Options::new()
-            .framing(framing)
-            .skip_bad_lines(self.skips_bad_lines())
-            .start_position(self.start)
-            .max_token_len(MAX_ROW_BYTES)
-            .max_value_len(MAX_ROW_BYTES)
-    }
-}
+use crate::quoting::excerpt;
 
 /// Returns early from a function of type `Result<Poll<_>>` when the parser needs more input.
 macro_rules! ready {

@@ -7,10 +7,10 @@ use super::Source;
 use super::input::Visit;
 use super::pass::{Pass, Quota};
 use super::sparseness::Sparseness;
-use crate::columns::TableBuilder;
+use crate::builders::TableBuilder;
+use crate::column::Column;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
-use crate::format::column::Column;
 
 /// A whole table in memory; see [`Source::read_table`].
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use super::input::{Input, Visit};
 use super::pass::{Pass, Quota};
 use super::{Batches, Source, Table};
-use crate::columns::TableBuilder;
+use crate::builders::TableBuilder;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 use crate::infer::{Inference, Sniffer};

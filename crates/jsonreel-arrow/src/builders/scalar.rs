@@ -9,8 +9,8 @@ use jsonreel::{Cursor, Kind};
 
 use super::slots::{Bits, Validity, Zeroed};
 use super::{Builder, temporal};
+use crate::column::ColumnType;
 use crate::fault::{Expected, Outcome};
-use crate::format::column::ColumnType;
 use crate::numbers::{exact_decimal, exact_float};
 
 pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn Builder> {

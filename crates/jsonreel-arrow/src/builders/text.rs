@@ -8,8 +8,8 @@ use jsonreel::{Cursor, Kind, Value};
 
 use super::Builder;
 use super::slots::Texts;
+use crate::column::{ColumnType, Origin};
 use crate::fault::{Expected, Outcome};
-use crate::format::column::{ColumnType, Origin};
 
 pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn Builder> {
     let texts = Texts::default();

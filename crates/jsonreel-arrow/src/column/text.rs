@@ -5,9 +5,10 @@ use std::str::FromStr;
 
 use arrow_schema::TimeUnit;
 
-use super::column::{Column, ColumnType, too_deep};
-use crate::error::{Error, Result, excerpt, printable};
+use super::{Column, ColumnType, too_deep};
+use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
+use crate::quoting::{excerpt, printable, quoted};
 
 /// The first name of each type is the one that is printed.
 const NAMES: [(&str, ColumnType); 20] = [
@@ -56,15 +57,8 @@ fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || "_-+/.$@".contains(c)
 }
 
-/// `text` as a JSON string.
-pub(crate) fn quoted(text: &str) -> String {
-    let mut out = Vec::new();
-    jsonreel::write::string(&mut out, text);
-    String::from_utf8_lossy(&out).into_owned()
-}
-
 /// A name as people see it: bare if it is one word, else as a JSON string.
-pub(super) fn shown(name: &str) -> String {
+pub(crate) fn shown(name: &str) -> String {
     if !name.is_empty() && name.chars().all(is_word_character) {
         return name.to_owned();
     }

@@ -9,8 +9,8 @@ use jsonreel::{Cursor, Members, Value};
 
 use super::slots::{Extents, Texts, Validity};
 use super::{Builder, builder};
+use crate::column::{Column, ColumnType, to_fields};
 use crate::fault::{Expected, Fault, Outcome};
-use crate::format::column::{Column, ColumnType, to_fields};
 use crate::keys::Keys;
 use crate::limits::MAX_LIST_CELLS;
 

@@ -14,10 +14,10 @@ use jsonreel::{Cursor, Elements, Members};
 
 use self::nested::{Fields, List, Map, OtherKeys, Struct};
 use crate::allocator::keep_freed_memory;
+use crate::column::{Column, ColumnType, Origin};
 use crate::error::Result;
 use crate::fault::{Expected, Outcome};
 use crate::format::Format;
-use crate::format::column::{Column, ColumnType, Origin};
 use crate::framing::Framing;
 use crate::limits::MAX_BATCH_CELLS;
 use crate::scanner::Sink;
