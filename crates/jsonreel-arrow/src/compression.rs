@@ -11,13 +11,6 @@ pub(crate) enum Codec {
     Zstd,
 }
 
-const MAGIC: [(&[u8], Codec); 3] = [
-    (b"\x1f\x8b", Codec::Gzip),
-    (b"\x28\xb5\x2f\xfd", Codec::Zstd),
-    // The skippable frame that pzstd writes first.
-    (b"\x50\x2a\x4d\x18", Codec::Zstd),
-];
-
 /// Returns a reader of `reader`'s text, whether that is plain, gzip or zstd.
 ///
 /// Every member or frame is read. A wrong checksum or a cut-off end is an error of kind
@@ -46,13 +39,17 @@ pub fn decompress<'a>(mut reader: impl Read + Send + 'a) -> io::Result<Box<dyn R
 /// Reads just enough to tell the codec, and returns those bytes too.
 pub(crate) fn detect(reader: &mut impl Read) -> io::Result<(Option<Codec>, Vec<u8>)> {
     let mut head = Vec::new();
-    loop {
-        match MAGIC.iter().find(|(magic, _)| magic.starts_with(&head)) {
-            Some((magic, codec)) if magic.len() == head.len() => return Ok((Some(*codec), head)),
-            Some(_) if reader.take(1).read_to_end(&mut head)? == 1 => {}
-            _ => return Ok((None, head)),
-        }
+    reader.take(1).read_to_end(&mut head)?;
+    if matches!(head[..], [0x1f | 0x28 | 0x50..=0x5f]) && head != b"[" {
+        reader.take(3).read_to_end(&mut head)?;
     }
+    let codec = match head[..] {
+        [0x1f, 0x8b, ..] => Some(Codec::Gzip),
+        // A frame of data, or a skippable one such as pzstd writes first.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Some(Codec::Zstd),
+        _ => None,
+    };
+    Ok((codec, head))
 }
 
 /// A decoder's own complaint, as opposed to a failure of the reader beneath it.

@@ -48,6 +48,11 @@ impl Expected {
     }
 
     pub fn is_declared(&self) -> bool {
+        self.origin.is_declared()
+    }
+
+    /// Whether the user chose this type, and so accepts what it does to values of other types.
+    pub fn may_convert(&self) -> bool {
         self.origin == Origin::Declared
     }
 
@@ -76,6 +81,9 @@ impl Expected {
     fn fix(&self, found: Kind) -> &'static str {
         use ColumnType as Type;
         match (&self.column_type, found) {
+            (sniffed, _) if sniffed.converts_if_declared() && !self.may_convert() => {
+                "declare the column's type, or remove its \"exact\" from the saved format"
+            }
             (Type::Float32 | Type::Float64, Kind::Number) => {
                 "it is too large for that type, so declare the column as json"
             }
@@ -160,7 +168,9 @@ impl Fault {
             ),
             Problem::TooManyCells => (
                 ErrorKind::Limit,
-                format!("column \"{path}\" needs more than {MAX_LIST_CELLS} cells for the list"),
+                format!(
+                    "column \"{path}\" needs more than {MAX_LIST_CELLS} cells for the list or map"
+                ),
                 "declare the column as json",
             ),
             Problem::Mismatch { text, kind, expected } => {

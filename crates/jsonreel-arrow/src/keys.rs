@@ -1,6 +1,7 @@
 //! Finds which column a key names.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -8,7 +9,7 @@ use hashbrown::HashTable;
 /// Distinct keys, numbered in the order they were added.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Keys {
-    entries: Vec<(Ends, Box<str>)>,
+    entries: Vec<(Ends, Arc<str>)>,
     numbers: HashTable<usize>,
     hasher: RandomState,
 }
@@ -53,21 +54,21 @@ impl Keys {
     }
 
     /// Adds a key that is not yet there.
-    pub fn add(&mut self, key: &str) -> usize {
+    pub fn add(&mut self, key: Arc<str>) -> usize {
         let number = self.entries.len();
-        self.entries.push((Ends::of(key), key.into()));
+        self.entries.push((Ends::of(&key), key));
         let hash = |&number: &usize| self.hasher.hash_one(&*self.entries[number].1);
         self.numbers.insert_unique(hash(&number), number, hash);
         number
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|(_, name)| &**name)
+    pub fn names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.entries.iter().map(|(_, name)| name)
     }
 }
 
-impl<'a> FromIterator<&'a str> for Keys {
-    fn from_iter<I: IntoIterator<Item = &'a str>>(names: I) -> Self {
+impl FromIterator<Arc<str>> for Keys {
+    fn from_iter<I: IntoIterator<Item = Arc<str>>>(names: I) -> Self {
         let mut keys = Self::default();
         for name in names {
             keys.add(name);

@@ -5,16 +5,21 @@ use jsonreel::{Cursor, Document};
 use crate::error::{Error, Result};
 use crate::quoting::excerpt;
 
-/// Every later release must go on reading each version that was ever written.
-pub(crate) const VERSION: u64 = 1;
-
 /// Parses a saved `what`, checks its version, and hands its root to `read`.
-pub(crate) fn load<T>(json: &[u8], what: &str, read: impl Fn(Cursor) -> Result<T>) -> Result<T> {
+///
+/// Every later release must go on reading each version that was ever written.
+pub(crate) fn load<T>(
+    json: &[u8],
+    what: &str,
+    latest: u64,
+    read: impl Fn(Cursor) -> Result<T>,
+) -> Result<T> {
     let checked = || {
         let document = Document::parse(json)?;
         let version = document.root().get("version")?;
-        if version.as_u64()? != VERSION {
-            return Err(unexpected(version, "version 1").with_hint("upgrade jsonreel"));
+        if !(1..=latest).contains(&version.as_u64()?) {
+            let expected = format!("a version up to {latest}");
+            return Err(unexpected(version, &expected).with_hint("upgrade jsonreel"));
         }
         read(document.root())
     };

@@ -1,5 +1,6 @@
 //! Builds Arrow columns from rows on the tape.
 
+mod fields;
 mod nested;
 mod scalar;
 mod slots;
@@ -9,10 +10,11 @@ mod text;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, Field, SchemaRef};
 use jsonreel::{Cursor, Elements, Members};
 
-use self::nested::{Fields, List, Map, OtherKeys, Struct};
+use self::fields::{Fields, OtherKeys};
+use self::nested::{List, Map, Struct};
 use crate::allocator::keep_freed_memory;
 use crate::column::{Column, ColumnType, Origin};
 use crate::error::Result;
@@ -49,22 +51,34 @@ trait Builder: Send {
     fn take(&mut self, len: usize) -> ArrayRef;
 }
 
+/// `field` is the type's place in the table's schema, whose nested parts the arrays then share.
 /// `stated` says what a declared struct does with the keys that it does not list.
-fn builder(column_type: &ColumnType, origin: Origin, stated: OtherKeys) -> Box<dyn Builder> {
+fn builder(
+    column_type: &ColumnType,
+    field: &Field,
+    origin: Origin,
+    stated: OtherKeys,
+) -> Box<dyn Builder> {
     let expected = Expected::new(column_type, origin);
-    match column_type {
-        ColumnType::String | ColumnType::Binary | ColumnType::Dictionary | ColumnType::Json => {
-            text::builder(column_type, expected)
+    match (column_type, field.data_type()) {
+        (
+            ColumnType::String | ColumnType::Binary | ColumnType::Dictionary | ColumnType::Json,
+            _,
+        ) => text::builder(column_type, expected),
+        (ColumnType::List(item_type), DataType::List(item)) => {
+            Box::new(List::new(item.clone(), builder(item_type, item, origin, stated), expected))
         }
-        ColumnType::List(item) => {
-            Box::new(List::new(item, builder(item, origin, stated), expected))
+        (ColumnType::Map(value_type), DataType::Map(entries, _)) => {
+            let DataType::Struct(pair) = entries.data_type() else {
+                unreachable!("a map's entries are structs")
+            };
+            let values = builder(value_type, &pair[1], origin, stated);
+            Box::new(Map::new(entries.clone(), pair.clone(), values, expected))
         }
-        ColumnType::Map(value) => {
-            Box::new(Map::new(value, builder(value, origin, stated), expected))
-        }
-        ColumnType::Struct(columns) => {
+        (ColumnType::Struct(columns), DataType::Struct(schema)) => {
             let others = if expected.is_declared() { stated } else { OtherKeys::Drift };
-            Box::new(Struct::new(columns, Fields::new(columns, others, stated), expected))
+            let fields = Fields::new(columns, schema, others, stated);
+            Box::new(Struct::new(schema.clone(), fields, expected))
         }
         _ => scalar::builder(column_type, expected),
     }
@@ -96,7 +110,7 @@ impl TableBuilder {
             (None, Some(_)) => OtherKeys::Drift,
             (None, None) => stated,
         };
-        let fields = Fields::new(format.columns(), others, stated);
+        let fields = Fields::new(format.columns(), schema.fields(), others, stated);
         let bytes_between_counts = (MAX_BATCH_CELLS / count_fields(format.columns())) as u64;
         let (rows, failed, uncounted_bytes) = Default::default();
         Self { format, schema, fields, rows, failed, bytes_between_counts, uncounted_bytes }

@@ -5,78 +5,13 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, ListArray, MapArray, StructArray};
 use arrow_schema::FieldRef;
-use jsonreel::{Cursor, Members, Value};
+use jsonreel::{Cursor, Value};
 
+use super::Builder;
+use super::fields::Fields;
 use super::slots::{Extents, Texts, Validity};
-use super::{Builder, builder};
-use crate::column::{Column, ColumnType, to_fields};
 use crate::fault::{Expected, Fault, Outcome};
-use crate::keys::Keys;
 use crate::limits::MAX_LIST_CELLS;
-
-/// What becomes of a key that has no column.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum OtherKeys {
-    Skip,
-    Drift,
-    Refuse,
-}
-
-/// Hands the members of an object to their columns.
-pub(super) struct Fields {
-    keys: Keys,
-    fields: Vec<Field>,
-    others: OtherKeys,
-}
-
-struct Field {
-    builder: Box<dyn Builder>,
-    /// One past the last slot that had this key, to spot it being given twice.
-    seen_until: usize,
-}
-
-impl Fields {
-    pub fn new(columns: &[Column], others: OtherKeys, stated: OtherKeys) -> Self {
-        let field = |column: &Column| Field {
-            builder: builder(&column.column_type, column.origin, stated),
-            seen_until: 0,
-        };
-        let keys = columns.iter().map(Column::name).collect();
-        Self { keys, fields: columns.iter().map(field).collect(), others }
-    }
-
-    pub fn set(&mut self, slot: usize, object: Cursor, members: Members) -> Outcome {
-        let mut expected = 0;
-        for (key, value) in members {
-            let Some(number) = self.keys.find(key, expected) else {
-                if self.others == OtherKeys::Skip {
-                    continue;
-                }
-                return Err(Fault::other_key(self.others == OtherKeys::Drift, object, key, value));
-            };
-            expected = number + 1;
-            let field = &mut self.fields[number];
-            if field.seen_until > slot {
-                return Err(Fault::repeated_key(object, key, value));
-            }
-            field.seen_until = slot + 1;
-            field.builder.set(slot, value).map_err(|fault| fault.under_key(key))?;
-        }
-        Ok(())
-    }
-
-    pub fn cells(&self, len: usize) -> usize {
-        self.fields.iter().map(|field| field.builder.cells(len)).sum()
-    }
-
-    pub fn take(&mut self, len: usize) -> Vec<ArrayRef> {
-        let take = |field: &mut Field| {
-            field.seen_until = 0;
-            field.builder.take(len)
-        };
-        self.fields.iter_mut().map(take).collect()
-    }
-}
 
 pub(super) struct Struct {
     schema: arrow_schema::Fields,
@@ -86,8 +21,8 @@ pub(super) struct Struct {
 }
 
 impl Struct {
-    pub fn new(columns: &[Column], fields: Fields, expected: Expected) -> Self {
-        Self { schema: to_fields(columns), fields, validity: Validity::default(), expected }
+    pub fn new(schema: arrow_schema::Fields, fields: Fields, expected: Expected) -> Self {
+        Self { schema, fields, validity: Validity::default(), expected }
     }
 }
 
@@ -111,6 +46,14 @@ impl Builder for Struct {
     }
 }
 
+/// How many slots of a list's or map's child fit in the limit on cells.
+fn max_slots(child: &dyn Builder) -> usize {
+    match child.cells(1) {
+        1 => usize::MAX,
+        fields => MAX_LIST_CELLS / fields,
+    }
+}
+
 pub(super) struct List {
     item: FieldRef,
     items: Box<dyn Builder>,
@@ -121,12 +64,8 @@ pub(super) struct List {
 }
 
 impl List {
-    pub fn new(item: &ColumnType, items: Box<dyn Builder>, expected: Expected) -> Self {
-        let item = Arc::new(item.list_item());
-        let max_items = match items.cells(1) {
-            1 => usize::MAX,
-            fields => MAX_LIST_CELLS / fields,
-        };
+    pub fn new(item: FieldRef, items: Box<dyn Builder>, expected: Expected) -> Self {
+        let max_items = max_slots(&*items);
         Self { item, items, item_count: 0, max_items, extents: Extents::default(), expected }
     }
 }
@@ -162,15 +101,21 @@ pub(super) struct Map {
     keys: Texts,
     values: Box<dyn Builder>,
     entry_count: usize,
+    max_entries: usize,
     extents: Extents,
     expected: Expected,
 }
 
 impl Map {
-    pub fn new(value: &ColumnType, values: Box<dyn Builder>, expected: Expected) -> Self {
-        let (entries, pair) = (Arc::new(value.map_entries()), value.map_pair());
+    pub fn new(
+        entries: FieldRef,
+        pair: arrow_schema::Fields,
+        values: Box<dyn Builder>,
+        expected: Expected,
+    ) -> Self {
+        let max_entries = max_slots(&*values);
         let (keys, extents) = Default::default();
-        Self { entries, pair, keys, values, entry_count: 0, extents, expected }
+        Self { entries, pair, keys, values, entry_count: 0, max_entries, extents, expected }
     }
 }
 
@@ -179,6 +124,9 @@ impl Builder for Map {
         let Value::Object(mut members) = map.value() else {
             return self.expected.null_or_mismatch(map);
         };
+        if self.entry_count + members.len() > self.max_entries {
+            return Err(Fault::too_many_cells(map));
+        }
         let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
         let outcome = members.try_for_each(|(key, value)| {
             if !seen.insert(key) {

@@ -25,7 +25,7 @@ pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn B
         ColumnType::UInt32 => of.build::<UInt32Type>(|value| integer(value)?.as_u32().ok()),
         ColumnType::UInt64 => of.build::<UInt64Type>(|value| integer(value)?.as_u64().ok()),
         ColumnType::Float32 => of.build::<Float32Type>(|value| number(value)?.as_f32().ok()),
-        ColumnType::Float64 if of.expected.is_declared() => {
+        ColumnType::Float64 if of.expected.may_convert() => {
             of.build::<Float64Type>(|value| number(value)?.as_f64().ok())
         }
         ColumnType::Float64 => of.build::<Float64Type>(

@@ -21,7 +21,7 @@ pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn B
         }
         _ => |strings| Arc::new(strings),
     };
-    let takes_any_value = expected.is_declared() && *column_type != ColumnType::Dictionary;
+    let takes_any_value = expected.may_convert() && *column_type != ColumnType::Dictionary;
     Box::new(Strings { texts, takes_any_value, finish, expected })
 }
 

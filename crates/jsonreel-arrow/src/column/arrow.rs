@@ -70,7 +70,7 @@ impl ColumnType {
         })
     }
 
-    pub(crate) fn to_field(&self, name: &str) -> Field {
+    fn to_field(&self, name: &str) -> Field {
         let field = Field::new(name, self.data_type(), true);
         if *self != Self::Json {
             return field;
@@ -103,24 +103,15 @@ impl ColumnType {
             }
             Self::Time(unit) => DataType::Time64(*unit),
             Self::Timestamp(unit, zone) => DataType::Timestamp(*unit, zone.clone()),
-            Self::List(item) => DataType::List(Arc::new(item.list_item())),
-            Self::Map(value) => DataType::Map(Arc::new(value.map_entries()), false),
+            Self::List(item) => {
+                DataType::List(Arc::new(item.to_field(Field::LIST_FIELD_DEFAULT_NAME)))
+            }
+            Self::Map(value) => {
+                let pair = vec![Field::new("key", DataType::Utf8, false), value.to_field("value")];
+                DataType::Map(Arc::new(Field::new_struct("entries", pair, false)), false)
+            }
             Self::Struct(columns) => DataType::Struct(to_fields(columns)),
         }
-    }
-
-    /// The child field of a list of this type.
-    pub(crate) fn list_item(&self) -> Field {
-        self.to_field(Field::LIST_FIELD_DEFAULT_NAME)
-    }
-
-    /// The key and value fields of a map to this type.
-    pub(crate) fn map_pair(&self) -> Fields {
-        vec![Field::new("key", DataType::Utf8, false), self.to_field("value")].into()
-    }
-
-    pub(crate) fn map_entries(&self) -> Field {
-        Field::new_struct("entries", self.map_pair(), false)
     }
 }
 

@@ -85,7 +85,8 @@ pub enum ColumnType {
 /// Two columns are equal when their names and types are, declared or not.
 #[derive(Clone, Debug)]
 pub struct Column {
-    pub(crate) name: String,
+    /// Shared, because formats are cloned freely and a key may be huge.
+    pub(crate) name: Arc<str>,
     pub(crate) column_type: ColumnType,
     /// Applies through lists, down to a scalar or to the key set of a struct.
     pub(crate) origin: Origin,
@@ -95,6 +96,8 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     Declared,
+    /// Sniffed, saved and loaded. It is never widened, but takes no more than it did.
+    Saved,
     Sniffed,
     /// JSON text so far; an object with keys would make it a struct.
     EmptyObjects,
@@ -102,10 +105,16 @@ pub(crate) enum Origin {
     WideIntegers,
 }
 
+impl Origin {
+    pub fn is_declared(self) -> bool {
+        matches!(self, Self::Declared | Self::Saved)
+    }
+}
+
 impl Column {
     /// A declared column.
     pub fn new(name: impl Into<String>, column_type: ColumnType) -> Self {
-        Self { name: name.into(), column_type, origin: Origin::Declared }
+        Self { name: name.into().into(), column_type, origin: Origin::Declared }
     }
 
     /// The key that this column reads.
@@ -120,7 +129,7 @@ impl Column {
 
     /// Whether the type was stated rather than sniffed.
     pub fn is_declared(&self) -> bool {
-        self.origin == Origin::Declared
+        self.origin.is_declared()
     }
 
     /// Whether it was sniffed, but a field somewhere beneath it is declared.
@@ -139,10 +148,23 @@ impl PartialEq for Column {
 impl Eq for Column {}
 
 impl ColumnType {
+    /// This type, or what its lists and maps hold in the end.
+    pub(crate) fn innermost(&self) -> &Self {
+        match self {
+            Self::List(inner) | Self::Map(inner) => inner.innermost(),
+            other => other,
+        }
+    }
+
+    /// Whether declaring this type lets it change a value that the sniffed type would refuse:
+    /// a string takes any value's text, and a float rounds large integers.
+    pub(crate) fn converts_if_declared(&self) -> bool {
+        matches!(self, Self::String | Self::Float64)
+    }
+
     /// The struct fields of this type, looking through lists and maps.
     pub(crate) fn fields(&self) -> &[Column] {
-        match self {
-            Self::List(inner) | Self::Map(inner) => inner.fields(),
+        match self.innermost() {
             Self::Struct(columns) => columns,
             _ => &[],
         }
@@ -192,5 +214,24 @@ pub(crate) fn check_columns(columns: &[Column], depth: usize) -> Result<()> {
             return Err(Error::format(format!("column \"{}\" is listed twice", column.name)));
         }
         column.column_type.check(depth)
+    })
+}
+
+/// Sets the origin of `columns` and of every field beneath them.
+pub(crate) fn set_origin(columns: &mut [Column], origin: Origin) {
+    for column in columns {
+        column.origin = origin;
+        set_origin(column.column_type.fields_mut(), origin);
+    }
+}
+
+/// The column at a path such as `items.qty`, or `items[].qty` as errors write it.
+pub(crate) fn find<'a>(columns: &'a mut [Column], path: &str) -> Option<&'a mut Column> {
+    if let Some(exact) = columns.iter().position(|column| column.name() == path) {
+        return columns.get_mut(exact);
+    }
+    columns.iter_mut().find_map(|column| {
+        let rest = path.strip_prefix(column.name())?.trim_start_matches("[]").strip_prefix('.')?;
+        find(column.column_type.fields_mut(), rest)
     })
 }

@@ -10,11 +10,13 @@ use std::sync::Arc;
 use arrow_schema::{Schema, SchemaRef};
 use unicode_width::UnicodeWidthStr;
 
-use crate::column::{Column, ColumnType, Origin, check_columns, from_fields, shown, to_fields};
+use crate::column::{
+    Column, ColumnType, Origin, check_columns, find, from_fields, set_origin, shown, to_fields,
+};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::infer::Inference;
-use crate::quoting::printable;
+use crate::quoting::{excerpt, printable};
 
 /// How to read a text as a table: a [`Framing`] and a list of [`Column`]s.
 ///
@@ -74,7 +76,7 @@ impl Format {
     pub fn new(framing: Framing, columns: impl IntoIterator<Item = Column>) -> Result<Self> {
         let mut columns: Vec<Column> = columns.into_iter().collect();
         check_columns(&columns, 1)?;
-        declare(&mut columns);
+        set_origin(&mut columns, Origin::Declared);
         Ok(Self::unchecked(framing.clone(), columns, None).with_framing(framing))
     }
 
@@ -138,8 +140,8 @@ impl Format {
     /// When there is no such column, or the type is not valid.
     pub fn with_type(mut self, path: &str, mut column_type: ColumnType) -> Result<Self> {
         column_type.check(1)?;
-        declare(column_type.fields_mut());
-        let Some(column) = find(&mut self.columns, &path.replace("[].", ".")) else {
+        set_origin(column_type.fields_mut(), Origin::Declared);
+        let Some(column) = find(&mut self.columns, path) else {
             return Err(self.no_such_column(path));
         };
         column.column_type = column_type.clone();
@@ -156,14 +158,14 @@ impl Format {
     /// When there are no names, or one is repeated or unknown.
     pub fn project(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
         let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        let by_name: HashMap<_, _> = self.columns.iter().map(|c| (&c.name, c)).collect();
+        let by_name: HashMap<_, _> = self.columns.iter().map(|c| (c.name(), c)).collect();
         let pick = |name: &String| {
-            by_name.get(name).map(|&c| c.clone()).ok_or_else(|| self.no_such_column(name))
+            by_name.get(name.as_str()).map(|&c| c.clone()).ok_or_else(|| self.no_such_column(name))
         };
         self.columns = names.iter().map(pick).collect::<Result<_>>()?;
         check_columns(&self.columns, 1)?;
         let columns = &mut self.columns;
-        self.choices.types.retain(|(path, _)| find(columns, &path.replace("[].", ".")).is_some());
+        self.choices.types.retain(|(path, _)| find(columns, path).is_some());
         self.choices.projection = Some(names);
         Ok(self)
     }
@@ -177,29 +179,13 @@ impl Format {
 
     pub(crate) fn list_columns(&self) -> String {
         const LISTED: usize = 20;
-        let mut names: Vec<_> = self.columns.iter().take(LISTED).map(|c| shown(&c.name)).collect();
+        let mut names: Vec<_> =
+            self.columns.iter().take(LISTED).map(|c| shown(&excerpt(&c.name))).collect();
         if self.columns.len() > LISTED {
             names.push(format!("and {} more", self.columns.len() - LISTED));
         }
         format!("the columns are {}", names.join(", "))
     }
-}
-
-fn declare(columns: &mut [Column]) {
-    for column in columns {
-        column.origin = Origin::Declared;
-        declare(column.column_type.fields_mut());
-    }
-}
-
-fn find<'a>(columns: &'a mut [Column], path: &str) -> Option<&'a mut Column> {
-    if let Some(exact) = columns.iter().position(|column| column.name == path) {
-        return columns.get_mut(exact);
-    }
-    columns.iter_mut().find_map(|column| {
-        let rest = path.strip_prefix(column.name())?.strip_prefix('.')?;
-        find(column.column_type.fields_mut(), rest)
-    })
 }
 
 impl fmt::Display for Format {

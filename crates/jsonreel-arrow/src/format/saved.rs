@@ -1,18 +1,23 @@
 //! Formats saved as JSON, for people to edit and keep.
 
+use std::slice;
+
 use jsonreel::Cursor;
 
 use super::Format;
-use crate::column::Column;
+use crate::column::{Column, Origin, find, set_origin};
 use crate::error::{Error, Result};
 use crate::quoting::{excerpt, quoted};
-use crate::saved::{VERSION, load, parse, unexpected};
+use crate::saved::{load, parse, unexpected};
+
+/// Version 2 adds `exact`, `except` and `refuse_nested`. Without those, version 1 is written.
+const LATEST_VERSION: u64 = 2;
 
 impl Format {
     /// The format as versioned JSON, one column on each line.
     ///
-    /// A sniffed format is saved with `"other_keys": "refuse"`, so that it still never skips a
-    /// key. When it is loaded, its types count as declared, and it is never widened.
+    /// A sniffed format is never widened once it is loaded, but it still loses nothing: a key or
+    /// value that would have been drift is an error.
     ///
     /// ```
     /// use jsonreel_arrow::{Column, ColumnType, Format, Framing};
@@ -23,18 +28,23 @@ impl Format {
     /// # Ok::<(), jsonreel_arrow::Error>(())
     /// ```
     pub fn to_json(&self) -> String {
-        let lists_every_key = self.inference.is_some() || self.refuses_other_keys;
-        let refuses = lists_every_key && self.choices.projection.is_none();
-        let line = |column: &Column| {
-            let (name, ty) = (quoted(&column.name), quoted(&column.column_type.to_string()));
-            format!("    {{\"name\": {name}, \"type\": {ty}}}")
+        let refuses_other_fields = |column: &Column| {
+            !column.column_type.fields().is_empty()
+                && (self.refuses_other_keys || !column.is_declared())
         };
+        let other_keys = match self.choices.projection {
+            _ if self.inference.is_none() && !self.refuses_other_keys => "skip",
+            None => "refuse",
+            Some(_) if self.columns.iter().any(refuses_other_fields) => "refuse_nested",
+            Some(_) => "skip",
+        };
+        let needs_latest = other_keys == "refuse_nested" || self.columns.iter().any(is_exact);
         format!(
-            "{{\n  \"version\": {VERSION},\n  \"framing\": {},\n  \"other_keys\": \"{}\",\n  \
+            "{{\n  \"version\": {},\n  \"framing\": {},\n  \"other_keys\": \"{other_keys}\",\n  \
              \"columns\": [\n{}\n  ]\n}}\n",
+            if needs_latest { LATEST_VERSION } else { 1 },
             quoted(&self.framing.to_string()),
-            if refuses { "refuse" } else { "skip" },
-            self.columns.iter().map(line).collect::<Vec<_>>().join(",\n"),
+            self.columns.iter().map(save_column).collect::<Vec<_>>().join(",\n"),
         )
     }
 
@@ -45,24 +55,81 @@ impl Format {
     /// With the position in `json`, when it is malformed, from a later release, or has a key
     /// that is unknown or repeated.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
-        load(json.as_ref(), "format", |root| {
+        load(json.as_ref(), "format", LATEST_VERSION, |root| {
             check_keys(root, &["version", "framing", "other_keys", "columns"])?;
-            let columns = root.get("columns")?.elements()?.map(|column| {
-                check_keys(column, &["name", "type"])?;
-                Ok(Column::new(column.get("name")?.as_str()?, parse(column.get("type")?)?))
-            });
-            let columns: Vec<Column> = columns.collect::<Result<_>>()?;
+            let saved_columns = || root.get("columns")?.elements();
+            let columns: Vec<Column> = saved_columns()?.map(load_column).collect::<Result<_>>()?;
             let mut format = Self::new(parse(root.get("framing")?)?, columns)?;
-            if let Some(other_keys) = root.find("other_keys") {
-                format.refuses_other_keys = match other_keys.as_str()? {
-                    "refuse" => true,
-                    "skip" => false,
-                    _ => return Err(unexpected(other_keys, "\"refuse\" or \"skip\"")),
-                };
+            for (column, saved) in format.columns.iter_mut().zip(saved_columns()?) {
+                load_exactness(column, saved)?;
             }
-            Ok(format)
+            match root.find("other_keys") {
+                Some(other_keys) => format.with_other_keys(other_keys),
+                None => Ok(format),
+            }
         })
     }
+
+    fn with_other_keys(mut self, saved: Cursor) -> Result<Self> {
+        match saved.as_str()? {
+            "skip" => return Ok(self),
+            "refuse" => {}
+            "refuse_nested" => {
+                let names = self.columns.iter().map(|column| column.name().to_owned());
+                self.choices.projection = Some(names.collect());
+            }
+            _ => return Err(unexpected(saved, "\"refuse\", \"refuse_nested\" or \"skip\"")),
+        }
+        self.refuses_other_keys = true;
+        Ok(self)
+    }
+}
+
+/// Whether loading the column as a declared one would let it change values.
+fn is_exact(column: &Column) -> bool {
+    let innermost = column.column_type.innermost();
+    column.origin != Origin::Declared
+        && (innermost.converts_if_declared() || innermost.fields().iter().any(is_exact))
+}
+
+/// The paths, from `column`, of the fields in it that were declared.
+fn declared_fields(column: &Column) -> Vec<String> {
+    let paths = |field: &Column| match field.origin {
+        Origin::Declared => vec![field.name().to_owned()],
+        _ => declared_fields(field).iter().map(|rest| format!("{}.{rest}", field.name)).collect(),
+    };
+    column.column_type.fields().iter().flat_map(paths).collect()
+}
+
+fn save_column(column: &Column) -> String {
+    let (name, ty) = (quoted(&column.name), quoted(&column.column_type.to_string()));
+    let mut members = format!("\"name\": {name}, \"type\": {ty}");
+    if is_exact(column) {
+        members += ", \"exact\": true";
+        let except: Vec<_> = declared_fields(column).iter().map(|path| quoted(path)).collect();
+        if !except.is_empty() {
+            members += &format!(", \"except\": [{}]", except.join(", "));
+        }
+    }
+    format!("    {{{members}}}")
+}
+
+fn load_column(saved: Cursor) -> Result<Column> {
+    check_keys(saved, &["name", "type", "exact", "except"])?;
+    Ok(Column::new(saved.get("name")?.as_str()?, parse(saved.get("type")?)?))
+}
+
+fn load_exactness(column: &mut Column, saved: Cursor) -> Result<()> {
+    if saved.find("exact").map(Cursor::as_bool).transpose()? == Some(true) {
+        set_origin(slice::from_mut(column), Origin::Saved);
+    }
+    let Some(except) = saved.find("except") else { return Ok(()) };
+    for path in except.elements()? {
+        let field = find(column.column_type.fields_mut(), path.as_str()?)
+            .ok_or_else(|| unexpected(path, "the path of a field in this column"))?;
+        set_origin(slice::from_mut(field), Origin::Declared);
+    }
+    Ok(())
 }
 
 /// A misspelt key would otherwise be ignored without a word.

@@ -123,7 +123,8 @@ pub(crate) struct Sniffer {
 
 impl Sniffer {
     pub fn new(projection: Option<&[String]>) -> Self {
-        let wanted = projection.map(|names| Arc::new(names.iter().map(String::as_str).collect()));
+        let wanted =
+            projection.map(|names| Arc::new(names.iter().map(|name| Arc::from(&**name)).collect()));
         Self { inference: Inference::default(), wanted }
     }
 }

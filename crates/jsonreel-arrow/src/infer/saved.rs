@@ -10,7 +10,9 @@ use super::shape::{Object, Shape};
 use crate::error::Result;
 use crate::limits::MAX_NESTING;
 use crate::quoting::quoted;
-use crate::saved::{VERSION, load, parse, unexpected};
+use crate::saved::{load, parse, unexpected};
+
+const VERSION: u64 = 1;
 
 impl Inference {
     /// The state as versioned JSON, for programs rather than people.
@@ -28,7 +30,7 @@ impl Inference {
     ///
     /// When `json` is malformed or from a later release.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
-        load(json.as_ref(), "inference", |saved| {
+        load(json.as_ref(), "inference", VERSION, |saved| {
             let framing = saved.get("framing")?;
             Ok(Self {
                 root: load_object(saved.get("shape")?, 1)?,
@@ -76,7 +78,7 @@ fn load_shape(saved: Cursor, depth: usize) -> Result<Shape> {
 fn load_object(saved: Cursor, depth: usize) -> Result<Object> {
     let mut object = Object::default();
     for (key, shape) in saved.members()? {
-        object.entry(key).merge(load_shape(shape, depth)?);
+        object.entry(&key.into()).merge(load_shape(shape, depth)?);
     }
     Ok(object)
 }

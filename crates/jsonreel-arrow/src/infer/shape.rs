@@ -3,6 +3,8 @@
 //! Shapes form a lattice: observing and merging only ever move up it, so the result does not
 //! depend on how the rows were divided.
 
+use std::sync::Arc;
+
 use jsonreel::{Cursor, Elements, Members, Value};
 
 use crate::column::{Column, ColumnType, Origin};
@@ -202,14 +204,14 @@ impl Object {
     }
 
     #[cold]
-    fn add(&mut self, key: &str) -> usize {
+    fn add(&mut self, key: impl Into<Arc<str>>) -> usize {
         self.fields.push(Field::default());
-        self.keys.add(key)
+        self.keys.add(key.into())
     }
 
     /// The shape under `key`, which is added if it is new.
-    pub fn entry(&mut self, key: &str) -> &mut Shape {
-        let number = self.keys.find(key, 0).unwrap_or_else(|| self.add(key));
+    pub fn entry(&mut self, key: &Arc<str>) -> &mut Shape {
+        let number = self.keys.find(key, 0).unwrap_or_else(|| self.add(key.clone()));
         &mut self.fields[number].shape
     }
 
@@ -224,14 +226,14 @@ impl Object {
         self.fields.len()
     }
 
-    pub fn shapes(&self) -> impl Iterator<Item = (&str, &Shape)> {
+    pub fn shapes(&self) -> impl Iterator<Item = (&Arc<str>, &Shape)> {
         self.keys.names().zip(self.fields.iter().map(|field| &field.shape))
     }
 
     pub fn columns(&self) -> Vec<Column> {
-        let column = |(name, shape): (&str, &Shape)| {
+        let column = |(name, shape): (&Arc<str>, &Shape)| {
             let (column_type, origin) = shape.column_type();
-            Column { name: name.to_owned(), column_type, origin }
+            Column { name: name.clone(), column_type, origin }
         };
         self.shapes().map(column).collect()
     }

@@ -29,6 +29,10 @@ impl Quota {
     pub fn total(rows: u64) -> Self {
         Self { total: rows, per_input: u64::MAX }
     }
+
+    pub fn per_input(rows: u64) -> Self {
+        Self { total: u64::MAX, per_input: rows }
+    }
 }
 
 pub(super) struct Pass<S: Sink> {

@@ -30,7 +30,7 @@ impl Source {
         if let Some(format) = &self.format {
             return self.choices.apply(format.clone());
         }
-        Ok(self.sniff_rows(Quota { total: u64::MAX, per_input: self.sample.rows() })?.0)
+        Ok(self.sniff_rows(Quota::per_input(self.sample.rows()))?.0)
     }
 
     /// As [`sniff`](Self::sniff), for when the rows are not wanted. A pipe is then not held in
@@ -51,7 +51,7 @@ impl Source {
     /// When the sample has bad syntax, a row that is not an object or repeats a key, or too
     /// many columns.
     pub fn infer(&mut self) -> Result<Inference> {
-        let survey = self.survey(Quota { total: u64::MAX, per_input: self.sample.rows() })?;
+        let survey = self.survey(self.sniffing_limit(), Quota::per_input(self.sample.rows()))?;
         survey.fault.map_or(Ok(survey.inference), Err)
     }
 
@@ -117,9 +117,12 @@ impl Source {
             let was_first_try = self.format.is_none() && format.rows_sampled() < Some(sample);
             let mut batches = Batches::new(self, format, can_widen);
             let result = consume(&mut batches);
-            let choices = batches.format().choices.clone();
+            let mut choices = batches.format().choices.clone();
             let Some((source, rows_read)) = batches.into_retry() else { return result };
             drop(result);
+            if source.detects_framing {
+                choices.framing = source.choices.framing.clone();
+            }
             self = Self { choices, ..source };
             let rows = if was_first_try && rows_read < sample { sample } else { u64::MAX };
             (format, can_widen) = self.sniff_rows(Quota::total(rows))?;
@@ -132,20 +135,59 @@ impl Source {
 
     /// Returns the format, and whether a larger sample could be taken and might change it.
     fn sniff_rows(&mut self, quota: Quota) -> Result<(Format, bool)> {
-        let Survey { mut inference, fault, is_final } = self.survey(quota)?;
+        let mut limit = self.sniffing_limit();
+        loop {
+            let (format, can_widen) = self.sniff_within(limit, quota)?;
+            if format.rows_sampled() < Some(limit) || !self.reads_past(limit, &format)? {
+                return Ok((format, can_widen));
+            }
+            limit = limit.saturating_mul(2);
+        }
+    }
+
+    /// A table of no rows still needs its columns.
+    fn sniffing_limit(&self) -> u64 {
+        if self.limit == 0 { u64::MAX } else { self.limit }
+    }
+
+    /// Whether decoding skips so many of the `sniffed` rows that it needs later ones for its limit.
+    fn reads_past(&mut self, sniffed: u64, format: &Format) -> Result<bool> {
+        let skips_sniffed_rows = self.on_bad_line.is_some()
+            && (!self.choices.types.is_empty() || format.check_no_repeated_keys().is_err());
+        if !skips_sniffed_rows {
+            return Ok(false);
+        }
+        let mut needed = self.limit;
+        for error in self.decoding_errors(format, Quota::total(self.limit)) {
+            if error.kind() == ErrorKind::Interrupted {
+                return Err(error);
+            }
+            needed += u64::from(error.path().is_some());
+            if needed > sniffed {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// As [`sniff_rows`](Self::sniff_rows), as if the inputs ended after `limit` rows.
+    fn sniff_within(&mut self, limit: u64, quota: Quota) -> Result<(Format, bool)> {
+        let Survey { mut inference, fault, is_final } = self.survey(limit, quota)?;
         let can_widen = !is_final && self.is_reopenable();
         if let Some(given) = self.format.as_ref().and_then(|format| format.inference.as_deref()) {
             inference = inference.widen(given);
         }
         let format = match inference.into_format(&self.choices) {
             Ok(format) => format,
-            Err(_) if can_widen => return self.sniff_rows(Quota::total(u64::MAX)),
+            Err(_) if can_widen => return self.sniff_within(limit, Quota::total(u64::MAX)),
             Err(error) => return Err(fault.unwrap_or_else(|| self.explain(error))),
         };
         let repeated = format.check_no_repeated_keys().err().filter(|_| self.on_bad_line.is_none());
         let known = match (fault, repeated) {
             (None, None) => return Ok((format, can_widen)),
-            (None, Some(_)) if can_widen => return self.sniff_rows(Quota::total(u64::MAX)),
+            (None, Some(_)) if can_widen => {
+                return self.sniff_within(limit, Quota::total(u64::MAX));
+            }
             (Some(fault), None) if self.choices.types.is_empty() => return Err(fault),
             (Some(fault), Some(repeated)) => fault.or_earlier(self.blame_only_input(repeated)),
             (None, Some(repeated)) => self.blame_only_input(repeated),
@@ -154,10 +196,7 @@ impl Source {
         Err(self.first_fault(&format, quota, known))
     }
 
-    fn survey(&mut self, quota: Quota) -> Result<Survey> {
-        // Rows that a declared type has skipped do not count towards the limit.
-        let skips_rows = self.on_bad_line.is_some() && !self.choices.types.is_empty();
-        let limit = if self.limit == 0 || skips_rows { u64::MAX } else { self.limit };
+    fn survey(&mut self, limit: u64, quota: Quota) -> Result<Survey> {
         let quota = Quota { total: quota.total.min(limit), ..quota };
         let sniffer = Sniffer::new(self.choices.projection.as_deref());
         let mut pass = Pass::new(sniffer, self.sniffing_visit, quota);
@@ -179,18 +218,25 @@ impl Source {
 
     /// Sniffing does not check declared types, so decoding may meet an earlier fault than `known`.
     fn first_fault(&mut self, format: &Format, quota: Quota, known: Error) -> Error {
-        let mut pass = Pass::new(TableBuilder::new(format), Visit::NotLast, quota);
-        let mut errors = std::iter::from_fn(|| pass.next(self)).filter_map(Result::err);
-        let first = errors.find(|error| error.bad_line().is_none());
+        let first = self.decoding_errors(format, quota).find(|error| error.bad_line().is_none());
         // A pipe that was not kept cannot be decoded.
         first.filter(|error| error.kind() != ErrorKind::Io).unwrap_or(known)
+    }
+
+    /// Decodes the rows only for their faults, those of skipped lines included.
+    fn decoding_errors(&mut self, format: &Format, quota: Quota) -> impl Iterator<Item = Error> {
+        let mut pass = Pass::new(TableBuilder::new(format), Visit::NotLast, quota);
+        std::iter::from_fn(move || pass.next(self)).filter_map(Result::err)
     }
 
     /// A projection hid the columns that a misspelt name may have meant, so this looks again.
     fn explain(&mut self, mut error: Error) -> Error {
         let is_missing = |names: &mut Vec<String>| names.iter().any(|n| error.path() == Some(n));
         if let Some(projection) = self.choices.projection.take_if(is_missing) {
-            let survey = self.survey(Quota::total(self.sample.rows().min(FIRST_TRY_ROWS)));
+            let survey = self.survey(
+                self.sniffing_limit(),
+                Quota::total(self.sample.rows().min(FIRST_TRY_ROWS)),
+            );
             self.choices.projection = Some(projection);
             error = error.with_hint(match survey.and_then(|survey| survey.inference.format()) {
                 Ok(format) => format.list_columns(),

@@ -1,6 +1,6 @@
 //! Rows that do not fit the sample.
 
-use jsonreel_arrow::{Error, ErrorKind, Input, Sample, Source, decode, sniff};
+use jsonreel_arrow::{Error, ErrorKind, Framing, Input, Sample, Source, decode, sniff};
 
 use crate::support::*;
 
@@ -175,4 +175,26 @@ fn a_list_that_has_too_many_cells_only_by_its_sample_is_widened() {
     let (wide, empty) = (members.join(","), "{},".repeat(270_000));
     let text = format!("{{\"v\":[{{{wide}}}]}}\n{{\"v\":[{empty}{{}}]}}\n{{\"v\":1}}");
     assert_eq!(types(&read(file(text).sample(ONE)).format), "v: json");
+}
+
+#[test]
+fn a_limit_counts_the_rows_that_are_kept_and_sniffs_no_further_than_it_must() {
+    let rest = "{\"b\":1}\n{\"late\":1}\n";
+    let repeated = format!("{}\n{rest}", r#"{"s":{"a":1,"a":1}}"#);
+    let read = outcome_of_any_sample(|| skipping(file(&repeated).limit(1)).0);
+    assert_eq!(read.unwrap(), "{\"s\":null,\"b\":1}\n");
+
+    let declared = |source: Source| skipping(source.column_type("s", ty("int8")).limit(1)).0;
+    for (first, expected) in [("300", "{\"s\":null,\"b\":1}\n"), ("1", "{\"s\":1}\n")] {
+        let text = format!("{{\"s\":{first}}}\n{rest}");
+        assert_eq!(outcome_of_any_sample(|| declared(file(&text))).unwrap(), expected);
+        assert_eq!(lines(&declared(pipe(&text)).read_table().unwrap()), expected);
+    }
+}
+
+#[test]
+fn a_redo_still_detects_the_framing() {
+    let format = file("{\"a\":1}").sniff().unwrap().with_framing(Framing::Lines);
+    let table = read(file("[{\"a\":0.5}]").format(format).detect_framing());
+    assert_eq!(lines(&table), "{\"a\":0.5}\n");
 }

@@ -96,7 +96,8 @@ fn version_1_of_a_saved_format_is_pinned() {
 }
 "#;
     let text = r#"{"data":[{"id":1,"u":[{"a b":"x"}]}]}"#;
-    assert_eq!(file(text).framing("/data".parse().unwrap()).sniff().unwrap().to_json(), saved);
+    let source = file(text).framing("/data".parse().unwrap());
+    assert_eq!(source.column_type("u.a b", ty("string")).sniff().unwrap().to_json(), saved);
     let loaded = Format::from_json(saved).unwrap();
     assert_eq!(loaded.to_json(), saved);
     assert_eq!(lines(&read(file(text).format(loaded))), "{\"id\":1,\"u\":[{\"a b\":\"x\"}]}\n");
@@ -128,16 +129,69 @@ fn a_sniffed_format_that_was_saved_still_skips_no_key() {
 fn a_badly_edited_format_is_refused_at_its_line() {
     let saved = stated("a: int8").to_json();
     for (from, to, line) in [
-        ("\"version\": 1", "\"version\": 2", 2),
+        ("\"version\": 1", "\"version\": 3", 2),
         ("lines", "rows", 3),
         ("other_keys", "otherKeys", 4),
         ("skip", "drop", 4),
         ("int8", "integer", 6),
+        ("\"}", "\", \"exact\": 1}", 6),
+        ("\"}", "\", \"except\": [\"b\"]}", 6),
         ("\"a\"", "7", 6),
         ("\"type\"", "\"name\"", 6),
         ("}\n  ]", "},\n  ]", 7),
     ] {
         let error = Format::from_json(saved.replace(from, to)).unwrap_err();
         assert_eq!((error.kind(), error.line()), (ErrorKind::Format, Some(line)), "{error}");
+    }
+}
+
+const VERSION_2: &str = r#"{
+  "version": 2,
+  "framing": "lines",
+  "other_keys": "refuse_nested",
+  "columns": [
+    {"name": "id", "type": "int64"},
+    {"name": "tags", "type": "list<string>", "exact": true},
+    {"name": "u", "type": "struct<x: float64, in: struct<zip: string>>", "exact": true, "except": ["in.zip"]}
+  ]
+}
+"#;
+
+#[test]
+fn version_2_of_a_saved_format_is_pinned() {
+    let source = file(r#"{"id":1,"other":1,"tags":["a"],"u":{"x":0.5,"in":{"zip":1}}}"#);
+    let mut source = source.columns(["id", "tags", "u"]).column_type("u.in.zip", ty("string"));
+    assert_eq!(source.sniff().unwrap().to_json(), VERSION_2);
+    assert_eq!(Format::from_json(VERSION_2).unwrap().to_json(), VERSION_2);
+}
+
+#[test]
+fn a_sniffed_format_that_was_saved_still_changes_no_value_and_drops_no_field() {
+    let with = |saved: &str, text| file(text).format(Format::from_json(saved).unwrap());
+    let lenient = VERSION_2.replace("true", "false").replace("refuse_nested", "skip");
+    for (text, path) in [
+        (r#"{"tags":[5]}"#, "tags[]"),
+        (r#"{"u":{"x":9007199254740993}}"#, "u.x"),
+        (r#"{"u":{"late":1}}"#, "u.late"),
+    ] {
+        let error = fault(with(VERSION_2, text));
+        assert_eq!((error.kind(), error.path()), (ErrorKind::Type, Some(path)));
+        assert_eq!(read(with(&lenient, text)).num_rows(), 1);
+    }
+    let declared = with(VERSION_2, r#"{"other":1,"tags":[5],"u":{"x":1,"in":{"zip":7}}}"#);
+    assert_eq!(
+        lines(&read(declared.column_type("tags", ty("list<string>")))).trim(),
+        r#"{"id":null,"tags":["5"],"u":{"x":1.0,"in":{"zip":"7"}}}"#
+    );
+}
+
+#[test]
+fn the_path_that_an_error_gives_a_field_can_be_declared() {
+    for text in [r#"{"a":[[{"b":300}]]}"#, r#"{"a[]":{"b":300}}"#] {
+        let format = file(text).sniff().unwrap();
+        let narrow = Format::from_json(format.to_json().replace("int64", "int8")).unwrap();
+        let error = fault(file(text).format(narrow.clone()));
+        let widened = narrow.with_type(error.path().unwrap(), ty("int64")).unwrap();
+        assert_eq!(widened.columns(), format.columns());
     }
 }

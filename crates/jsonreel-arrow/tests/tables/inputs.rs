@@ -144,3 +144,27 @@ fn only_plain_lines_can_be_split() {
         assert_eq!(fault(Source::new(input.split(1..9))).kind(), ErrorKind::Format);
     }
 }
+
+#[test]
+fn skippable_zstd_frames_and_empty_members_hold_no_text() {
+    let skippable = |first: u8| vec![first, 0x2a, 0x4d, 0x18, 2, 0, 0, 0, b'x', b'y'];
+    let (front, back) = ("{\"n\":0}\n{\"n", "\":1}\n");
+    for stored in [
+        [skippable(0x50), zstd(front), skippable(0x5b), zstd(back), skippable(0x5e)],
+        [skippable(0x5f), zstd(""), zstd(front), zstd(""), zstd(back)],
+        [gzip(""), gzip(front), gzip(""), gzip(back), gzip("")],
+    ] {
+        assert_eq!(lines(&read(file(stored.concat()))), numbered_rows(2));
+    }
+}
+
+#[test]
+fn a_cut_off_member_or_stray_bytes_after_a_whole_member_are_refused() {
+    for compress in [gzip, zstd] {
+        let member = compress("{\"n\":0}\n");
+        let cut_off = (1..member.len()).map(|len| &member[..len]);
+        for tail in cut_off.chain([&b"\n"[..], b"{\"n\":1}\n{\"n\":2}\n", &[0; 512]]) {
+            assert_eq!(fault(file([&member, tail].concat())).kind(), ErrorKind::Compression);
+        }
+    }
+}

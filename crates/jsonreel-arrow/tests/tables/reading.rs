@@ -157,3 +157,45 @@ fn a_bad_line_that_cannot_be_reported_stops_the_read() {
     let source = file("{\"n\":0}\noops").skip_bad_lines(|_| Err(io::ErrorKind::StorageFull.into()));
     assert_eq!(fault(source).io_error().map(io::Error::kind), Some(io::ErrorKind::StorageFull));
 }
+
+#[test]
+fn stray_bytes_at_the_edge_of_a_batch_are_refused_on_any_number_of_threads() {
+    for stray in ["\u{feff}{\"n\":1}\n", "{\"n\":1}\x0c\n", "{\"n\":1} 1\n", "{\"n\":1} \"\n"] {
+        let text = numbered_rows(3) + stray + &numbered_rows(9);
+        for skip in [false, true] {
+            for detect in [false, true] {
+                let [single, threaded] = [1, 3].map(|threads| {
+                    let source = framed("lines", &text).threads(threads).batch_bytes(1);
+                    let source = if detect { source.detect_framing() } else { source };
+                    let (source, rejects) =
+                        if skip { skipping(source) } else { (source, Rejects::default()) };
+                    let (batches, error) = drain(source.batches());
+                    let rejects = rejects.lock().unwrap().len();
+                    assert_eq!((error.is_some(), rejects), (!skip, skip.into()), "{stray:?}");
+                    (batches, error)
+                });
+                assert_eq!(single, threaded, "{stray:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn batches_that_lack_a_column_share_its_nulls() {
+    let first = r#"{"n":1,"s":"x","l":[{"b":true}],"o":{"d":0.5}}"#;
+    let text = format!("{first}\n{}{first}\n{{}}\n", "{}\n".repeat(1000));
+    let table = read(file(&text).threads(1).batch_bytes(300));
+    let nulls = r#"{"n":null,"s":null,"l":null,"o":null}"#;
+    assert_eq!(lines(&table), text.replace("{}", nulls));
+    let memory = |batch: usize| table.batches[batch].column(0).to_data().buffers()[0].as_ptr();
+    assert_eq!(memory(2), memory(7));
+}
+
+#[test]
+fn a_map_of_sparse_structs_that_would_not_fit_in_memory_is_refused() {
+    let fields: Vec<_> = (0..5000).map(|n| format!("k{n}: int64")).collect();
+    let entries: Vec<_> = (0..54_000).map(|n| format!("\"{n}\":{{}}")).collect();
+    let format = stated(&format!("m: map<struct<{}>>", fields.join(",")));
+    let error = fault(file(format!("{{\"m\":{{{}}}}}", entries.join(","))).format(format));
+    assert_eq!((error.kind(), error.path()), (ErrorKind::Limit, Some("m")));
+}

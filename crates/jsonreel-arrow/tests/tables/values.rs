@@ -191,3 +191,11 @@ fn digits_past_the_nanosecond_are_refused_unless_they_are_zeros() {
     check("timestamp(ns)", &reads, &just_after_midnight);
     check("date", &[], &just_after_midnight);
 }
+
+#[test]
+fn clock_readings_that_name_no_single_instant_follow_arrow() {
+    let skipped = (r#""2026-03-29T02:30:00""#, r#""2026-03-29T01:30:00Z""#);
+    let repeated = (r#""2026-10-25T02:30:00""#, r#""2026-10-25T01:30:00Z""#);
+    let leap_second = (r#""2016-12-31T23:59:60Z""#, r#""2017-01-01T00:00:00Z""#);
+    check("timestamp(s,Europe/Oslo)", &[skipped, repeated, leap_second], &[]);
+}
