@@ -13,8 +13,9 @@ pub(crate) enum Codec {
 
 /// Returns a reader of `reader`'s text, whether that is plain, gzip or zstd.
 ///
-/// Every member or frame is read. A wrong checksum or a cut-off end is an error of kind
-/// [`io::ErrorKind::InvalidData`]. For plain JSON this call waits for one byte only.
+/// Every member or frame is read. A wrong checksum, a cut-off end or stray bytes after the end
+/// are an error of kind [`io::ErrorKind::InvalidData`].
+/// For plain JSON this call waits for one byte only.
 ///
 /// ```
 /// let text = std::io::read_to_string(jsonreel_arrow::decompress(&b"[1]"[..])?)?;
@@ -40,6 +41,7 @@ pub fn decompress<'a>(mut reader: impl Read + Send + 'a) -> io::Result<Box<dyn R
 pub(crate) fn detect(reader: &mut impl Read) -> io::Result<(Option<Codec>, Vec<u8>)> {
     let mut head = Vec::new();
     reader.take(1).read_to_end(&mut head)?;
+    // One of the sixteen skippable frames starts with `[`, which must not wait for more input.
     if matches!(head[..], [0x1f | 0x28 | 0x50..=0x5f]) && head != b"[" {
         reader.take(3).read_to_end(&mut head)?;
     }

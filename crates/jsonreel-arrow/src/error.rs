@@ -43,6 +43,15 @@ pub enum ErrorKind {
 /// A failure, with its place in the input and its fix where those are known.
 ///
 /// Arrow's traits return it inside [`ArrowError::ExternalError`]; `Error::from` takes it out.
+///
+/// ```
+/// use jsonreel_arrow::{ColumnType, ErrorKind, Input, Source};
+///
+/// let source = Source::new(Input::bytes(r#"{"items": [{"qty": 300}]}"#));
+/// let error = source.column_type("items.qty", ColumnType::UInt8).read_table().unwrap_err();
+/// assert_eq!((error.kind(), error.path()), (ErrorKind::Type, Some("items[].qty")));
+/// assert_eq!((error.line(), error.column()), (Some(1), Some(20)));
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

@@ -8,6 +8,13 @@ use crate::error::{Error, Result};
 /// Where the rows of a table are in its text.
 ///
 /// It prints as, and parses from, `lines`, `array`, `concatenated` or the pointer itself.
+///
+/// ```
+/// use jsonreel_arrow::Framing;
+///
+/// assert_eq!("/data".parse::<Framing>()?, Framing::Pointer("/data".into()));
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Framing {
     /// One object on each line: NDJSON, or JSON Lines. Blank lines are skipped.

@@ -61,3 +61,8 @@ pub use self::infer::Inference;
 pub use self::reader::{Reader, Rewound, decode, sniff};
 pub use self::sample::Sample;
 pub use self::source::{Batches, Input, Progress, Source, Table};
+
+/// Runs the examples of the manual's page on tables.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tables.md")]
+struct TablesPage;

@@ -12,7 +12,7 @@ pub(crate) const MAX_STRUCT_FIELDS: usize = 1_000;
 /// A batch ends early at this many cells, so that sparse rows cannot make it huge.
 pub(crate) const MAX_BATCH_CELLS: usize = 1 << 22;
 
-/// The cells of a list of structs in one row. Each `{}` in it takes a cell in every field.
+/// The cells of a list or map of structs in one row. Each `{}` in it takes a cell in every field.
 pub(crate) const MAX_LIST_CELLS: usize = 1 << 28;
 
 /// A whole table may have this many nulls, or [`MAX_NULLS_PER_VALUE`] if that allows more.

@@ -13,6 +13,14 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::Format;
 
 /// A whole table in memory; see [`Source::read_table`].
+///
+/// ```
+/// use jsonreel_arrow::{Input, Source};
+///
+/// let table = Source::new(Input::bytes(r#"[{"a": 1}, {"b": true}]"#)).read_table()?;
+/// assert_eq!((table.num_rows(), table.schema().fields().len()), (2, 2));
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Table {
     /// The format that was read, after any widening.
@@ -36,6 +44,17 @@ impl Table {
 /// The batches of a [`Source`], in order.
 ///
 /// The rows before a fault are delivered, then the error, then the end.
+///
+/// ```
+/// use jsonreel_arrow::{ErrorKind, Input, Sample, Source};
+///
+/// let source = Source::new(Input::bytes("{\"n\": 1}\n{\"n\": 2.5}\n"));
+/// let mut batches = source.sample(Sample::Rows(1)).batches()?;
+/// assert_eq!(batches.next_batch()?.unwrap().num_rows(), 1);
+/// assert_eq!(batches.next_batch().unwrap_err().kind(), ErrorKind::Drift);
+/// assert!(batches.next_batch()?.is_none());
+/// # Ok::<(), jsonreel_arrow::Error>(())
+/// ```
 pub struct Batches {
     source: Source,
     format: Format,

@@ -20,6 +20,15 @@ pub(super) type Bytes = Box<dyn Read + Send>;
 /// One text for a [`Source`](crate::Source) to read. Clones are cheap.
 ///
 /// gzip and zstd are recognised by their first bytes; see [`decompress`].
+///
+/// ```
+/// use jsonreel_arrow::{Input, Source};
+///
+/// let first = Input::bytes("{\"id\": 1}\n").named("monday");
+/// let second = Input::pipe(&b"[{\"id\": 2}, oops]"[..]).named("tuesday");
+/// let error = Source::from_inputs([first, second]).read_table().unwrap_err();
+/// assert_eq!(error.input(), Some("tuesday"));
+/// ```
 #[derive(Clone)]
 pub struct Input {
     storage: Storage,

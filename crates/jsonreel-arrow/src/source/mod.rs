@@ -144,7 +144,8 @@ impl Source {
         self
     }
 
-    /// Stops after this many rows. The text after them is neither sniffed nor checked.
+    /// Stops after this many rows. The text after them is neither sniffed nor checked, unless
+    /// [skipped](Self::skip_bad_lines) objects make sniffing look further.
     #[must_use]
     pub fn limit(mut self, rows: u64) -> Self {
         self.limit = rows;
