@@ -47,11 +47,13 @@ fn is_same_type<A, B>() -> bool {
 impl Serialize for Walk<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Walk { cursor, depth, is_wrapped } = *self;
-        if is_wrapped && is_same_type::<S::Ok, TextTaken>() {
+        // As a map's key, a number is asked for its text without the newtype.
+        if is_same_type::<S::Ok, TextTaken>() && (is_wrapped || cursor.kind() == Kind::Number) {
             return serializer.serialize_str(cursor.source());
         }
-        // A string may be a map's key, where only its contents will do.
-        if !is_wrapped && is_same_type::<S::Error, Error>() && cursor.kind() != Kind::String {
+        // serde's buffer for a flattened variant has our error type too, but could not answer.
+        let is_ours = is_same_type::<Result<S::Ok, S::Error>, Result<(), Error>>();
+        if !is_wrapped && is_ours && cursor.kind() != Kind::String {
             return serializer
                 .serialize_newtype_struct(CURSOR, &Walk { is_wrapped: true, ..*self });
         }

@@ -1,5 +1,6 @@
 //! serde_json's `Serializer` and its two formatters.
 
+use std::fmt::Display;
 use std::io;
 
 use serde::ser::{self, Serialize};
@@ -103,6 +104,11 @@ impl<'a, W: io::Write, F: Formatter> ser::Serializer for &'a mut Serializer<W, F
         serialize_unit_variant(name: Name, index: u32, variant: Name)
         serialize_newtype_struct<T>(name: Name, value: &T)
         serialize_newtype_variant<T>(name: Name, index: u32, variant: Name, value: &T)
+    }
+
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<()> {
+        self.begin().collect_str(value)?;
+        self.0.send()
     }
 
     containers! {

@@ -37,7 +37,9 @@ fn a_key_must_be_a_scalar() {
 #[test]
 fn displayed_text_is_escaped_and_may_fail() {
     assert_eq!(to_string(&format_args!("{:?}\n", "é")).unwrap(), r#""\"é\"\n""#);
-    assert!(to_string(&format_args!("{}", fmt::from_fn(|_| Err(fmt::Error)))).is_err());
+    let failing = fmt::from_fn(|_| Err(fmt::Error));
+    assert!(to_string(&format_args!("{failing}")).is_err());
+    assert!(Serializer::new(io::sink()).collect_str(&failing).is_err());
 }
 
 #[test]
@@ -131,4 +133,34 @@ fn an_exact_number_of_serde_json_is_written_as_a_number() {
     }
     assert_eq!(to_string(&[Exact("1.10")]).unwrap(), "[1.10]");
     assert!(to_string(&[Exact("1],[2")]).is_err());
+}
+
+#[test]
+fn a_cursor_can_be_in_a_variant_that_serde_buffers() {
+    #[derive(Serialize)]
+    enum Body<'a> {
+        Json { content: jsonreel::Cursor<'a> },
+    }
+    #[derive(Serialize)]
+    struct Message<'a> {
+        #[serde(flatten)]
+        body: Body<'a>,
+    }
+    for json in ["null", "[]", r#"{"a":[1,null,"x",0.5]}"#] {
+        let document: Document = json.parse().unwrap();
+        let message = Message { body: Body::Json { content: document.root() } };
+        assert_eq!(to_string(&message).unwrap(), format!(r#"{{"Json":{{"content":{json}}}}}"#));
+    }
+}
+
+#[test]
+fn a_cursor_is_a_key_if_it_is_a_string_number_or_boolean() {
+    let keyed = |json: &str| {
+        let (key, mut serializer) = (json.parse::<Document>()?, Serializer::new(Vec::new()));
+        serializer.collect_map([(key, 0)]).map(|()| serializer.into_inner())
+    };
+    for (json, key) in [(r#""a""#, "a"), ("1.50", "1.50"), ("true", "true")] {
+        assert_eq!(keyed(json).unwrap(), format!(r#"{{"{key}":0}}"#).as_bytes());
+    }
+    assert!(keyed("[1]").is_err() && keyed("null").is_err());
 }
