@@ -7,12 +7,12 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 
 use super::node::Node;
-use super::read::{IoRead, Read, SliceRead};
+use super::read::{Feed, IoRead, Read, SliceRead};
 use super::source::{Lender, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Framing, Options};
 use crate::serde_support::DepthGuard;
-use crate::stream::{Halt, PushParser, Step};
+use crate::stream::{PushParser, Step, StreamReader};
 
 /// Reads top-level values one by one. `&mut Deserializer` is a [`serde::Deserializer`].
 ///
@@ -30,10 +30,9 @@ use crate::stream::{Halt, PushParser, Step};
 /// ```
 #[derive(Debug)]
 pub struct Deserializer<R> {
-    input: R,
-    parser: PushParser,
+    reader: StreamReader<Feed<R>>,
     limits_recursion: bool,
-    /// Once it has taken input, `parser` must stay: borrowed strings are found by its offsets.
+    /// Once it has taken input, the parser must stay: borrowed strings are found by its offsets.
     has_taken_input: bool,
 }
 
@@ -52,7 +51,7 @@ impl<'de> Deserializer<SliceRead<'de>> {
 
 impl<R: io::Read> Deserializer<IoRead<R>> {
     /// A deserializer that leaves in `reader` whatever follows each array, object or string. To do
-    /// so it reads a byte at a time, so give it a [`BufReader`](io::BufReader).
+    /// so it reads a few bytes at a time, so give it a [`BufReader`](io::BufReader).
     /// [`into_iter`](Self::into_iter) reads ahead instead, and needs none.
     pub fn from_reader(reader: R) -> Self {
         Deserializer::new(IoRead::new(reader))
@@ -63,8 +62,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     /// A deserializer of this input.
     pub fn new(input: R) -> Self {
         Deserializer {
-            input,
-            parser: parser(Options::new()),
+            reader: StreamReader::with_options(Feed(input), options()),
             limits_recursion: true,
             has_taken_input: false,
         }
@@ -75,7 +73,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     pub fn disable_recursion_limit(&mut self) {
         self.limits_recursion = false;
         if !self.has_taken_input {
-            self.parser = parser(Options::new().max_depth(usize::MAX));
+            self.reader.parser = PushParser::with_options(options().max_depth(usize::MAX));
         }
     }
 
@@ -83,62 +81,50 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     ///
     /// # Errors
     ///
-    /// If anything else is.
+    /// If anything else is. That stays unread, so a value that follows can still be taken.
     pub fn end(&mut self) -> Result<()> {
-        self.input.begin_value(true);
-        if self.drive(PushParser::step_event)?.is_none() {
+        if self.drive(PushParser::step_peek)?.is_none() {
             return Ok(());
         }
         let error = Error::new(ErrorKind::TrailingContent, "trailing content after the value");
-        Err(error.at(self.parser.start_position()))
+        Err(error.at(self.reader.parser.peeked_position()))
     }
 
     /// An iterator over the values that are left, each read as a `T`.
     #[allow(clippy::should_implement_trait, reason = "`IntoIterator` cannot choose `T`")]
     pub fn into_iter<T: Deserialize<'de>>(mut self) -> StreamDeserializer<'de, R, T> {
-        self.input.begin_value(true);
-        let offset = self.parser.span().end;
+        self.reader.get_mut().0.allow_reading_ahead();
+        let offset = self.reader.span().end;
         StreamDeserializer { values: self, offset, has_failed: false, output: PhantomData }
     }
 
     fn drive<T>(&mut self, step: impl Fn(&mut PushParser) -> Step<T>) -> Result<T> {
-        loop {
-            match step(&mut self.parser) {
-                Ok(value) => return Ok(value),
-                Err(Halt::Error(error)) => return Err(error),
-                Err(Halt::NeedInput) => {
-                    self.has_taken_input = true;
-                    let read = self.input.fill(self.parser.spare_capacity());
-                    self.parser.accept(read);
-                }
-            }
-        }
+        self.has_taken_input = true;
+        self.reader.drive(step)
     }
 
     fn next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<Option<T>> {
         let Some(index) = self.drive(PushParser::step_value)? else { return Ok(None) };
-        let value = self.parser.value(index);
+        let value = self.reader.parser.value(index);
         // The parser's window is a copy of the input from its origin on.
-        let window = self.input.whole().get(value.document.origin.offset as usize..);
+        let window = self.reader.get_ref().0.whole().get(value.document.origin.offset as usize..);
         let mut source = Source::new(value, Lender::input(window.unwrap_or_default()));
         if !self.limits_recursion {
             source.depth = DepthGuard::unlimited();
         }
-        source.read(read).map(Some)
+        Node::read_root(&source, read).map(Some)
     }
 
     fn with_next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
-        self.input.begin_value(false);
         self.next(read)?.ok_or_else(|| {
             Error::new(ErrorKind::UnexpectedEnd, "the input ends where a value should start")
-                .at(self.parser.position())
+                .at(self.reader.position())
         })
     }
 }
 
-fn parser(options: Options) -> PushParser {
-    let options = options.max_token_len(usize::MAX).max_value_len(usize::MAX);
-    PushParser::with_options(options.framing(Framing::Multiple))
+fn options() -> Options {
+    Options::new().framing(Framing::Multiple).max_token_len(usize::MAX).max_value_len(usize::MAX)
 }
 
 impl<'de, R: Read<'de>> serde::Deserializer<'de> for &mut Deserializer<R> {
@@ -187,7 +173,7 @@ impl<'de, R: Read<'de>, T: Deserialize<'de>> Iterator for StreamDeserializer<'de
         }
         let value = self.values.next(|node| T::deserialize(node)).transpose()?;
         match value {
-            Ok(_) => self.offset = self.values.parser.span().end,
+            Ok(_) => self.offset = self.values.reader.span().end,
             Err(_) => self.has_failed = true,
         }
         Some(value)

@@ -77,6 +77,12 @@ use source::{Lender, Source};
 
 /// Reads a `T` from JSON text. `&str` and `Cow` fields borrow from `input`.
 ///
+/// ```
+/// let (method, status): (&str, u16) = jsonreel::from_slice(br#"["GET", 200]"#)?;
+/// assert_eq!((method, status), ("GET", 200));
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// The earliest fault, if `input` is not one JSON value. Otherwise the first value that `T`
@@ -116,6 +122,13 @@ pub fn from_slice_in<'de, T: Deserialize<'de>>(input: &'de [u8], arena: &'de Bum
 
 /// Reads a `T` from all of `reader`, which needs no buffer. The text is held in memory: for large
 /// inputs see [`StreamReader::into_typed`](crate::StreamReader::into_typed).
+///
+/// ```
+/// let file = std::io::Cursor::new("[1, 2, 3]");
+/// let numbers: Vec<u8> = jsonreel::from_reader(file)?;
+/// assert_eq!(numbers, [1, 2, 3]);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 ///
 /// # Errors
 ///
@@ -180,7 +193,7 @@ impl Parser {
     #[inline]
     fn read_lending<'de, T: Deserialize<'de>>(&mut self, lender: Lender<'de>) -> Result<T> {
         let document = self.parse(lender.text())?;
-        Source::new(document.root(), lender).read(|node| T::deserialize(node))
+        Node::read_root(&Source::new(document.root(), lender), T::deserialize)
     }
 }
 
@@ -206,7 +219,7 @@ impl<'de> Cursor<'de> {
 
     #[inline]
     fn with_node<T>(self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
-        Source::new(self, Lender::document(self.document)).read(read)
+        Node::read_root(&Source::new(self, Lender::document(self.document)), read)
     }
 }
 

@@ -20,6 +20,15 @@ pub(super) struct Node<'t, 'de> {
 }
 
 impl<'t, 'de> Node<'t, 'de> {
+    /// Reads the root of `source`, and says where any error is.
+    #[inline]
+    pub(super) fn read_root<T>(
+        source: &'t Source<'t, 'de>,
+        read: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<T> {
+        read(Node { source, index: source.root.index }).map_err(|error| source.locate(error))
+    }
+
     #[inline(always)]
     pub(super) fn word(self) -> Word {
         Word(self.source.words[self.index])

@@ -2,21 +2,35 @@
 
 use std::io;
 
+use crate::stream::overlong_read;
+
 /// An input of a [`Deserializer`](super::Deserializer). It cannot be implemented elsewhere.
-#[allow(private_bounds, reason = "the supertrait seals it")]
-pub trait Read<'de>: Input<'de> {}
+#[allow(private_bounds, reason = "the supertraits seal it")]
+pub trait Read<'de>: Fill + Lend<'de> {}
 
 impl<'de> Read<'de> for SliceRead<'de> {}
 impl<R: io::Read> Read<'_> for IoRead<R> {}
 
-pub(super) trait Input<'de> {
+pub(super) trait Fill {
     fn fill(&mut self, space: &mut [u8]) -> io::Result<usize>;
 
-    /// All the bytes that `fill` hands out, if they can be borrowed, or else none.
-    fn whole(&self) -> &'de [u8];
+    /// From now on, input may be read past the end of a value.
+    fn allow_reading_ahead(&mut self) {}
+}
 
-    /// Says that a value is about to be read, and whether input after it may be read too.
-    fn begin_value(&mut self, _may_read_ahead: bool) {}
+pub(super) trait Lend<'de> {
+    /// All the bytes that [`Fill::fill`] hands out, if they can be borrowed, or else none.
+    fn whole(&self) -> &'de [u8];
+}
+
+/// An input as an [`io::Read`], which the public types are not.
+#[derive(Debug)]
+pub(super) struct Feed<R>(pub R);
+
+impl<R: Fill> io::Read for Feed<R> {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        self.0.fill(space)
+    }
 }
 
 /// Bytes in memory, from which strings can be borrowed.
@@ -37,11 +51,13 @@ impl<'de> SliceRead<'de> {
     }
 }
 
-impl<'de> Input<'de> for SliceRead<'de> {
+impl Fill for SliceRead<'_> {
     fn fill(&mut self, space: &mut [u8]) -> io::Result<usize> {
         io::Read::read(&mut self.unread, space)
     }
+}
 
+impl<'de> Lend<'de> for SliceRead<'de> {
     fn whole(&self) -> &'de [u8] {
         self.whole
     }
@@ -53,6 +69,8 @@ pub struct IoRead<R> {
     reader: R,
     /// Absent if input may be read ahead.
     extent: Option<Extent>,
+    /// An error that waits until the bytes before it have been handed out.
+    failure: Option<io::Error>,
 }
 
 /// Follows brackets and quotes just well enough to stop reading where a value may end. Whether it
@@ -66,7 +84,7 @@ struct Extent {
 
 impl Extent {
     #[inline]
-    fn may_end_with(&mut self, byte: u8) -> bool {
+    fn follow(&mut self, byte: u8) {
         match byte {
             _ if self.is_escaped => self.is_escaped = false,
             b'"' => self.is_in_string = !self.is_in_string,
@@ -75,40 +93,62 @@ impl Extent {
             b']' | b'}' => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
-        self.depth == 0 && !self.is_in_string
+    }
+
+    /// The closing quote and brackets that the value still needs. So many bytes can be read at
+    /// once without passing its end.
+    #[inline]
+    fn bytes_owed(self) -> usize {
+        self.depth + usize::from(self.is_in_string)
     }
 }
 
 impl<R: io::Read> IoRead<R> {
     /// An input of what `reader` yields.
     pub fn new(reader: R) -> Self {
-        IoRead { reader, extent: None }
+        IoRead { reader, extent: Some(Extent::default()), failure: None }
+    }
+
+    /// Fills the front of `unfilled`, and moves it on, until a value may have ended.
+    #[inline]
+    fn read_value(&mut self, extent: &mut Extent, unfilled: &mut &mut [u8]) -> io::Result<()> {
+        loop {
+            let wanted = extent.bytes_owed().max(1).min(unfilled.len());
+            let count = match self.reader.read(&mut unfilled[..wanted])? {
+                count if count > wanted => return Err(overlong_read()),
+                count => count,
+            };
+            let (read, rest) = std::mem::take(unfilled).split_at_mut(count);
+            *unfilled = rest;
+            read.iter().for_each(|&byte| extent.follow(byte));
+            if count == 0 || extent.bytes_owed() == 0 || unfilled.is_empty() {
+                return Ok(());
+            }
+        }
     }
 }
 
-impl<'de, R: io::Read> Input<'de> for IoRead<R> {
-    fn fill(&mut self, space: &mut [u8]) -> io::Result<usize> {
-        let Some(extent) = &mut self.extent else { return self.reader.read(space) };
-        let mut count = 0;
-        for slot in space {
-            match self.reader.read(std::slice::from_mut(slot)) {
-                Ok(0) => break,
-                Ok(_) => count += 1,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted && count > 0 => break,
-                Err(error) => return Err(error),
-            }
-            if extent.may_end_with(*slot) {
-                break;
-            }
+impl<R: io::Read> Fill for IoRead<R> {
+    fn fill(&mut self, mut space: &mut [u8]) -> io::Result<usize> {
+        self.failure.take().map_or(Ok(()), Err)?;
+        let Some(mut extent) = self.extent else { return self.reader.read(space) };
+        let room = space.len();
+        let outcome = self.read_value(&mut extent, &mut space);
+        self.extent = Some(extent);
+        if space.len() == room {
+            return outcome.map(|()| 0);
         }
-        Ok(count)
+        self.failure = outcome.err();
+        Ok(room - space.len())
     }
 
+    fn allow_reading_ahead(&mut self) {
+        self.extent = None;
+    }
+}
+
+impl<'de, R> Lend<'de> for IoRead<R> {
     fn whole(&self) -> &'de [u8] {
         &[]
-    }
-
-    fn begin_value(&mut self, may_read_ahead: bool) {
-        self.extent = (!may_read_ahead).then(Extent::default);
     }
 }

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use bumpalo::Bump;
 
-use super::node::Node;
 use crate::cursor::{Cursor, Value};
 use crate::document::Document;
-use crate::error::{Error, Result};
-use crate::serde_support::{DepthGuard, Step};
+use crate::error::Error;
+use crate::serde_support::{DepthGuard, PathStep};
 use crate::tape::{self, Word, tag};
 
 /// The text that outlives a read, so that the result may borrow it.
@@ -57,7 +56,7 @@ fn lend(bytes: &[u8], span: Range<usize>) -> Option<&str> {
 }
 
 pub(super) struct Source<'t, 'de> {
-    root: Cursor<'t>,
+    pub root: Cursor<'t>,
     pub words: &'t [u64],
     lender: Lender<'de>,
     pub depth: DepthGuard,
@@ -67,12 +66,6 @@ impl<'t, 'de> Source<'t, 'de> {
     #[inline]
     pub(super) fn new(root: Cursor<'t>, lender: Lender<'de>) -> Self {
         Source { root, words: &root.document.words, lender, depth: DepthGuard::new() }
-    }
-
-    /// Reads the root, and says where any error is.
-    #[inline]
-    pub(super) fn read<T>(&self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
-        read(Node { source: self, index: self.root.index }).map_err(|error| self.locate(error))
     }
 
     #[inline(always)]
@@ -110,7 +103,7 @@ impl<'t, 'de> Source<'t, 'de> {
     /// a type may try a value, discard the error and go on, once for each of many values.
     #[cold]
     #[inline(never)]
-    fn locate(&self, mut error: Error) -> Error {
+    pub(super) fn locate(&self, mut error: Error) -> Error {
         let target = error.take_tape_index().unwrap_or(self.root.index);
         let holds_target = |value: &Cursor<'_>| target < value.index + value.word().value_width();
         let mut steps = Vec::new();
@@ -120,10 +113,10 @@ impl<'t, 'de> Source<'t, 'de> {
             let child = match value.value() {
                 Value::Array(elements) => elements
                     .enumerate()
-                    .map(|(index, element)| (Step::Index(index), element))
+                    .map(|(index, element)| (PathStep::Index(index), element))
                     .find(|(_, element)| holds_target(element)),
                 Value::Object(members) => members
-                    .map(|(key, member)| (Step::Key(key), member))
+                    .map(|(key, member)| (PathStep::Key(key), member))
                     .find(|(_, member)| holds_target(member)),
                 _ => None,
             };

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::pointer::{self, Pointer};
-use crate::serde_support::Step as PathStep;
+use crate::serde_support::PathStep;
 use crate::stream::{Drain, ElementDrain, PushParser, Step, StreamReader};
 
 /// Which values of a stream are read, and as what.
@@ -84,7 +84,8 @@ impl<R: io::Read> StreamReader<R> {
 
     /// Like [`into_typed`](Self::into_typed), over the elements of the array that an RFC 6901
     /// pointer leads to. Of several top-level values, each one's array is read in turn; one that
-    /// has no such array is one error.
+    /// has no such array is one error. So is a repeat of one of the pointer's keys, which comes
+    /// after the elements under the first.
     ///
     /// ```
     /// let json = &br#"{"kind": "route", "points": [[0, 0], [3, 4]]}"#[..];

@@ -7,7 +7,7 @@ use serde::ser::{self, Serialize};
 use super::emitter::Emitter;
 use super::text::AsText;
 use crate::error::{Error, Result};
-use crate::serde_support::{RAW_NUMBER, RAW_VALUE, Step};
+use crate::serde_support::{PathStep, RAW_NUMBER, RAW_VALUE};
 use crate::write::layout::Layout;
 
 /// An array or object that is being written.
@@ -88,12 +88,12 @@ impl<'a, L: Layout, W: io::Write> Compound<'a, L, W> {
 
 #[cold]
 fn in_element(error: Error, index: usize, variant: Option<&str>) -> Error {
-    variant.into_iter().map(Step::Key).fold(error.within(Step::Index(index)), Error::within)
+    variant.into_iter().map(PathStep::Key).fold(error.within(PathStep::Index(index)), Error::within)
 }
 
 #[cold]
 fn in_field(error: Error, name: &str, variant: Option<&str>) -> Error {
-    variant.into_iter().map(Step::Key).fold(error.within(Step::Key(name)), Error::within)
+    variant.into_iter().map(PathStep::Key).fold(error.within(PathStep::Key(name)), Error::within)
 }
 
 #[cold]
@@ -104,7 +104,7 @@ fn in_entry<K: Serialize + ?Sized>(error: Error, key: &K) -> Error {
         name.push_str(text);
         Ok(())
     }));
-    error.within(Step::Key(&name))
+    error.within(PathStep::Key(&name))
 }
 
 /// Implements the traits of the arrays whose length is part of their type.

@@ -12,7 +12,7 @@ use crate::document::Document;
 use crate::engine::Appender;
 use crate::error::{Error, Result};
 use crate::options::Options;
-use crate::serde_support::{RAW_NUMBER, RAW_VALUE, Step};
+use crate::serde_support::{PathStep, RAW_NUMBER, RAW_VALUE};
 use crate::write::layout::Layout;
 use crate::write::{self, CHUNK_BYTES, string};
 
@@ -226,7 +226,7 @@ impl<'a, L: Layout, W: io::Write> ser::Serializer for &'a mut Emitter<L, W> {
         value: &T,
     ) -> Result<()> {
         self.open_variant(name);
-        value.serialize(&mut *self).map_err(|error| error.within(Step::Key(name)))?;
+        value.serialize(&mut *self).map_err(|error| error.within(PathStep::Key(name)))?;
         self.close(b'}', false);
         Ok(())
     }

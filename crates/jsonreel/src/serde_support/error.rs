@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind};
 
 /// One step from a container to a child.
 #[derive(Clone, Copy)]
-pub(crate) enum Step<'a> {
+pub(crate) enum PathStep<'a> {
     Key(&'a str),
     Index(usize),
 }
@@ -17,12 +17,12 @@ impl Error {
     /// Puts `step` at the front of the path.
     #[cold]
     #[inline(never)]
-    pub(crate) fn within(self, step: Step<'_>) -> Self {
+    pub(crate) fn within(self, step: PathStep<'_>) -> Self {
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         let head = match step {
-            Step::Key(key) if !key.is_empty() && key.chars().all(is_plain) => shortened(key),
-            Step::Key(key) => format!("[{:?}]", shortened(key)),
-            Step::Index(index) => format!("[{index}]"),
+            PathStep::Key(key) if !key.is_empty() && key.chars().all(is_plain) => shortened(key),
+            PathStep::Key(key) => format!("[{:?}]", shortened(key)),
+            PathStep::Index(index) => format!("[{index}]"),
         };
         let path = match self.path() {
             None => head,

@@ -4,7 +4,7 @@ mod depth;
 mod error;
 
 pub(crate) use depth::DepthGuard;
-pub(crate) use error::Step;
+pub(crate) use error::PathStep;
 
 /// The name under which serde_json's `RawValue` passes its text through serde.
 pub(crate) const RAW_VALUE: &str = "$serde_json::private::RawValue";

@@ -1,14 +1,13 @@
 //! A stream over [`std::io::Read`].
 
 use std::io::Read;
-use std::ops::Range;
 
+use super::accessors::accessors;
 use super::{Drain, Event, Halt, PushParser, Step};
 use crate::cursor::{Cursor, Elements, Kind};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::options::Options;
-use crate::position::Position;
 
 /// Reads JSON of any size from a [`Read`], fully validated and in constant memory.
 ///
@@ -34,9 +33,9 @@ use crate::position::Position;
 /// # Errors
 ///
 /// All that comes before a fault, a passed limit or an I/O error is delivered first. From then on
-/// every call returns that error. Three errors leave the reader usable: a call that makes no sense
-/// where it stands, a [`seek`](Self::seek) that finds nothing, and a
-/// [skipped line](Options::skip_bad_lines).
+/// every call returns that error. Four errors leave the reader usable: a call that makes no sense
+/// where it stands, a [`seek`](Self::seek) that finds nothing, a repeat of a key that a seek
+/// followed, and a [skipped line](Options::skip_bad_lines).
 #[derive(Debug)]
 pub struct StreamReader<R> {
     source: R,
@@ -96,6 +95,14 @@ impl<R: Read> StreamReader<R> {
     /// Like [`next_value`](Self::next_value), but returns every value that starts within `bytes`
     /// of the first, all alive at once. Where a run ends depends on the input alone, so this waits
     /// for that much input. A fault ends a run, and the next call reports it.
+    ///
+    /// ```
+    /// let mut reader = jsonreel::StreamReader::new(&b"[10, 20, 30]"[..]);
+    /// reader.next_event()?;
+    /// let run = reader.next_values(5)?.unwrap();
+    /// assert_eq!(run.map(|value| value.source()).collect::<Vec<_>>(), ["10", "20"]);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn next_values(&mut self, bytes: usize) -> Result<Option<Elements<'_>>> {
         Ok(self.drive(|parser| parser.step_values(bytes))?.map(|run| self.parser.values(run)))
     }
@@ -103,6 +110,17 @@ impl<R: Read> StreamReader<R> {
     /// The next key and its whole value. `None` consumes the closing brace.
     ///
     /// Anywhere but at a key or that brace it is a [`Misuse`](crate::ErrorKind::Misuse) error.
+    ///
+    /// ```
+    /// let mut reader = jsonreel::StreamReader::new(&br#"{"oslo": [3, 5], "bergen": [7]}"#[..]);
+    /// reader.next_event()?;
+    /// let mut counts = Vec::new();
+    /// while let Some((city, readings)) = reader.next_member()? {
+    ///     counts.push(format!("{city}: {}", readings.len()?));
+    /// }
+    /// assert_eq!(counts, ["oslo: 2", "bergen: 1"]);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
         Ok(self.drive(PushParser::step_member)?.map(|key| self.parser.member(key)))
     }
@@ -121,7 +139,7 @@ impl<R: Read> StreamReader<R> {
 
     /// Moves to just before the value that an RFC 6901 pointer leads to from the next value,
     /// validating all on the way. A stream cannot look ahead, so of a repeated key it takes the
-    /// first.
+    /// first, where a [`Cursor`] takes the last. [`finish`](Self::finish) then reports the repeat.
     ///
     /// If nothing matches, the error is [`NotFound`](crate::ErrorKind::NotFound), and the reader
     /// stands after the container that was searched last, or before the scalar in the way.
@@ -131,6 +149,18 @@ impl<R: Read> StreamReader<R> {
 
     /// Validates all the rest of the input, keeping nothing. A value is delivered as soon as it
     /// is whole, so only this, or reading on to `None`, shows that nothing bad follows it.
+    ///
+    /// If it passes a repeat of a key that a [`seek`](Self::seek) followed, the error is
+    /// [`Data`](crate::ErrorKind::Data), and the reader stands after that key.
+    ///
+    /// ```
+    /// let mut reader = jsonreel::StreamReader::new(&br#"{"rows": [1], "rows": [2]}"#[..]);
+    /// reader.seek("/rows")?;
+    /// assert_eq!(reader.next_value()?.unwrap().source(), "[1]");
+    /// let error = reader.finish().unwrap_err();
+    /// assert_eq!(error.message(), r#"key "rows" of the pointer is given twice"#);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn finish(&mut self) -> Result<()> {
         self.drive(PushParser::step_finish)
     }
@@ -149,48 +179,22 @@ impl<R: Read> StreamReader<R> {
 
     /// An iterator over owned copies of each [`next_value`](Self::next_value). After the last it
     /// validates the rest of the input. It ends after any error but a skipped line.
+    ///
+    /// ```
+    /// use jsonreel::{Framing, Options, StreamReader};
+    ///
+    /// let lines = Options::new().framing(Framing::Lines);
+    /// let reader = StreamReader::with_options(&b"{\"id\": 1}\n{\"id\": 2}\n"[..], lines);
+    /// let documents = reader.into_documents().collect::<Result<Vec<_>, _>>()?;
+    /// assert_eq!(documents[1].root().get("id")?.as_u8()?, 2);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn into_documents(self) -> Documents<R> {
         Documents { reader: self, drain: Drain::default() }
     }
 }
 
-impl<R> StreamReader<R> {
-    /// The position just after the last event or value.
-    pub fn position(&self) -> Position {
-        self.parser.position()
-    }
-
-    /// How many containers have been entered and not left.
-    pub fn depth(&self) -> usize {
-        self.parser.depth()
-    }
-
-    /// The byte offsets of the last event or value.
-    pub fn span(&self) -> Range<u64> {
-        self.parser.span()
-    }
-
-    /// The exact text of the event or value that the last call returned.
-    #[inline]
-    pub fn source(&self) -> &str {
-        self.parser.source()
-    }
-
-    /// The source.
-    pub fn get_ref(&self) -> &R {
-        &self.source
-    }
-
-    /// The source, for instance to write a reply to a socket.
-    pub fn get_mut(&mut self) -> &mut R {
-        &mut self.source
-    }
-
-    /// Gives the source back. Input that was read ahead is dropped.
-    pub fn into_inner(self) -> R {
-        self.source
-    }
-}
+accessors!(StreamReader);
 
 /// The iterator of [`StreamReader::into_documents`].
 #[derive(Debug)]

@@ -4,7 +4,6 @@ use super::{Halt, PushParser, Step};
 use crate::cursor::Kind;
 use crate::error::{Error, ErrorKind};
 use crate::options::Framing;
-use crate::position::Position;
 
 #[derive(Debug)]
 pub(crate) struct ElementDrain {
@@ -37,7 +36,7 @@ impl ElementDrain {
         if let Err(Halt::Error(error)) = &outcome {
             self.stage = match error.kind() {
                 _ if error.bad_line().is_some() => Stage::Start,
-                ErrorKind::NotFound | ErrorKind::WrongType => Stage::Leave,
+                ErrorKind::NotFound | ErrorKind::WrongType | ErrorKind::Data => Stage::Leave,
                 _ => Stage::Done,
             };
         }
@@ -66,8 +65,7 @@ impl ElementDrain {
                 Stage::Leave if parser.producer.options.framing == Framing::Single => {
                     parser.step_finish().map(|()| Stage::Done)?
                 }
-                Stage::Leave if parser.depth() == 0 => Stage::Start,
-                Stage::Leave => parser.step_piece()?.map_or(Stage::Done, |_| Stage::Leave),
+                Stage::Leave => parser.step_leave().map(|()| Stage::Start)?,
                 Stage::Done => return Ok(None),
             };
         }
@@ -84,12 +82,5 @@ impl ElementDrain {
         }
         self.taken = 0;
         Ok(Stage::Elements)
-    }
-}
-
-impl PushParser {
-    /// The position of the first byte of the last event or value.
-    pub(crate) fn start_position(&self) -> Position {
-        self.producer.window.count_up_to(self.span().start)
     }
 }

@@ -6,6 +6,20 @@ use crate::cursor::Cursor;
 use crate::tape::tag;
 
 /// One piece of a stream. Strings are decoded, and borrowed until the next call.
+///
+/// ```
+/// use jsonreel::{Event, StreamReader};
+///
+/// let mut reader = StreamReader::new(&br#"{"a": [1.5, {"b": 2}], "c": "3"}"#[..]);
+/// let mut sum = 0.0;
+/// while let Some(event) = reader.next_event()? {
+///     if let Event::Number(number) = event {
+///         sum += number.as_f64()?;
+///     }
+/// }
+/// assert_eq!(sum, 3.5);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Event<'a> {
     /// `{`.

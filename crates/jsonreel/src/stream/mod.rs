@@ -2,9 +2,10 @@
 //!
 //! - `window` holds the input that is still needed, and its tape.
 //! - `producer` runs the engine over the window, and applies framing and limits.
-//! - `push`, with `steps` and `skip`, walks the tape. It owns all state and does no I/O.
+//! - `push`, with `steps`, `skip` and `trail`, walks the tape. It owns all state and does no I/O.
 //! - `blocking` and `pipeline` only fill it, which is why dropping a future loses nothing.
 
+mod accessors;
 mod blocking;
 mod drain;
 #[cfg(feature = "serde")]
@@ -20,6 +21,7 @@ mod skip;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 mod source;
 mod steps;
+mod trail;
 mod window;
 
 pub use blocking::{Documents, StreamReader};
@@ -30,11 +32,14 @@ pub use event::Event;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use pipeline::{DocumentStream, Stage1Pipeline};
 pub use push::PushParser;
+#[cfg(feature = "serde")]
+pub(crate) use push::overlong_read;
 pub(crate) use push::poll;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use source::AsyncSource;
 #[cfg(feature = "futures-io")]
 pub use source::FuturesIo;
+pub(crate) use steps::Place;
 
 /// Why a step did not finish.
 pub(crate) enum Halt {

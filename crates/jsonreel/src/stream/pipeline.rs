@@ -1,16 +1,15 @@
 //! A stream over an async reader.
 
 use std::future::poll_fn;
-use std::ops::Range;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
+use super::accessors::accessors;
 use super::{AsyncSource, Drain, Event, Halt, PushParser, Step};
 use crate::cursor::{Cursor, Elements, Kind};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::options::Options;
-use crate::position::Position;
 
 /// After this many reads that were ready at once, other tasks get a turn.
 const READS_PER_TURN: u8 = 8;
@@ -21,16 +20,22 @@ const READS_PER_TURN: u8 = 8;
 /// the errors in full.
 ///
 /// ```
+/// # #[cfg(not(feature = "tokio"))]
+/// # fn main() {}
 /// # #[cfg(feature = "tokio")]
-/// # async fn example(socket: &[u8]) -> jsonreel::Result<()> {
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> jsonreel::Result<()> {
 /// use jsonreel::{Event, Stage1Pipeline};
 ///
+/// let socket = &br#"{"id": 7, "tags": {"new": true}}"#[..];
 /// let mut stream = Stage1Pipeline::new(socket);
+/// let mut keys = Vec::new();
 /// while let Some(event) = stream.next_event().await? {
 ///     if let Event::Key(key) = event {
-///         println!("{key}");
+///         keys.push(key.to_owned());
 ///     }
 /// }
+/// assert_eq!(keys, ["id", "tags", "new"]);
 /// # Ok(())
 /// # }
 /// ```
@@ -50,6 +55,16 @@ pub struct Stage1Pipeline<R> {
 impl<R: futures_io::AsyncRead + Unpin> Stage1Pipeline<super::FuturesIo<R>> {
     /// [`new`](Self::new) for a futures-io reader. For options, pass
     /// [`FuturesIo(reader)`](crate::FuturesIo) to [`with_options`](Self::with_options).
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> jsonreel::Result<()> {
+    /// let mut stream = jsonreel::Stage1Pipeline::from_futures_io(&br#"{"id": 7}"#[..]);
+    /// stream.seek("/id").await?;
+    /// assert_eq!(stream.next_value().await?.unwrap().as_u8()?, 7);
+    /// stream.finish().await
+    /// # }
+    /// ```
     pub fn from_futures_io(source: R) -> Self {
         Stage1Pipeline::new(super::FuturesIo(source))
     }
@@ -166,43 +181,7 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
     }
 }
 
-impl<R> Stage1Pipeline<R> {
-    /// The position just after the last event or value.
-    pub fn position(&self) -> Position {
-        self.parser.position()
-    }
-
-    /// How many containers have been entered and not left.
-    pub fn depth(&self) -> usize {
-        self.parser.depth()
-    }
-
-    /// The byte offsets of the last event or value.
-    pub fn span(&self) -> Range<u64> {
-        self.parser.span()
-    }
-
-    /// The exact text of the event or value that the last call returned.
-    #[inline]
-    pub fn source(&self) -> &str {
-        self.parser.source()
-    }
-
-    /// The source.
-    pub fn get_ref(&self) -> &R {
-        &self.source
-    }
-
-    /// The source, for instance to write a reply to a socket.
-    pub fn get_mut(&mut self) -> &mut R {
-        &mut self.source
-    }
-
-    /// Gives the source back. Input that was read ahead is dropped.
-    pub fn into_inner(self) -> R {
-        self.source
-    }
-}
+accessors!(Stage1Pipeline);
 
 /// Not an `async fn`, whose body is never inlined: a call would cost as much as an event.
 struct NextEvent<'a, R>(Option<&'a mut Stage1Pipeline<R>>);
@@ -228,6 +207,10 @@ impl<'a, R: AsyncSource> Future for NextEvent<'a, R> {
 }
 
 /// The `Stream` of [`Stage1Pipeline::into_documents`].
+///
+/// # Cancel safety
+///
+/// Dropping the future of its next item loses nothing.
 #[derive(Debug)]
 pub struct DocumentStream<R> {
     pipeline: Stage1Pipeline<R>,

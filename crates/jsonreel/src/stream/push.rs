@@ -7,7 +7,8 @@ use std::task::Poll;
 use super::event::Event;
 use super::producer::{Producer, Supply};
 use super::skip::Task;
-use super::steps::{PartialRun, Place};
+use super::steps::{Outer, PartialRun, Place};
+use super::trail::Trail;
 use super::{Halt, Step};
 use crate::cursor::{Cursor, Elements, Kind};
 use crate::error::Result;
@@ -40,8 +41,9 @@ use crate::position::Position;
 pub struct PushParser {
     pub(super) producer: Producer,
     pub(super) place: Place,
-    /// For each open container, the place that follows it.
-    pub(super) outer: Vec<Place>,
+    /// One for each open container.
+    pub(super) outer: Vec<Outer>,
+    pub(super) trail: Trail,
     /// A skip or seek that ran out of input. It has consumed all that was ready.
     pub(super) task: Option<Task>,
     pub(super) run: PartialRun,
@@ -59,6 +61,7 @@ impl PushParser {
             producer: Producer::new(options),
             place: Place::TopLevel,
             outer: Vec::new(),
+            trail: Trail::default(),
             task: None,
             run: PartialRun::default(),
         }
@@ -82,9 +85,24 @@ impl PushParser {
     }
 
     /// Takes the first `count` bytes of [`spare_capacity`](Self::spare_capacity) as input.
+    ///
+    /// A count larger than that space is an I/O error, reported as by [`fail`](Self::fail).
+    ///
+    /// ```
+    /// use std::io::Read;
+    ///
+    /// let (mut parser, mut source) = (jsonreel::PushParser::new(), &b"[1, 2]"[..]);
+    /// while parser.finish()?.is_pending() {
+    ///     match source.read(parser.spare_capacity())? {
+    ///         0 => parser.end_input(),
+    ///         count => parser.commit(count),
+    ///     }
+    /// }
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn commit(&mut self, count: usize) {
-        if self.producer.wants_input() {
-            self.producer.window.commit(count);
+        if self.producer.wants_input() && self.producer.window.commit(count).is_none() {
+            self.fail(overlong_read());
         }
     }
 
@@ -182,6 +200,13 @@ impl PushParser {
     pub fn source(&self) -> &str {
         self.producer.window.last_source()
     }
+}
+
+/// The error for a source that breaks the contract of its read. Believing it would make input of
+/// bytes that an earlier read has left behind.
+#[cold]
+pub(crate) fn overlong_read() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "a read claims more bytes than it had space for")
 }
 
 #[inline(always)]

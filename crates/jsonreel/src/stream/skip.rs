@@ -19,7 +19,15 @@ use crate::tape::Word;
 pub(super) enum Task {
     Skip(Skip),
     Seek(Box<Seek>),
-    Finish,
+    Finish(Reach),
+}
+
+/// How much a [`Task::Finish`] passes over.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    #[cfg(feature = "serde")]
+    TopLevelValue,
+    Input,
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +62,7 @@ impl PushParser {
         let outcome = match &mut task {
             Task::Skip(skip) => self.run_skip(skip),
             Task::Seek(seek) => self.run_seek(seek).map(Some),
-            Task::Finish => self.run_finish().map(Some),
+            Task::Finish(reach) => self.run_finish(*reach).map(Some),
         };
         match outcome {
             Ok(_) => {}
@@ -106,11 +114,21 @@ impl PushParser {
     }
 
     pub(crate) fn step_finish(&mut self) -> Step<()> {
-        if let Some(Task::Finish) = self.task {
+        self.pass_rest(Reach::Input)
+    }
+
+    /// Passes over the rest of the top-level value.
+    #[cfg(feature = "serde")]
+    pub(super) fn step_leave(&mut self) -> Step<()> {
+        self.pass_rest(Reach::TopLevelValue)
+    }
+
+    fn pass_rest(&mut self, reach: Reach) -> Step<()> {
+        if matches!(self.task, Some(Task::Finish(begun)) if begun == reach) {
             return self.finish_task();
         }
         self.finish_task()?;
-        self.start_task(Task::Finish).map(drop)
+        self.start_task(Task::Finish(reach)).map(drop)
     }
 
     fn new_skip(&self) -> Skip {
@@ -149,9 +167,18 @@ impl PushParser {
         Ok(None)
     }
 
-    fn run_finish(&mut self) -> Step<()> {
-        while let Some(word) = self.produce_entry(true)? {
-            self.pass(word);
+    fn run_finish(&mut self, reach: Reach) -> Step<()> {
+        while reach == Reach::Input || self.depth() > 0 {
+            // A key that will be read must not be clipped.
+            let is_watched = self.is_at_watched_key();
+            match self.produce_entry(!is_watched)? {
+                Some(word) if is_watched && !word.is_end() => {
+                    let key = self.take_entry(word);
+                    self.check_watched_key(key)?;
+                }
+                Some(word) => self.pass(word),
+                None => break,
+            }
         }
         self.collapse_span();
         Ok(())
@@ -192,6 +219,9 @@ impl PushParser {
                 } else if self.place == Place::Key {
                     let key = self.take_entry(word);
                     is_match = self.value(key).text(word) == segment;
+                    if is_match {
+                        self.extend_trail(segment);
+                    }
                 }
             }
             *passed += 1;

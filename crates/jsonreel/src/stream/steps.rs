@@ -10,11 +10,13 @@ use super::{Halt, Step};
 use crate::cursor::{Cursor, Elements, Kind};
 use crate::document::Document;
 use crate::error::{Error, ErrorKind};
+use crate::position::Position;
 use crate::tape::{Word, tag};
 
 /// What the next entry is, unless it is a closing bracket.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+#[derive(Clone, Copy, PartialEq, Default, Debug)]
+pub(crate) enum Place {
+    #[default]
     TopLevel,
     Element,
     Key,
@@ -30,6 +32,15 @@ impl Place {
             other => other,
         }
     }
+}
+
+/// An open container.
+#[derive(Clone, Copy)]
+pub(super) struct Outer {
+    /// The place that follows it.
+    next: Place,
+    /// Whether a seek has followed one of its keys.
+    pub is_on_trail: bool,
 }
 
 /// How far `next_values` had got when it ran out of input.
@@ -64,8 +75,19 @@ impl PushParser {
 
     /// A copy of the value just returned, with its position in the stream.
     pub(crate) fn document(&self, index: usize) -> Document<'static> {
-        let origin = self.producer.window.count_up_to(self.span().start);
-        Document { origin, ..self.value(index).to_document() }
+        Document { origin: self.start_position(), ..self.value(index).to_document() }
+    }
+
+    /// The position of the first byte of the last event or value.
+    pub(super) fn start_position(&self) -> Position {
+        self.producer.window.count_up_to(self.span().start)
+    }
+
+    /// The position of the entry that a peek has just found.
+    #[cfg(feature = "serde")]
+    pub(crate) fn peeked_position(&self) -> Position {
+        let window = &self.producer.window;
+        window.position_of(window.start_of(window.next))
     }
 }
 
@@ -116,7 +138,8 @@ impl PushParser {
     #[inline(always)]
     pub(super) fn enter(&mut self, inside: Place) -> usize {
         let index = self.take_words(1);
-        self.outer.push(std::mem::replace(&mut self.place, inside));
+        let next = std::mem::replace(&mut self.place, inside);
+        self.outer.push(Outer { next, is_on_trail: false });
         index
     }
 
@@ -124,7 +147,7 @@ impl PushParser {
     #[inline(always)]
     pub(super) fn leave(&mut self, word: Word) -> usize {
         let index = self.take_words(1 + usize::from(word.is_long()));
-        self.place = self.outer.pop().unwrap_or(Place::TopLevel);
+        self.place = self.outer.pop().map_or(Place::TopLevel, |outer| outer.next);
         index
     }
 
@@ -140,7 +163,7 @@ impl PushParser {
 
     /// Consumes one event, for a caller that reads the tape itself.
     #[cfg(feature = "serde")]
-    pub(crate) fn step_event(&mut self) -> Step<Option<usize>> {
+    pub(super) fn step_event(&mut self) -> Step<Option<usize>> {
         let Some(word) = self.upcoming()? else { return Ok(None) };
         Ok(Some(self.take_entry(word)))
     }

@@ -23,6 +23,8 @@ pub(super) struct Window {
     document: Document<'static>,
     pub filled: usize,
     read_size: usize,
+    /// How much of the space that was last handed out has not been committed.
+    offered: usize,
     /// The index of the next entry for the caller.
     pub next: usize,
     /// Entries before this index may be handed out.
@@ -43,6 +45,7 @@ impl Window {
             },
             filled: 0,
             read_size: READ_SIZES.start,
+            offered: 0,
             next: 1,
             ready: 1,
             last: 0,
@@ -154,17 +157,19 @@ impl Window {
             text.resize(wanted, 0);
         }
         let end = wanted.min(text.len());
+        self.offered = end - self.filled;
         &mut text[self.filled..end]
     }
 
-    /// Takes the first `count` bytes of [`space`](Self::space) as input.
-    pub(super) fn commit(&mut self, count: usize) {
-        let count = count.min(self.document.text.len() - self.filled);
+    /// Takes the first `count` bytes of [`space`](Self::space) as input, if it had so many.
+    pub(super) fn commit(&mut self, count: usize) -> Option<()> {
+        self.offered = self.offered.checked_sub(count)?;
         if count >= self.read_size / 2 {
             self.read_size = READ_SIZES.end.min(self.read_size * 2);
         }
         self.filled += count;
         self.document.aids.text_changed();
+        Some(())
     }
 
     /// No more input will come. What follows `filled` must not pass for the end of a number.
@@ -208,7 +213,7 @@ impl Window {
         let Document { text, words, strings, .. } = &mut self.document;
         let text = text.to_mut();
         text.copy_within(count..self.filled, 0);
-        self.filled -= count;
+        (self.filled, self.offered) = (self.filled - count, 0);
         // Landmarks are counted over all of the text, so it must not stay as long as it once was.
         text.truncate(self.filled + 2 * READ_SIZES.end);
         release_idle(text);

@@ -12,7 +12,7 @@ use crate::cursor::Cursor;
 use crate::document::Document;
 use crate::engine::Appender;
 use crate::error::Result;
-use crate::stream::{PushParser, StreamReader, poll};
+use crate::stream::{Place, PushParser, StreamReader, poll};
 use crate::tape::{Word, tag};
 
 /// Writes a stream or a series of values in one [`Style`], without recursion.
@@ -48,15 +48,6 @@ struct Nesting {
     is_first: bool,
     /// For each open container, the place that follows it.
     outer: SmallVec<[Place; 32]>,
-}
-
-#[derive(Clone, Copy, PartialEq, Default, Debug)]
-enum Place {
-    #[default]
-    TopLevel,
-    Element,
-    Key,
-    MemberValue,
 }
 
 impl Formatter {

@@ -184,3 +184,49 @@ fn a_deserializer_reports_both_ends() {
     assert_eq!((error.kind(), error.line(), error.column()), (ErrorKind::TrailingContent, 2, 2));
     assert!(u8::deserialize(&mut Deserializer::from_str(" ")).unwrap_err().is_eof());
 }
+
+#[test]
+fn asking_for_the_end_loses_no_value() {
+    fn all<'de>(mut deserializer: Deserializer<impl jsonreel::de::Read<'de>>) -> Vec<String> {
+        let mut values = Vec::new();
+        while deserializer.end().is_err() {
+            values.push(Value::deserialize(&mut deserializer).unwrap().to_string());
+        }
+        values
+    }
+    let expected = ["1", "2", "[3,[4]]", r#"{"a":"]"}"#, "null"];
+    let json = expected.join(" ");
+    assert_eq!(all(Deserializer::from_str(&json)), expected);
+    assert_eq!(all(Deserializer::from_reader(json.as_bytes())), expected);
+}
+
+#[test]
+fn a_deserializer_stops_at_the_end_of_a_value_of_any_depth_and_length() {
+    for (depth, len) in [(0, 0), (1, 0), (3, 1), (50, 7), (5, 9000)] {
+        let json = format!("{}\"{}\"{}", "[".repeat(depth), r"\\".repeat(len), "]".repeat(depth));
+        for step in [1, 2, usize::MAX] {
+            let text = format!("{json}]]]");
+            let mut reader = Trickle { bytes: text.as_bytes(), step };
+            let value = Value::deserialize(&mut Deserializer::from_reader(&mut reader)).unwrap();
+            assert_eq!((value.to_string(), reader.bytes), (json.clone(), &b"]]]"[..]));
+        }
+    }
+}
+
+#[test]
+fn a_deserializer_judges_the_bytes_before_an_io_error() {
+    let fault = |head: &[u8]| {
+        let error = Value::deserialize(&mut Deserializer::from_reader(head.chain(Broken)));
+        error.map_err(|error| (error.kind(), error.offset()))
+    };
+    assert_eq!(fault(b"[1, 2"), Err((ErrorKind::Io, 5)));
+    assert_eq!(fault(b"[1,, 2"), Err((ErrorKind::Syntax, 3)));
+}
+
+#[test]
+fn elements_under_a_repeated_key_are_not_lost_in_silence() {
+    let json = r#"{"a":[{"id":1}],"b":{"a":0},"a":[{"id":2}]}"#;
+    check(json, Options::new(), Some("/a"), &["1", "Data - 1:29"]);
+    let twice = format!("{json}\n{{\"a\":[[3]]}}");
+    check(&twice, lines(), Some("/a"), &["1", "Data - 1:29", "3"]);
+}

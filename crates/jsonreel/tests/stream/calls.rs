@@ -187,3 +187,36 @@ fn a_fault_comes_before_the_io_error_that_follows_it() {
     let mut reader = StreamReader::new(Failing { head: b"[1x", is_interrupted: false });
     assert_eq!(events(&mut reader), ["[", "InvalidNumber at 2"]);
 }
+
+#[test]
+fn a_read_that_claims_too_much_is_an_error() {
+    struct Boastful(&'static [u8]);
+    impl Read for Boastful {
+        fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+            if self.0.is_empty() { Ok(space.len() + 1) } else { self.0.read(space) }
+        }
+    }
+    assert_eq!(events(&mut StreamReader::new(Boastful(b"[1,"))), ["[", "I64(1)", "Io at 3"]);
+}
+
+#[test]
+fn finish_reports_a_repeat_of_a_key_that_a_seek_followed() {
+    let finish = |json: &str, pointer: &str| {
+        agreed(json, multiple(), |reader| {
+            drop(reader.seek(pointer));
+            let first = reader.finish().map_err(|error| brief(&error));
+            reader.finish().unwrap();
+            first
+        })
+    };
+    assert_eq!(finish(r#"{"a":1,"\u0061":2}"#, "/a"), Err("Data at 7".into()));
+    assert_eq!(finish(r#"{"a":{},"a":{"b":1}}"#, "/a/b"), Err("Data at 8".into()));
+    assert_eq!(finish(r#"[{"a":{"b":1,"b":2}}]"#, "/0/a/b"), Err("Data at 13".into()));
+    // Only the objects on the way count, and only the keys that were followed.
+    let unrelated = r#"{"a":{"b":1,"a":2},"b":0,"c":{"b":1,"b":2},"c":"a"} {"a":1,"a":2}"#;
+    assert_eq!(finish(unrelated, "/a/b"), Ok(()));
+
+    let key = "é".repeat(5000);
+    let json = format!(r#"{{"{key}":1,"{key}":2}}"#);
+    assert_eq!(finish(&json, &format!("/{key}")), Err("Data at 10006".into()));
+}

@@ -70,7 +70,7 @@ pub fn show_value(value: Cursor) -> String {
 pub fn show_error(error: &Error) -> String {
     let reason = match error.kind() {
         ErrorKind::TokenLimit | ErrorKind::ValueLimit => "",
-        ErrorKind::Misuse | ErrorKind::NotFound => "",
+        ErrorKind::Misuse | ErrorKind::NotFound | ErrorKind::Data => "",
         _ => error.message(),
     };
     let line = error.bad_line().map(|line| (line.number, &line.bytes[..]));
@@ -192,8 +192,9 @@ pub struct Model<'a> {
     max_value_len: usize,
     items: std::rc::Rc<[Item]>,
     next: usize,
-    /// For each open container: whether it is an object, and the keys and values taken from it.
-    open: Vec<(bool, usize)>,
+    /// For each open container: whether it is an object, the keys and values taken from it, and
+    /// the key that a seek followed.
+    open: Vec<(bool, usize, Option<String>)>,
     pub span: Range<usize>,
     /// The error that repeats.
     pub failure: Option<String>,
@@ -220,7 +221,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn is_at_key(&self) -> bool {
-        matches!(self.open.last(), Some((true, taken)) if taken % 2 == 0)
+        matches!(self.open.last(), Some((true, taken, _)) if taken % 2 == 0)
     }
 
     pub fn call(&mut self, call: &Call) -> Outcome {
@@ -274,11 +275,13 @@ impl<'a> Model<'a> {
     fn take(&mut self) -> Result<Option<Entry>, String> {
         let Some(entry) = self.peek()? else { return Ok(None) };
         (self.next, self.span) = (self.next + 1, entry.span.clone());
-        if let Some((_, taken)) = self.open.last_mut() {
+        if let Some((_, taken, _)) = self.open.last_mut() {
             *taken += 1;
         }
         match entry.kind {
-            Some(kind @ (Kind::Array | Kind::Object)) => self.open.push((kind == Kind::Object, 0)),
+            Some(kind @ (Kind::Array | Kind::Object)) => {
+                self.open.push((kind == Kind::Object, 0, None))
+            }
             None => drop(self.open.pop()),
             _ => {}
         }
@@ -299,8 +302,14 @@ impl<'a> Model<'a> {
     }
 
     fn finish(&mut self) -> Result<(), String> {
-        while self.take()?.is_some() {}
-        Ok(())
+        loop {
+            let followed = self.open.last().filter(|_| self.is_at_key()).and_then(|o| o.2.clone());
+            let Some(entry) = self.take()? else { return Ok(()) };
+            if Some(entry.shown) == followed {
+                let at = position(self.input, entry.span.start);
+                return Err(failure(ErrorKind::Data, at, "", None));
+            }
+        }
     }
 
     /// Where the next value starts, or would but for a fault.
@@ -372,6 +381,7 @@ impl<'a> Model<'a> {
                     false => index.to_string() == *segment,
                 };
                 if is_match {
+                    self.open.last_mut().unwrap().2 = Some(format!("{segment:?}:"));
                     break;
                 }
                 self.skip()?;
