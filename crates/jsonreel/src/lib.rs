@@ -9,6 +9,16 @@
 //! # Ok::<(), jsonreel::Error>(())
 //! ```
 //!
+//! | To | Start at | Feature |
+//! |---|---|---|
+//! | read a document in memory | [`Document`], [`Cursor`], and [`Parser`] for many | |
+//! | read input of any size | [`StreamReader`], or [`PushParser`] without I/O | |
+//! | do that asynchronously | `Stage1Pipeline` | `tokio` or `futures-io` |
+//! | read and write Rust types | `from_slice`, `to_vec` and the rest of serde_json's names | `serde` |
+//! | write JSON text | [`mod@write`] | |
+//!
+//! All three features are on by default.
+//!
 //! Stage 1 finds the tokens of 64-byte blocks with SIMD. Stage 2, a state machine, checks the
 //! grammar and writes a tape of 64-bit words. Every interface reads that tape, so all of them
 //! accept the same inputs and report the same faults.
@@ -56,7 +66,24 @@ pub use stream::FuturesIo;
 pub use stream::{AsyncSource, DocumentStream, Stage1Pipeline};
 pub use stream::{Documents, Event, PushParser, StreamReader};
 
-/// Runs the example of the manual's page on documents.
+/// Runs the examples of the README and the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/documents.md")]
-struct DocumentsPage;
+mod pages {
+    #[doc = include_str!("../../../docs/documents.md")]
+    struct Documents;
+
+    #[doc = include_str!("../../../docs/writing.md")]
+    struct Writing;
+
+    #[cfg(feature = "tokio")]
+    #[doc = include_str!("../../../docs/streams.md")]
+    struct Streams;
+
+    #[cfg(all(feature = "serde", feature = "tokio"))]
+    #[doc = include_str!("../../../docs/serde.md")]
+    struct Serde;
+
+    #[cfg(all(feature = "serde", feature = "tokio"))]
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+}

@@ -34,6 +34,11 @@ use emitter::Emitter;
 
 /// The minified JSON of `value`.
 ///
+/// ```
+/// assert_eq!(jsonreel::to_vec(&("a", [1.5, 2.0], None::<u8>))?, br#"["a",[1.5,2.0],null]"#);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// If `value` holds NaN or an infinity, or a map key that is not a string, number or boolean, or
@@ -65,6 +70,11 @@ pub fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
 
 /// [`to_vec_pretty`], as a `String`.
 ///
+/// ```
+/// assert_eq!(jsonreel::to_string_pretty(&[1, 2])?, "[\n  1,\n  2\n]");
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// As [`to_vec`].
@@ -74,6 +84,13 @@ pub fn to_string_pretty<T: Serialize + ?Sized>(value: &T) -> Result<String> {
 }
 
 /// Writes minified JSON in large chunks, so `writer` needs no buffer. It is not flushed.
+///
+/// ```
+/// let mut file = Vec::new();
+/// jsonreel::to_writer(&mut file, &["a", "b"])?;
+/// assert_eq!(file, br#"["a","b"]"#);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 ///
 /// # Errors
 ///

@@ -27,6 +27,12 @@ macro_rules! integers {
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
 /// Appends an integer.
+///
+/// ```
+/// let mut out = Vec::new();
+/// jsonreel::write::integer(&mut out, -42);
+/// assert_eq!(out, b"-42");
+/// ```
 #[inline]
 pub fn integer(out: &mut Vec<u8>, value: impl Integer) {
     print(value, &mut Appender::new(out));

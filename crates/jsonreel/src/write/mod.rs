@@ -49,6 +49,15 @@ pub fn pretty(out: &mut Vec<u8>, value: Cursor<'_>) {
 
 /// Writes a value in large chunks, so `writer` needs no buffer. It is not flushed.
 ///
+/// ```
+/// use jsonreel::write::{self, Style};
+///
+/// let (doc, mut file) = (jsonreel::Document::parse(b"[1.50]")?, Vec::new());
+/// write::to_writer(&mut file, doc.root(), Style::TABS)?;
+/// assert_eq!(file, b"[\n\t1.50\n]");
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
+///
 /// # Errors
 ///
 /// The first error of `writer`.
