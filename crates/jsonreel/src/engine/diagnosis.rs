@@ -7,7 +7,7 @@
 
 use super::fault::{Expected, Fault, Problem};
 use super::number::scalar;
-use super::raw::{Level, Stack};
+use super::stack::{Level, Stack};
 use super::stage2::{Machine, State};
 
 impl Fault {

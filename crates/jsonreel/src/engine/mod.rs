@@ -14,12 +14,11 @@ mod masks;
 mod number;
 mod raw;
 mod rows;
+mod stack;
 mod stage1;
 mod stage2;
 mod string;
 mod utf8;
-
-use std::mem::MaybeUninit;
 
 use backend::Backend;
 pub(crate) use fault::{Fault, Problem};
@@ -27,7 +26,8 @@ pub(crate) use forget::SINK;
 pub(crate) use number::nearest::nearest_float;
 pub(crate) use number::scalar::lex as lex_number;
 pub(crate) use raw::{Appender, cold};
-use raw::{Run, Scratch, Stack};
+use raw::{Run, Scratch};
+use stack::Stack;
 use stage1::Scanner;
 use stage2::{Machine, State};
 
@@ -73,7 +73,7 @@ impl Engine {
     /// Allocates scratch once. That pays for many small inputs: making room on the stack touches
     /// each of its pages.
     pub(crate) fn keep_scratch(&mut self) {
-        self.scratch = Some(Scratch::boxed());
+        self.scratch = Some(Box::new(Scratch::new()));
     }
 
     /// Forgets all that was read, and expects a top-level value at offset `start`.
@@ -139,7 +139,7 @@ impl Engine {
         output: Output<'_>,
         is_last: bool,
     ) -> Result<(), Fault> {
-        self.dispatch(Scratch::new_in(&mut MaybeUninit::uninit()), input, output, is_last)
+        self.dispatch(&mut Scratch::new(), input, output, is_last)
     }
 
     #[inline]

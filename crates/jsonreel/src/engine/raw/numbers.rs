@@ -31,6 +31,14 @@ unsafe impl Send for NumberQueue {}
 unsafe impl Sync for NumberQueue {}
 
 impl NumberQueue {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        NumberQueue {
+            spans: [const { MaybeUninit::uninit() }; _],
+            slots: [const { MaybeUninit::uninit() }; _],
+        }
+    }
+
     /// Queues `N / 2` numbers whose words follow each other from `slot`.
     ///
     /// # Safety
@@ -201,9 +209,7 @@ impl<'a> Groups<'_, 'a> {
         const { assert!(N <= BACK && BACK <= REACH) };
         let (spans, input) = (self.entries(&self.numbers.queue.spans, group), self.input());
         std::array::from_fn(|lane| {
-            // SAFETY: a reference is valid to read. Volatile keeps the compiler from pulling the
-            // ends out of the vector of spans, which is slower than loading them.
-            let end = unsafe { (&raw const spans[lane][1]).read_volatile() } as usize;
+            let end = spans[lane][1] as usize;
             debug_assert!((REACH..=input.len()).contains(&end));
             // SAFETY: the invariant puts `end - BACK..end` inside the input.
             unsafe { &*input.as_ptr().add(end - BACK).cast() }

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::stack::{Nesting, Stack};
 use super::{NumberQueue, QueuedNumbers, Scratch, TokenReader};
+use crate::engine::stack::{Nesting, Stack};
 use crate::simd::{NUMBER, Target};
 use crate::tape::{self, LONG, Word, tag};
 
@@ -107,21 +107,6 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// [`write`](Self::write) for a word whose fields are not yet joined.
-    ///
-    /// # Safety
-    ///
-    /// As for `write`.
-    #[inline(always)]
-    unsafe fn write_fields(&mut self, tag: u8, size: u32, offset: u32) {
-        debug_assert!(self.next_word.wrapping_add(2 * self.tokens.remaining()) < self.tape.end);
-        // SAFETY: the consumed token's room is still unused.
-        unsafe {
-            store_fields(self.next_word, tag, size, offset);
-            self.next_word = self.next_word.add(1);
-        }
-    }
-
     /// Leaves two words each for `N / 2` numbers, and queues their spans.
     ///
     /// # Safety
@@ -194,7 +179,7 @@ impl<'a> Run<'a> {
         unsafe {
             self.write(Word::fitting(tag::ARRAY, 2, 6).0);
             self.queue([a, b, c, end]);
-            self.write_fields(tag::ARRAY_END, end - start, end);
+            self.write(Word::fitting(tag::ARRAY_END, end - start, end).0);
         }
         true
     }
@@ -206,12 +191,9 @@ impl<'a> Run<'a> {
         let literal = &LITERALS[usize::from(self.tokens.kind()) >> 3 & 3];
         let mut tokens = self.tokens;
         let Some([start, end]) = tokens.take(&[literal.first], 0) else { return false };
-        if end - start != literal.len.into() {
-            return false;
-        }
-        // SAFETY: the token lies within the input, and has at least four bytes.
-        let last_four = unsafe { *self.input.as_ptr().add(end as usize - 4).cast::<[u8; 4]>() };
-        if last_four != literal.last_four {
+        if end - start != literal.len.into()
+            || self.input[..end as usize].last_chunk() != Some(&literal.last_four)
+        {
             return false;
         }
         self.tokens = tokens;
@@ -228,7 +210,7 @@ impl<'a> Run<'a> {
         // SAFETY: two tokens, two words.
         unsafe {
             self.write(Word::fitting(tag::ARRAY + curly, 0, 2).0);
-            self.write_fields(tag::ARRAY_END + curly, end - start, end);
+            self.write(Word::fitting(tag::ARRAY_END + curly, end - start, end).0);
         }
         true
     }
@@ -240,7 +222,9 @@ impl<'a> Run<'a> {
         if let Some([start]) = self.tokens.take(&[brackets[0]], 0) {
             self.nesting.push(brackets[1], self.slot(), start);
             // SAFETY: one token, one word.
-            unsafe { self.write_fields(tag::OPEN_ARRAY + is_curly(brackets[0]), 0, start) };
+            unsafe {
+                self.write(Word::fitting(tag::OPEN_ARRAY + is_curly(brackets[0]), 0, start).0)
+            };
         }
     }
 
@@ -255,7 +239,7 @@ impl<'a> Run<'a> {
         // whoever drops words between batches tells the stack: see `Engine::forget_words`.
         unsafe {
             if size < LONG {
-                self.write_fields(tag::ARRAY_END + curly, size, end);
+                self.write(Word::fitting(tag::ARRAY_END + curly, size, end).0);
             } else {
                 cold();
                 self.write(Word::fitting(tag::ARRAY_END + curly, LONG, end).0);
@@ -264,24 +248,9 @@ impl<'a> Run<'a> {
             }
             let first = self.tape.start.add(frame.slot as usize);
             let width = self.next_word.offset_from_unsigned(first) as u32;
-            store_fields(first, tag::ARRAY + curly, children as u32, width);
+            first.write(Word::fitting(tag::ARRAY + curly, children as u32, width).0);
         }
         true
-    }
-}
-
-/// Stores a word as two halves, which is cheaper than joining them.
-///
-/// # Safety
-///
-/// `word` must be valid to write.
-#[inline(always)]
-unsafe fn store_fields(word: *mut u64, tag: u8, size: u32, offset: u32) {
-    let low = usize::from(cfg!(target_endian = "big"));
-    // SAFETY: both halves lie within the word.
-    unsafe {
-        word.cast::<u32>().add(low).write(offset);
-        word.cast::<u32>().add(1 - low).write(u32::from(tag) << 24 | size);
     }
 }
 

@@ -26,6 +26,15 @@ pub(in crate::engine) struct Tokens {
 
 impl Tokens {
     #[inline(always)]
+    pub(super) fn new() -> Self {
+        Tokens {
+            kinds: [const { MaybeUninit::uninit() }; _],
+            offsets: [const { MaybeUninit::uninit() }; _],
+            len: 0,
+        }
+    }
+
+    #[inline(always)]
     pub(in crate::engine) fn clear(&mut self) {
         self.len = 0;
     }

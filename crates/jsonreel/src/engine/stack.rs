@@ -4,20 +4,20 @@ use smallvec::SmallVec;
 
 /// A level of nesting: in the low byte the bracket that closes it, above that its children so far.
 #[derive(Clone, Copy, Default)]
-pub(in crate::engine) struct Level(u64);
+pub(super) struct Level(u64);
 
 impl Level {
     /// The closing bracket of the top level, which has none.
-    pub(in crate::engine) const TOP: u8 = 0;
+    pub(super) const TOP: u8 = 0;
 
     #[inline(always)]
-    pub(in crate::engine) fn closer(self) -> u8 {
+    pub(super) fn closer(self) -> u8 {
         self.0 as u8
     }
 
     /// A container counts its first child on opening, and another at each comma.
     #[inline(always)]
-    pub(in crate::engine) fn children(self) -> u64 {
+    pub(super) fn children(self) -> u64 {
         self.0 >> 8
     }
 }
@@ -36,7 +36,7 @@ const INLINE_FRAMES: usize = 8;
 
 /// Invariant: `depth <= frames.len()`. `level`, or a frame's parent, is the top level exactly if
 /// no frame is in use below it.
-pub(in crate::engine) struct Stack {
+pub(super) struct Stack {
     frames: SmallVec<[Frame; INLINE_FRAMES]>,
     depth: usize,
     level: Level,
@@ -45,30 +45,30 @@ pub(in crate::engine) struct Stack {
 
 impl Stack {
     #[inline]
-    pub(in crate::engine) fn new(max_depth: usize) -> Self {
+    pub(super) fn new(max_depth: usize) -> Self {
         let frames =
             SmallVec::from_buf_and_len([Frame::default(); _], max_depth.min(INLINE_FRAMES));
         Stack { frames, depth: 0, level: Level::default(), max_depth }
     }
 
     #[inline]
-    pub(in crate::engine) fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         (self.depth, self.level) = (0, Level::default());
     }
 
     #[inline]
-    pub(in crate::engine) fn depth(&self) -> usize {
+    pub(super) fn depth(&self) -> usize {
         self.depth
     }
 
     #[inline]
-    pub(in crate::engine) fn level(&self) -> Level {
+    pub(super) fn level(&self) -> Level {
         self.level
     }
 
     /// Adds frames if they have run out and the limit allows more. Returns whether it did.
     #[cold]
-    pub(in crate::engine) fn grow(&mut self) -> bool {
+    pub(super) fn grow(&mut self) -> bool {
         let can_help = self.depth == self.frames.len() && self.depth < self.max_depth;
         if can_help {
             self.frames.resize(self.max_depth.min(self.depth * 4), Frame::default());
@@ -78,7 +78,7 @@ impl Stack {
 
     /// Follows the tape as it loses `words` words after its first, and the input as it loses its
     /// first `bytes`. A container whose word is lost gets word 0 instead.
-    pub(in crate::engine) fn rebase(&mut self, words: usize, bytes: usize) {
+    pub(super) fn rebase(&mut self, words: usize, bytes: usize) {
         for frame in self.frames[..self.depth].iter_mut().rev().take_while(|frame| frame.slot > 0) {
             frame.slot = frame.slot.saturating_sub(words as u32);
             frame.start = frame.start.wrapping_sub(bytes as u32);
@@ -87,66 +87,53 @@ impl Stack {
 
     #[inline(always)]
     pub(super) fn borrow(&mut self) -> Nesting<'_> {
-        let frames = self.frames.as_mut_ptr_range();
-        // SAFETY: `depth` is at most the number of frames.
-        let top = unsafe { frames.start.add(self.depth) };
-        let (home_depth, home_level) = (&mut self.depth, &mut self.level);
-        Nesting { level: *home_level, top, frames, home_depth, home_level }
+        let Stack { frames, depth, level, .. } = self;
+        Nesting { level: *level, depth: *depth, frames, home_depth: depth, home_level: level }
     }
 }
 
 /// A [`Stack`] in the form that suits registers, until it is [given back](Self::give_back).
-pub(in crate::engine) struct Nesting<'a> {
+pub(super) struct Nesting<'a> {
     level: Level,
-    /// The first frame that is not in use.
-    top: *mut Frame,
-    frames: std::ops::Range<*mut Frame>,
+    depth: usize,
+    frames: &'a mut [Frame],
     home_depth: &'a mut usize,
     home_level: &'a mut Level,
 }
 
 impl Nesting<'_> {
     #[inline(always)]
-    pub(in crate::engine) fn level(&self) -> Level {
+    pub(super) fn level(&self) -> Level {
         self.level
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn count_children(&mut self, more: i64) {
+    pub(super) fn count_children(&mut self, more: i64) {
         self.level.0 = self.level.0.wrapping_add_signed(more << 8);
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn is_full(&self) -> bool {
-        self.top == self.frames.end
+    pub(super) fn is_full(&self) -> bool {
+        self.depth >= self.frames.len()
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, closer: u8, slot: u32, start: u32) {
-        assert!(closer != Level::TOP && !self.is_full());
-        // SAFETY: `top` is a frame, as the stack is not full.
-        unsafe {
-            self.top.write(Frame { slot, start, parent: self.level });
-            self.top = self.top.add(1);
-        }
+        self.frames[self.depth] = Frame { slot, start, parent: self.level };
+        self.depth += 1;
         self.level = Level(1 << 8 | u64::from(closer));
     }
 
     /// Leaves the innermost container, and returns its frame and its number of children.
     #[inline(always)]
     pub(super) fn pop(&mut self) -> (Frame, u64) {
-        assert!(self.level.closer() != Level::TOP);
-        // SAFETY: below the top level, a frame is in use.
-        let frame = unsafe {
-            self.top = self.top.sub(1);
-            *self.top
-        };
+        self.depth -= 1;
+        let frame = self.frames[self.depth];
         (frame, std::mem::replace(&mut self.level, frame.parent).children())
     }
 
     #[inline(always)]
     pub(super) fn give_back(self) {
-        *self.home_depth = (self.top.addr() - self.frames.start.addr()) / size_of::<Frame>();
-        *self.home_level = self.level;
+        (*self.home_depth, *self.home_level) = (self.depth, self.level);
     }
 }
