@@ -102,6 +102,11 @@ impl Failure {
     fn of_io(error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::new(Status::Success, error),
+            _ if error.get_ref().is_some_and(|cause| cause.is::<BinaryInput>()) => {
+                Self::usage(error).with_hint(
+                    "head, schema and convert read those from a file that is not compressed whole",
+                )
+            }
             _ if MalformedError::wrapped_in(error).is_some() => {
                 Self::bad_data("the input starts like UTF-16, but is not valid UTF-16")
                     .with_hint("it may be cut short, or not be text")
@@ -119,6 +124,18 @@ impl Failure {
             .map_or_else(|| Self::bad_data(error), Self::of_io)
     }
 }
+
+/// Why an input has no text. It travels inside an [`io::Error`].
+#[derive(Debug)]
+pub struct BinaryInput;
+
+impl Display for BinaryInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the input is Parquet or Arrow, not JSON")
+    }
+}
+
+impl std::error::Error for BinaryInput {}
 
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

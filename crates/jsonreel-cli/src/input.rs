@@ -2,14 +2,15 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::io::{self, BufReader, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
 use encoding_rs_rw::DecodingReader;
 
 use crate::arguments::FileFormat;
-use crate::failure::{Failure, Result};
+use crate::failure::{BinaryInput, Failure, Result};
+use crate::formats::{Codec, SIGNATURE_BYTES};
 
 pub type Bytes = Box<dyn Read + Send>;
 
@@ -23,10 +24,10 @@ pub enum Input {
 impl Input {
     /// The input that an argument names. No argument means standard input, unless that would
     /// leave the user at a terminal that seems to hang.
-    pub fn new(path: Option<&PathBuf>) -> Result<Self> {
+    pub fn new(path: Option<&Path>) -> Result<Self> {
         match path {
             Some(path) if is_dash(path) => Ok(Self::Stdin),
-            Some(path) => Ok(Self::File(path.clone())),
+            Some(path) => Ok(Self::File(path.to_owned())),
             None if io::stdin().is_terminal() => Err(Failure::usage("there is no input")
                 .with_hint("name a file, pipe JSON in, or give - to type it")),
             None => Ok(Self::Stdin),
@@ -38,7 +39,9 @@ impl Input {
         if paths.iter().filter(|path| is_dash(path)).count() > 1 {
             return Err(Failure::usage("standard input can be read only once"));
         }
-        (0..paths.len().max(1)).map(|index| Self::new(paths.get(index))).collect()
+        (0..paths.len().max(1))
+            .map(|index| Self::new(paths.get(index).map(PathBuf::as_path)))
+            .collect()
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -56,6 +59,17 @@ impl Input {
     /// The format that the extension names.
     pub fn format(&self) -> Option<FileFormat> {
         FileFormat::of(self.path()?)
+    }
+
+    /// The format of an ordinary file of Parquet or Arrow. Its first bytes count before its name.
+    pub fn binary_format(&self) -> Option<FileFormat> {
+        let path = self.size().and(self.path())?;
+        let mut start = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(SIGNATURE_BYTES).read_to_end(&mut start))
+            .ok()?;
+        let named = self.format().filter(|format| format.is_binary() && Codec::of(path).is_none());
+        FileFormat::of_start(&start).or(named)
     }
 
     /// The bytes as they are stored.
@@ -82,59 +96,30 @@ pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// The extension of `path`, in lowercase.
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// The compression of a whole file.
-pub enum Codec {
-    Gzip,
-    Zstd,
-}
-
-impl Codec {
-    /// The codec that the extension names. An input's is told from its first bytes instead.
-    pub fn of(path: &Path) -> Option<Self> {
-        match extension(path).as_str() {
-            "gz" => Some(Self::Gzip),
-            "zst" | "zstd" => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-}
-
-impl FileFormat {
-    /// The format that the extension names, under any `.gz` or `.zst`.
-    pub fn of(path: &Path) -> Option<Self> {
-        match extension(path).as_str() {
-            _ if Codec::of(path).is_some() => Self::of(&path.with_extension("")),
-            "ndjson" | "jsonl" => Some(Self::Ndjson),
-            "json" => Some(Self::Json),
-            "parquet" | "pq" => Some(Self::Parquet),
-            "arrow" | "feather" | "ipc" => Some(Self::Arrow),
-            "arrows" => Some(Self::ArrowStream),
-            _ => None,
-        }
-    }
-
-    pub fn is_binary(self) -> bool {
-        !matches!(self, Self::Ndjson | Self::Json)
-    }
-}
-
 /// The UTF-8 text in stored bytes.
 pub fn text(stored: impl Read + Send + 'static) -> io::Result<Bytes> {
     jsonreel_arrow::decompress(stored).map(to_utf8)
 }
 
-/// Transcodes UTF-16 that has a byte order mark, and refuses it if it is malformed. All other text
-/// passes as it is, so that the engine can say where it is not UTF-8.
-pub fn to_utf8(text: Bytes) -> Bytes {
-    let mut text = BufReader::new(text);
-    match text.fill_buf() {
-        Ok([0xFE | 0xFF, ..]) => Box::new(DecodingReader::new(text, UTF_8.new_decoder())),
-        Ok([]) => Box::new(io::empty()),
+/// Transcodes UTF-16 that has a byte order mark, and refuses it if it is malformed. Parquet and
+/// Arrow are refused too. All else passes, so that the engine can say where it is not UTF-8.
+pub fn to_utf8(mut text: Bytes) -> Bytes {
+    let mut start = Vec::new();
+    let mut read = text.by_ref().take(1).read_to_end(&mut start);
+    // JSON that arrives slowly must not wait for more.
+    if let [b'P' | b'A' | 0xFF] = start[..] {
+        read = text.by_ref().take(SIGNATURE_BYTES - 1).read_to_end(&mut start);
+    }
+    if FileFormat::of_start(&start).is_some() {
+        return Box::new(Broken::new(io::Error::new(io::ErrorKind::InvalidData, BinaryInput)));
+    }
+    let first = start.first().copied();
+    let text = io::Cursor::new(start).chain(text);
+    match read.map(|_| first) {
+        Ok(None) => Box::new(io::empty()),
+        Ok(Some(0xFE | 0xFF)) => {
+            Box::new(DecodingReader::new(BufReader::new(text), UTF_8.new_decoder()))
+        }
         Ok(_) => Box::new(text),
         Err(error) => Box::new(Broken::new(error)),
     }

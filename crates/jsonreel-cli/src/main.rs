@@ -1,13 +1,14 @@
 //! The `jsonreel` command: a thin layer over the `jsonreel` and `jsonreel-arrow` crates.
 //!
 //! - `text` has the commands that take any JSON, and `table` those that take rows.
-//! - `input` and `destination` open what both read and write.
+//! - `input` and `destination` open what both read and write, and `formats` tells what that is.
 //! - `failure` and `excerpt` explain what went wrong.
 
 mod arguments;
 mod destination;
 mod excerpt;
 mod failure;
+mod formats;
 mod input;
 mod progress;
 mod table;

@@ -30,7 +30,12 @@ impl Draft {
         let folder = target.parent().unwrap_or(&target);
 
         #[cfg(unix)]
-        clean_up_on_signals()?;
+        super::signals::before_dying(|| {
+            // The lock stays held, so that no draft is begun or committed from here on.
+            let mut unfinished = unfinished();
+            unfinished.clear();
+            unfinished
+        })?;
         let mut unfinished = unfinished();
         let mut builder = tempfile::Builder::new();
         let builder = builder.prefix(".jsonreel-");
@@ -74,26 +79,4 @@ fn inherit(file: &File, existing: &Metadata) -> io::Result<File> {
 
 fn unfinished() -> MutexGuard<'static, Vec<TempPath>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Deletes the drafts, and then dies of the signal, so that a shell loop stops as well.
-#[cfg(unix)]
-fn clean_up_on_signals() -> io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    use std::sync::atomic::{AtomicBool, Ordering};
-
-    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    if IS_WATCHING.swap(true, Ordering::Relaxed) {
-        return Ok(());
-    }
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-    let watch = move || {
-        for signal in &mut signals {
-            // The lock stays held, so that no draft is begun or committed from here on.
-            let mut unfinished = unfinished();
-            unfinished.clear();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    };
-    std::thread::Builder::new().spawn(watch).map(drop)
 }

@@ -1,6 +1,8 @@
 //! Where a command writes: standard output, a device, or a file that appears whole or not at all.
 
 mod draft;
+#[cfg(unix)]
+mod signals;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -10,7 +12,8 @@ use flate2::write::GzEncoder;
 
 use self::draft::Draft;
 use crate::failure::Result;
-use crate::input::{Codec, is_dash};
+use crate::formats::Codec;
+use crate::input::is_dash;
 use crate::{progress, terminal};
 
 /// An output, which does not buffer. Its errors name it.

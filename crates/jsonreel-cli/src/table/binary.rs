@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Seek;
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions, RecordBatchReader, new_null_array};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{FieldRef, Schema, SchemaRef};
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
-use super::{Batches, Request};
+use super::{Batches, Request, parquet_reader};
 use crate::arguments::{FileFormat, TableOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -93,21 +92,16 @@ fn open(
     input: &Input,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<(Box<dyn RecordBatchReader>, File)> {
-    let Some((path, format)) = input.path().zip(input.format().filter(|format| format.is_binary()))
-    else {
+    let Some((path, format)) = input.path().zip(input.binary_format()) else {
+        // A file that is missing is not JSON either.
+        input.path().map(Path::metadata).transpose()?;
         return Err(Failure::usage("JSON cannot be merged with Parquet or Arrow input")
             .with_hint("convert it on its own first"));
     };
     let file = File::open(path)?;
     let handle = file.try_clone()?;
     let reader: Box<dyn RecordBatchReader> = match format {
-        FileFormat::Parquet => {
-            let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-            let fields = builder.schema().fields();
-            let wanted = (0..fields.len()).filter(|&index| is_wanted(fields[index].name()));
-            let projection = ProjectionMask::roots(builder.parquet_schema(), wanted);
-            Box::new(builder.with_projection(projection).build()?)
-        }
+        FileFormat::Parquet => Box::new(parquet_reader::open(file, is_wanted)?),
         FileFormat::Arrow => Box::new(FileReader::try_new_buffered(file, None)?),
         _ => Box::new(StreamReader::try_new_buffered(file, None)?),
     };

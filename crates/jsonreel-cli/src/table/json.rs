@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow_schema::SchemaRef;
@@ -97,7 +97,7 @@ fn suggest_rows(format: &Format) {
     }
 }
 
-fn load_format(path: &PathBuf) -> Result<Format> {
+fn load_format(path: &Path) -> Result<Format> {
     let input = Input::new(Some(path))?;
     let mut json = Vec::new();
     let read = input.open().and_then(|stored| input::text(stored)?.read_to_end(&mut json));

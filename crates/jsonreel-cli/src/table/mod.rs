@@ -3,8 +3,10 @@
 mod binary;
 mod grid;
 mod json;
-mod parquet;
+mod parquet_reader;
+mod parquet_writer;
 mod rejects;
+mod types;
 mod write;
 
 use std::num::NonZeroUsize;
@@ -17,7 +19,7 @@ use jsonreel_arrow::{Format, Framing, Sample};
 use self::binary::BinaryTable;
 use self::json::JsonTable;
 use self::rejects::Rejects;
-use crate::arguments::{Convert, FileFormat, Head, Schema, TableOptions};
+use crate::arguments::{Convert, Head, Schema, TableOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, is_dash};
@@ -39,7 +41,7 @@ enum Table {
 
 impl Table {
     fn open(inputs: Vec<Input>, options: &TableOptions, request: Request) -> Result<Self> {
-        if inputs.iter().any(|input| input.format().is_some_and(FileFormat::is_binary)) {
+        if inputs.iter().any(|input| input.binary_format().is_some()) {
             BinaryTable::open(inputs, options, &request).map(Self::Binary)
         } else {
             Ok(Self::Json(Box::new(JsonTable::open(inputs, options, request)?)))

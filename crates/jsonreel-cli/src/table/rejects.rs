@@ -34,14 +34,15 @@ impl Rejects {
     pub fn add(&self, error: Error) -> io::Result<()> {
         let Some(state) = &mut *self.lock() else { return Ok(()) };
         state.count += 1;
-        state.file.write_all(error.bad_line().unwrap_or_default())?;
+        let line = [error.bad_line().unwrap_or_default(), b"\n"].concat();
         note(&format!("skipped {}", Failure::from(error).summary()));
-        state.file.write_all(b"\n")
+        state.file.write_all(&line).map_err(never_quiet)
     }
 
     pub fn commit(self) -> Result<()> {
-        let Some(State { path, file, count }) = self.lock().take() else { return Ok(()) };
-        file.into_inner().map_err(|error| error.into_error())?.commit()?;
+        let Some(State { path, mut file, count }) = self.lock().take() else { return Ok(()) };
+        file.flush().map_err(never_quiet)?;
+        file.into_parts().0.commit()?;
         match count {
             0 => {}
             1 => note(&format!("1 bad line is in {}", path.display())),
@@ -53,4 +54,9 @@ impl Rejects {
     fn lock(&self) -> MutexGuard<'_, Option<State>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A closed pipe ends a command with success, which is wrong here: the table is not written yet.
+fn never_quiet(error: io::Error) -> io::Error {
+    io::Error::other(error.to_string())
 }

@@ -7,14 +7,16 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_cast::{CastOptions, cast_with_options};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
-use arrow_schema::{DataType, FieldRef, Schema, SchemaRef, TimeUnit};
+use arrow_schema::{Schema, SchemaRef};
 use jsonreel_arrow::{Format, Framing, encode};
 
-use super::{Batches, parquet};
+use super::types::storable;
+use super::{Batches, parquet_writer};
 use crate::arguments::{Convert, FileFormat};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
-use crate::input::{Codec, is_dash};
+use crate::formats::Codec;
+use crate::input::is_dash;
 
 /// Whether `output` may be the last file of a pattern such as `*.ndjson`, with the real output
 /// forgotten. Naming an input again as the output is deliberate.
@@ -67,10 +69,8 @@ impl<'a> Writer<'a> {
             return Err(Failure::usage("Parquet and Arrow are not for a terminal")
                 .with_hint("name an output file, or redirect the output"));
         }
-        let fields = schema.fields().iter().map(|field| storable(field, self.format));
-        let stored = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
-        let is_stored_as_is = stored == schema;
-        let batches: Batches = match is_stored_as_is {
+        let stored = Arc::new(storable(&schema, self.format)?);
+        let batches: Batches = match stored == schema {
             true => batches,
             false => &mut batches.map(|batch| cast(&batch?, &stored)),
         };
@@ -80,7 +80,7 @@ impl<'a> Writer<'a> {
             FileFormat::Parquet => {
                 let compression = self.arguments.compression.unwrap_or_default();
                 let threads = self.arguments.table.thread_count();
-                parquet::write(&mut out, &stored, batches, compression, threads)?;
+                parquet_writer::write(&mut out, &stored, batches, compression, threads)?;
             }
             FileFormat::Arrow => {
                 write_ipc(FileWriter::try_new(BufWriter::new(&mut out), &stored)?, batches)?
@@ -114,25 +114,6 @@ fn write_ipc(mut writer: impl RecordBatchWriter, batches: Batches) -> Result<()>
         writer.write(&batch?)?;
     }
     Ok(writer.close()?)
-}
-
-/// `field`, with each type that `format` cannot store replaced by one that holds the same values.
-fn storable(field: &FieldRef, format: FileFormat) -> FieldRef {
-    use DataType::{Dictionary, LargeList, List, Map, Struct, Time32, Timestamp};
-    use TimeUnit::{Millisecond, Second};
-    let data_type = match (field.data_type(), format) {
-        // Other readers would take seconds for plain integers.
-        (Timestamp(Second, zone), FileFormat::Parquet) => Timestamp(Millisecond, zone.clone()),
-        (Time32(Second), FileFormat::Parquet) => Time32(Millisecond),
-        // An IPC file has one dictionary for a column, but each batch brings its own.
-        (Dictionary(_, values), FileFormat::Arrow) => values.as_ref().clone(),
-        (List(item), _) => List(storable(item, format)),
-        (LargeList(item), _) => LargeList(storable(item, format)),
-        (Map(entries, is_sorted), _) => Map(storable(entries, format), *is_sorted),
-        (Struct(fields), _) => Struct(fields.iter().map(|field| storable(field, format)).collect()),
-        _ => return field.clone(),
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
 }
 
 fn cast(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {

@@ -49,7 +49,7 @@ pub fn validate(arguments: &Validate) -> Result<Status> {
 }
 
 pub fn count(arguments: &Count) -> Result<()> {
-    let mut reader = Reader::open(&Input::new(arguments.file.as_ref())?, &arguments.parsing)?;
+    let mut reader = Reader::open(&Input::new(arguments.file.as_deref())?, &arguments.parsing)?;
     let mut count = 0_u64;
     reader.fold_lines(
         |_, in_chunk| {
@@ -74,12 +74,12 @@ pub fn count(arguments: &Count) -> Result<()> {
 
 /// `minify` and `pretty` print what the empty pointer matches: each whole value.
 pub fn rewrite(arguments: &Rewrite, style: Style) -> Result<()> {
-    let input = Input::new(arguments.file.as_ref())?;
+    let input = Input::new(arguments.file.as_deref())?;
     print_matches(&input, arguments, &mut Lookup::default(), style, false)?.commit()
 }
 
 pub fn get(arguments: &Get) -> Result<()> {
-    let input = Input::new(arguments.rewrite.file.as_ref())?;
+    let input = Input::new(arguments.rewrite.file.as_deref())?;
     let mut lookup = Lookup::new(&arguments.pointer, arguments.literal)?;
     let style = if arguments.pretty { Style::PRETTY } else { Style::MINIFIED };
     let out = print_matches(&input, &arguments.rewrite, &mut lookup, style, arguments.raw)?;

@@ -37,10 +37,6 @@ pub struct Reader {
 impl Reader {
     pub fn open(input: &Input, parsing: &Parsing) -> Result<Self> {
         let framing = match (parsing.framing, input.format()) {
-            (None, Some(format)) if format.is_binary() => {
-                let hint = "head, schema and convert read Parquet and Arrow";
-                return Err(input.blame(Failure::usage("this command reads JSON").with_hint(hint)));
-            }
             (Some(arguments::Framing::Lines), _) | (None, Some(FileFormat::Ndjson)) => {
                 Framing::Lines
             }

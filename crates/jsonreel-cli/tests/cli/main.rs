@@ -1,8 +1,11 @@
 //! End-to-end tests, which run the real binary in a folder of their own.
 
+mod binary;
 mod errors;
 mod inputs;
 mod large;
+#[cfg(unix)]
+mod manual;
 mod outputs;
 mod support;
 mod tables;

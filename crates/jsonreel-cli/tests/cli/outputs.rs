@@ -83,6 +83,16 @@ fn a_closed_pipe_ends_quietly() {
     run("validate a.ndjson bad.json").ends(1, "bad.json");
 }
 
+#[test]
+fn a_closed_pipe_for_the_rejects_is_no_success_without_a_table() {
+    for bad_lines in [1, 5_000] {
+        let folder = Folder::new().with("a.ndjson", rows(3) + &"x\n".repeat(bad_lines));
+        let (_, writer) = std::io::pipe().unwrap();
+        let mut command = folder.command("convert a.ndjson b.parquet --rejects -");
+        Run::from(command.stdout(writer).output().unwrap()).ends(2, "cannot write standard output");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {
@@ -104,6 +114,7 @@ mod unix {
     use std::io::Write;
     use std::os::unix::fs::{PermissionsExt, symlink};
     use std::os::unix::process::ExitStatusExt;
+    use std::process::{Child, ChildStdin, Command, Stdio};
     use std::time::Duration;
 
     use rustix::process::{Pid, Signal, kill_process};
@@ -116,19 +127,54 @@ mod unix {
             ("minify --framing lines -o old.ndjson", Signal::INT),
             ("convert - old.ndjson --sample 1", Signal::INT),
             ("convert - old.ndjson --sample 1", Signal::TERM),
+            #[cfg(target_os = "linux")]
+            ("convert - old.ndjson --sample 1", Signal::HUP),
         ] {
             let folder = Folder::new().with("old.ndjson", "old");
-            let mut child = folder.spawn(arguments);
-            let mut stdin = child.stdin.take().unwrap();
-            stdin.write_all(rows(100).as_bytes()).unwrap();
-            while folder.names().len() == 1 {
-                assert_eq!(child.try_wait().unwrap(), None);
-                std::thread::sleep(Duration::from_millis(5));
+            if is_ignored_here(signal) {
+                println!("{signal:?} is ignored by whatever runs the tests, so it is not tested");
+                continue;
             }
-            kill_process(Pid::from_child(&child), signal).unwrap();
+            let mut child = folder.spawn(arguments);
+            let _stdin = signal_midway(&folder, &mut child, signal);
             assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
             assert_eq!((folder.names().len(), folder.read("old.ndjson").as_str()), (1, "old"));
         }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_signal_that_was_ignored_stays_ignored() {
+        for signal in [Signal::HUP, Signal::INT] {
+            let folder = Folder::new().with("old.ndjson", "old");
+            let script = "trap '' HUP INT; exec \"$0\" minify -f lines -o old.ndjson";
+            let mut shell = Command::new("sh");
+            shell.args(["-c", script, env!("CARGO_BIN_EXE_jsonreel")]).current_dir(folder.path(""));
+            let mut child = shell.stdin(Stdio::piped()).spawn().unwrap();
+            let mut stdin = signal_midway(&folder, &mut child, signal);
+            stdin.write_all(rows(50_000).as_bytes()).unwrap();
+            drop(stdin);
+            assert!(child.wait().unwrap().success());
+            assert!(folder.read("old.ndjson") == rows(100) + &rows(50_000));
+        }
+    }
+
+    /// Sends `signal` once the child has begun a file, and returns its input, still open.
+    fn signal_midway(folder: &Folder, child: &mut Child, signal: Signal) -> ChildStdin {
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(rows(100).as_bytes()).unwrap();
+        while folder.names().len() == 1 {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        kill_process(Pid::from_child(child), signal).unwrap();
+        stdin
+    }
+
+    /// Children inherit that, as under `nohup`.
+    fn is_ignored_here(signal: Signal) -> bool {
+        let script = format!("kill -{} $$", signal.as_raw());
+        Command::new("sh").args(["-c", &script]).status().unwrap().success()
     }
 
     #[test]

@@ -1,10 +1,5 @@
 //! `schema`, `head` and `convert`.
 
-use std::fs::File;
-
-use parquet::basic::{Compression, LogicalType};
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
-
 use crate::support::{Folder, pipe, rows};
 
 const ORDERS: &str = r#"{"id":1,"price":2.5,"day":"2026-01-31","user":{"name":"灯台"},"tags":["a"],"any":1}
@@ -13,10 +8,6 @@ const ORDERS: &str = r#"{"id":1,"price":2.5,"day":"2026-01-31","user":{"name":"�
 
 fn orders() -> Folder {
     Folder::new().with("a.ndjson", ORDERS)
-}
-
-fn footer(folder: &Folder, name: &str) -> ParquetMetaData {
-    ParquetMetaDataReader::new().parse_and_finish(&File::open(folder.path(name)).unwrap()).unwrap()
 }
 
 #[test]
@@ -91,36 +82,6 @@ fn dictionaries_of_many_batches_reach_an_arrow_file() {
         Folder::new().with("a.ndjson", rows(2)).with("b.ndjson", "{\"id\":9,\"name\":\"z\"}\n");
     folder.run("convert a.ndjson b.ndjson c.arrow --type name=dictionary").output();
     assert_eq!(folder.run("convert c.arrow -").output(), rows(2) + &folder.read("b.ndjson"));
-}
-
-#[test]
-fn parquet_has_types_and_codecs_that_other_readers_know() {
-    let folder = orders();
-    folder.run("convert a.ndjson a.parquet -c day,any -t day=timestamp(s)").output();
-    let metadata = footer(&folder, "a.parquet");
-    let [day, any] = metadata.row_group(0).columns() else { panic!() };
-    assert!(matches!(day.column_descr().logical_type_ref(), Some(LogicalType::Timestamp { .. })));
-    assert_eq!(any.column_descr().logical_type_ref(), Some(&LogicalType::Json));
-    assert_eq!(day.compression(), Compression::SNAPPY);
-
-    folder.run("convert a.ndjson a.parquet --compression zstd").output();
-    assert!(matches!(
-        footer(&folder, "a.parquet").row_group(0).column(0).compression(),
-        Compression::ZSTD(_)
-    ));
-}
-
-#[test]
-fn row_groups_keep_their_order_on_any_number_of_threads() {
-    let table: String = (0..300_000).map(|n| format!("{{\"n\":{n}}}\n")).collect();
-    let folder = Folder::new().with("a.ndjson", &table);
-    folder.run("convert a.ndjson one.parquet --threads 1").output();
-    folder.run("convert a.ndjson three.parquet --threads 3").output();
-    assert!(footer(&folder, "three.parquet").num_row_groups() > 1);
-    let [one, three] =
-        ["one.parquet", "three.parquet"].map(|name| std::fs::read(folder.path(name)).unwrap());
-    assert!(one == three);
-    assert!(folder.run("convert three.parquet -").output() == table);
 }
 
 #[test]
