@@ -122,10 +122,11 @@ fn main() -> Result<()> {
     let peers = machine::versions(&["serde_json", "sonic-rs"]);
     println!("jsonreel ({}), {peers} (built for this processor)\n", Kernel::detect()?);
 
-    let chosen = (0..ROWS.len()).filter(|&index| ROWS[index].0.contains(&filter));
+    let is_wanted = |table| only.as_deref().is_none_or(|only| only == table);
+    let has_rows = is_wanted("read") || is_wanted("write");
+    let chosen = (0..ROWS.len()).filter(|&index| has_rows && ROWS[index].0.contains(&filter));
     let mut rows = chosen.map(Row::new).collect::<Result<Vec<_>>>()?;
     let mut targets = Targets::default();
-    let is_wanted = |table| only.as_deref().is_none_or(|only| only == table);
     if is_wanted("read") {
         time_reading(&mut rows, budget, &mut targets);
     }
@@ -133,7 +134,7 @@ fn main() -> Result<()> {
         time_writing(&mut rows, budget, &mut targets);
     }
     if is_wanted("other") {
-        println!("{}", interfaces::time(&load("citm_catalog")?, &load("logs")?, budget)?);
+        println!("{}", interfaces::time(load("citm_catalog")?, load("logs")?, &filter, budget)?);
     }
     println!("{targets}");
     Ok(())

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use argh::FromArgs;
-use jsonreel::Kernel;
+use jsonreel::{FuturesIo, Kernel};
 use jsonreel_benches::fold::{Digest, Fold, Sum};
 use jsonreel_benches::simdjson::{self, Simdjson, Task};
 use jsonreel_benches::table::{Table, Target, Targets};
@@ -33,7 +33,7 @@ struct Arguments {
 }
 
 /// Each figure: whose speed is divided by whose, and what that should come to.
-const RATIOS: [(&str, &str, Option<Target>); 8] = [
+const RATIOS: [(&str, &str, Option<Target>); 10] = [
     ("next_value", "parse_many", Some(Target::AtLeast(1.5))),
     ("next_value, all read", "parse_many, all read", None),
     ("next_event", "actson", Some(Target::AtLeast(4.0))),
@@ -42,6 +42,8 @@ const RATIOS: [(&str, &str, Option<Target>); 8] = [
     ("next_event, async", "next_event", Some(Target::AtLeast(0.9))),
     ("next_value, low limits", "next_value", None),
     ("next_value, skip_bad_lines", "next_value", None),
+    ("next_event, a reader a record", "actson, a parser a record", None),
+    ("next_event, a reader a record", "bufjson, a parser a record", None),
 ];
 
 struct Records {
@@ -49,13 +51,22 @@ struct Records {
     lines: Text,
     /// The same records as one array, which is what events are read from: bufjson has no framing.
     array: Vec<u8>,
+    apart: Vec<Vec<u8>>,
+    /// The lines, with every tenth one cut short by a byte.
+    spoilt: Vec<u8>,
 }
 
 impl Records {
     fn read(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
         let records: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let spoil = |(index, record): (usize, &&str)| {
+            let record = record.trim_end().as_bytes();
+            [&record[..record.len() - usize::from(index % 10 == 9)], b"\n"].concat()
+        };
         Ok(Records {
+            apart: records.iter().map(|&record| record.into()).collect(),
+            spoilt: records.iter().enumerate().flat_map(spoil).collect(),
             name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
             array: format!("[{}]", records.join(",")).into(),
             lines: Text::new(text),
@@ -69,6 +80,8 @@ enum Work {
     Count,
     Values,
     Events,
+    EventsApart,
+    Length,
 }
 
 type Run<'a> = Box<dyn Fn(&Records) -> Result<u64> + 'a>;
@@ -98,7 +111,10 @@ impl Bench {
         let mut all = vec![
             Reader::new("next_value", Work::Count, |r| count(&r.lines, lines())),
             Reader::new("next_value, async", Work::Count, |r| {
-                self.runtime.block_on(count_async(&r.lines))
+                self.runtime.block_on(count_async(&r.lines[..]))
+            }),
+            Reader::new("next_value, futures-io", Work::Count, |r| {
+                self.runtime.block_on(count_async(FuturesIo(&r.lines[..])))
             }),
             Reader::new("next_value, low limits", Work::Count, |r| {
                 count(&r.lines, limited_lines())
@@ -106,9 +122,21 @@ impl Bench {
             Reader::new("next_value, skip_bad_lines", Work::Count, |r| {
                 count(&r.lines, lines().skip_bad_lines(true))
             }),
+            Reader::new("next_value, a tenth of lines bad", Work::Count, |r| {
+                count_with_bad_lines(&r.spoilt)
+            }),
             Reader::new("next_value, 1 KB pushes", Work::Count, |r| count_pushed(&r.lines)),
             Reader::new("skip_value", Work::Count, |r| count_skipped(&r.lines)),
+            Reader::new("next_values", Work::Count, |r| count_in_runs(&r.lines)),
+            Reader::new("next_member", Work::Count, |r| count_by_members(&r.lines)),
+            Reader::new("seek", Work::Length, |r| seek(&r.array, r.apart.len().saturating_sub(1))),
+            Reader::new("finish", Work::Length, |r| finish(&r.array)),
+            Reader::new("each_value, copy_in", Work::Count, |r| count_kept(&r.lines)),
             Reader::new("into_documents", Work::Count, |r| count_documents(&r.lines)),
+            Reader::new("into_documents, async", Work::Count, |r| {
+                self.runtime.block_on(count_documents_async(&r.lines))
+            }),
+            Reader::new("Formatter::copy_next", Work::Count, |r| count_copied(&r.lines)),
             Reader::new("next_value, all read", Work::Values, |r| values::<F>(&r.lines)),
             Reader::new("next_event", Work::Events, |r| events::<F>(&r.array)),
             Reader::new("next_event, async", Work::Events, |r| {
@@ -116,6 +144,18 @@ impl Bench {
             }),
             Reader::new("actson", Work::Events, |r| actson::<F>(&r.array)),
             Reader::new("bufjson", Work::Events, |r| bufjson::<F>(&r.array)),
+            Reader::new("next_event, a reader a record", Work::EventsApart, |r| {
+                one_by_one::<F>(&r.apart, events::<F>)
+            }),
+            Reader::new("next_event, async, a reader a record", Work::EventsApart, |r| {
+                self.runtime.block_on(one_by_one_async::<F>(&r.apart))
+            }),
+            Reader::new("actson, a parser a record", Work::EventsApart, |r| {
+                one_by_one::<F>(&r.apart, actson::<F>)
+            }),
+            Reader::new("bufjson, a parser a record", Work::EventsApart, |r| {
+                one_by_one::<F>(&r.apart, bufjson::<F>)
+            }),
         ];
         if let Some(parser) = &self.simdjson {
             let many = |task| {

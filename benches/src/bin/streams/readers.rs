@@ -1,6 +1,8 @@
 //! Each way to read a stream, reduced to one number so that answers can be compared.
 
+use std::future::poll_fn;
 use std::hint::black_box;
+use std::pin::Pin;
 use std::task::Poll;
 
 use actson::JsonEvent;
@@ -8,7 +10,12 @@ use actson::feeder::SliceJsonFeeder;
 use anyhow::{Result, bail};
 use bufjson::lexical::fixed::FixedAnalyzer;
 use bufjson::lexical::{self, Token};
-use jsonreel::{Cursor, Event, Framing, Options, PushParser, Stage1Pipeline, StreamReader, Value};
+use futures_core::Stream;
+use jsonreel::write::{Formatter, Style};
+use jsonreel::{
+    AsyncSource, Bump, Cursor, Event, Framing, Options, PushParser, Stage1Pipeline, StreamReader,
+    Value,
+};
 use jsonreel_benches::contender::fold_cursor;
 use jsonreel_benches::fold::{self, Fold};
 
@@ -66,8 +73,114 @@ pub fn count_documents(text: &[u8]) -> Result<u64> {
     documents.try_fold(0, |count, document| Ok(black_box(document).map(|_| count + 1)?))
 }
 
-pub async fn count_async(text: &[u8]) -> Result<u64> {
-    let mut stream = Stage1Pipeline::with_options(text, lines());
+pub async fn count_documents_async(text: &[u8]) -> Result<u64> {
+    let mut documents = Stage1Pipeline::with_options(text, lines()).into_documents();
+    let mut count = 0;
+    while let Some(document) = poll_fn(|cx| Pin::new(&mut documents).poll_next(cx)).await {
+        black_box(document?);
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// Copies each record into an arena, which is emptied after every thousand.
+pub fn count_kept(text: &[u8]) -> Result<u64> {
+    let (mut arena, mut count) = (Bump::new(), 0);
+    StreamReader::with_options(text, lines()).each_value(|record| {
+        black_box(record.copy_in(&arena));
+        count += 1;
+        if count % 1000 == 0 {
+            arena.reset();
+        }
+        anyhow::Ok(())
+    })?;
+    Ok(count)
+}
+
+pub fn count_in_runs(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines());
+    let mut count = 0;
+    while let Some(run) = reader.next_values(256 << 10)? {
+        count += run.len() as u64;
+    }
+    Ok(count)
+}
+
+/// Takes each record that is an object member by member.
+pub fn count_by_members(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines());
+    let mut count = 0;
+    while let Some(kind) = reader.peek()? {
+        if kind == jsonreel::Kind::Object {
+            reader.next_event()?;
+            while black_box(reader.next_member()?).is_some() {}
+        } else {
+            reader.next_value()?;
+        }
+        count += 1;
+    }
+    Ok(count)
+}
+
+/// Minifies the records.
+pub fn count_copied(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines());
+    let (mut formatter, mut out, mut count) = (Formatter::new(Style::MINIFIED), Vec::new(), 0);
+    while formatter.copy_next(&mut out, &mut reader)? {
+        count += u64::from(formatter.depth() == 0);
+        if out.len() > 64 << 10 {
+            black_box(&mut out).clear();
+        }
+    }
+    Ok(count)
+}
+
+/// Counts the records of a text in which some lines are spoilt.
+pub fn count_with_bad_lines(text: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::with_options(text, lines().skip_bad_lines(true));
+    let mut count = 0;
+    loop {
+        match reader.next_value() {
+            Ok(None) => return Ok(count),
+            Err(error) if error.bad_line().is_none() => return Err(error.into()),
+            _ => count += 1,
+        }
+    }
+}
+
+/// The offset at which the array ends, if `index` is that of its last element.
+pub fn seek(array: &[u8], index: usize) -> Result<u64> {
+    let mut reader = StreamReader::new(array);
+    reader.seek(&format!("/{index}"))?;
+    reader.skip_value()?;
+    Ok(reader.span().end + 1)
+}
+
+/// The offset at which the array ends.
+pub fn finish(array: &[u8]) -> Result<u64> {
+    let mut reader = StreamReader::new(array);
+    reader.finish()?;
+    Ok(reader.span().end)
+}
+
+/// Reads each line with a reader of its own, as a server does the bodies of requests.
+pub fn one_by_one<F: Fold>(
+    records: &[Vec<u8>],
+    read: impl Fn(&[u8]) -> Result<u64>,
+) -> Result<u64> {
+    records.iter().try_fold(0, |state, record| Ok(F::mix(state, read(record)?)))
+}
+
+pub async fn one_by_one_async<F: Fold>(records: &[Vec<u8>]) -> Result<u64> {
+    let mut state = 0;
+    for record in records {
+        state = F::mix(state, events_async::<F>(record).await?);
+    }
+    Ok(state)
+}
+
+pub async fn count_async(source: impl AsyncSource) -> Result<u64> {
+    let mut stream = Stage1Pipeline::with_options(source, lines());
     let mut count = 0;
     while let Some(record) = stream.next_value().await? {
         black_box(record);
