@@ -136,21 +136,29 @@ pub(crate) fn rebase(
     dropped: usize,
     mut relocate: impl FnMut(std::ops::Range<usize>) -> usize,
 ) {
+    // Each arm moves on by a constant. A computed width would make every entry wait for the load
+    // of the one before it, which takes two to four times as long.
     let mut index = 0;
-    while let Some(&word) = words.get(index) {
-        let word = Word(word);
-        // A finished container holds a distance, not an offset.
-        if !matches!(word.tag(), tag::ARRAY | tag::OBJECT) {
-            words[index] -= dropped as u64;
+    while let Some(slot) = words.get_mut(index) {
+        let word = Word(*slot);
+        index += 1;
+        if word.tag() == tag::STRING {
+            *slot -= dropped as u64;
+        } else if word.tag() > tag::STRING {
+            *slot -= dropped as u64;
+            if word.tag() == tag::ESCAPED_STRING {
+                let (start, len) = unpair(words[index]);
+                words[index] = pair(relocate(start..start + len), len);
+            }
+            index += 1;
+        } else if !matches!(word.tag(), tag::ARRAY | tag::OBJECT) {
+            // A finished container holds a distance, and all else an offset.
+            *slot -= dropped as u64;
+            if word.is_long() && word.is_end() {
+                let (start, children) = unpair(words[index]);
+                words[index] = pair(start.wrapping_sub(dropped), children);
+                index += 1;
+            }
         }
-        if word.is_end() && word.is_long() {
-            let (start, children) = unpair(words[index + 1]);
-            words[index + 1] = pair(start.wrapping_sub(dropped), children);
-        }
-        if word.tag() == tag::ESCAPED_STRING {
-            let (start, len) = unpair(words[index + 1]);
-            words[index + 1] = pair(relocate(start..start + len), len);
-        }
-        index += word.entry_width();
     }
 }
