@@ -96,9 +96,10 @@ impl<'a> Document<'a> {
     }
 }
 
+/// Part of a document's text or string buffer, or of a copy. `span` must come from its tape.
 #[inline(always)]
 #[allow(unsafe_code)]
-fn validated(bytes: &[u8], span: Range<usize>) -> &str {
+pub(crate) fn validated(bytes: &[u8], span: Range<usize>) -> &str {
     debug_assert!(std::str::from_utf8(&bytes[span.clone()]).is_ok());
     // SAFETY: the engine wrote this span for these bytes. It validated the input as UTF-8, values
     // start and end at ASCII bytes, and escapes decode to whole characters. A string whose start

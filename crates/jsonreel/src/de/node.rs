@@ -132,6 +132,7 @@ impl<'t, 'de> Node<'t, 'de> {
         }
     }
 
+    #[inline]
     pub(super) fn string(self) -> Option<&'t str> {
         let word = self.word();
         (tag::STRING..=tag::ESCAPED_STRING).contains(&word.tag()).then(|| self.cursor().text(word))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bumpalo::Bump;
 
 use crate::cursor::{Cursor, Value};
-use crate::document::Document;
+use crate::document::{Document, validated};
 use crate::error::Error;
 use crate::serde_support::{DepthGuard, PathStep};
 use crate::tape::{self, Word, tag};
@@ -46,13 +46,8 @@ impl<'de> Lender<'de> {
 
 /// Part of a [`Lender`]'s bytes, if it has them. `span` must come from the tape.
 #[inline(always)]
-#[allow(unsafe_code)]
 fn lend(bytes: &[u8], span: Range<usize>) -> Option<&str> {
-    let bytes = bytes.get(span)?;
-    debug_assert!(std::str::from_utf8(bytes).is_ok());
-    // SAFETY: by the lender's invariant these are the bytes that the engine validated as UTF-8,
-    // and spans of the tape start and end between characters.
-    Some(unsafe { std::str::from_utf8_unchecked(bytes) })
+    bytes.get(span.clone()).map(|_| validated(bytes, span))
 }
 
 pub(super) struct Source<'t, 'de> {
@@ -83,7 +78,13 @@ impl<'t, 'de> Source<'t, 'de> {
     }
 
     /// The string at `index`, in any form, if it can be borrowed.
+    #[inline]
     pub(super) fn lend_string(&self, index: usize) -> Option<&'de str> {
+        // Over a reader, every string comes this way.
+        if self.lender.text.is_empty() { None } else { self.find_string(index) }
+    }
+
+    fn find_string(&self, index: usize) -> Option<&'de str> {
         let cursor = self.cursor(index);
         if cursor.word().tag() != tag::ESCAPED_STRING {
             let Range { start, end } = cursor.local_span();
