@@ -58,6 +58,9 @@ fn check<T: Serialize + DeserializeOwned + PartialEq + Debug>(input: &[u8], chun
     let ours = jsonreel::from_slice::<T>(input).map_err(|error| oracle::describe(&error));
     let streamed = jsonreel::from_reader::<_, T>(chunking.read(input));
     assert_eq!(streamed.as_ref().ok(), ours.as_ref().ok());
+    let mut deserializer = jsonreel::Deserializer::from_reader(chunking.read(input));
+    let alone = T::deserialize(&mut deserializer).ok().filter(|_| deserializer.end().is_ok());
+    assert_eq!(alone.as_ref(), ours.as_ref().ok());
     if let Err(fault) = jsonreel::validate(input) {
         return assert_eq!(ours, Err(oracle::describe(&fault)));
     }

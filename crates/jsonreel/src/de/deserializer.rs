@@ -51,7 +51,7 @@ impl<'de> Deserializer<SliceRead<'de>> {
 
 impl<R: io::Read> Deserializer<IoRead<R>> {
     /// A deserializer that leaves in `reader` whatever follows each array, object or string. To do
-    /// so it reads a few bytes at a time, so give it a [`BufReader`](io::BufReader).
+    /// so it reads a byte at a time, so give it a [`BufReader`](io::BufReader).
     /// [`into_iter`](Self::into_iter) reads ahead instead, and needs none.
     pub fn from_reader(reader: R) -> Self {
         Deserializer::new(IoRead::new(reader))

@@ -12,6 +12,7 @@ impl<'de> Read<'de> for SliceRead<'de> {}
 impl<R: io::Read> Read<'_> for IoRead<R> {}
 
 pub(super) trait Fill {
+    /// Reads into `space`, which is not empty.
     fn fill(&mut self, space: &mut [u8]) -> io::Result<usize>;
 
     /// From now on, input may be read past the end of a value.
@@ -83,8 +84,22 @@ struct Extent {
 }
 
 impl Extent {
+    /// Whether `byte` can change anything. Most cannot, and a table says so in one load.
+    #[inline(always)]
+    fn is_moved_by(&self, byte: u8) -> bool {
+        static IS_PUNCTUATION: [bool; 256] = {
+            let (mut table, mut byte) = ([false; 256], 0);
+            while byte < table.len() {
+                table[byte] = matches!(byte as u8, b'"' | b'\\' | b'[' | b']' | b'{' | b'}');
+                byte += 1;
+            }
+            table
+        };
+        IS_PUNCTUATION[usize::from(byte)] | self.is_escaped
+    }
+
     #[inline]
-    fn follow(&mut self, byte: u8) {
+    fn may_end_with(&mut self, byte: u8) -> bool {
         match byte {
             _ if self.is_escaped => self.is_escaped = false,
             b'"' => self.is_in_string = !self.is_in_string,
@@ -93,14 +108,32 @@ impl Extent {
             b']' | b'}' => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
+        self.depth == 0 && !self.is_in_string
     }
+}
 
-    /// The closing quote and brackets that the value still needs. So many bytes can be read at
-    /// once without passing its end.
-    #[inline]
-    fn bytes_owed(self) -> usize {
-        self.depth + usize::from(self.is_in_string)
+/// Fills `space` until the array, object or string that is open ends, and returns the count.
+///
+/// The end of the input is left for the next `read` to find: only that tells it from a source
+/// that reports having been cut short.
+#[inline(never)]
+fn read_to_close(
+    reader: &mut impl io::Read,
+    extent: &mut Extent,
+    space: &mut [u8],
+) -> (usize, Option<io::Error>) {
+    for (count, slot) in space.iter_mut().enumerate() {
+        // On a `BufReader`, this takes half the time of `read`.
+        let mut byte = [0];
+        if let Err(error) = reader.read_exact(&mut byte) {
+            return (count, (error.kind() != io::ErrorKind::UnexpectedEof).then_some(error));
+        }
+        *slot = byte[0];
+        if extent.is_moved_by(byte[0]) && extent.may_end_with(byte[0]) {
+            return (count + 1, None);
+        }
     }
+    (space.len(), None)
 }
 
 impl<R: io::Read> IoRead<R> {
@@ -108,38 +141,23 @@ impl<R: io::Read> IoRead<R> {
     pub fn new(reader: R) -> Self {
         IoRead { reader, extent: Some(Extent::default()), failure: None }
     }
-
-    /// Fills the front of `unfilled`, and moves it on, until a value may have ended.
-    #[inline]
-    fn read_value(&mut self, extent: &mut Extent, unfilled: &mut &mut [u8]) -> io::Result<()> {
-        loop {
-            let wanted = extent.bytes_owed().max(1).min(unfilled.len());
-            let count = match self.reader.read(&mut unfilled[..wanted])? {
-                count if count > wanted => return Err(overlong_read()),
-                count => count,
-            };
-            let (read, rest) = std::mem::take(unfilled).split_at_mut(count);
-            *unfilled = rest;
-            read.iter().for_each(|&byte| extent.follow(byte));
-            if count == 0 || extent.bytes_owed() == 0 || unfilled.is_empty() {
-                return Ok(());
-            }
-        }
-    }
 }
 
 impl<R: io::Read> Fill for IoRead<R> {
-    fn fill(&mut self, mut space: &mut [u8]) -> io::Result<usize> {
+    fn fill(&mut self, space: &mut [u8]) -> io::Result<usize> {
         self.failure.take().map_or(Ok(()), Err)?;
-        let Some(mut extent) = self.extent else { return self.reader.read(space) };
-        let room = space.len();
-        let outcome = self.read_value(&mut extent, &mut space);
-        self.extent = Some(extent);
-        if space.len() == room {
-            return outcome.map(|()| 0);
+        let Some(extent) = &mut self.extent else { return self.reader.read(space) };
+        let (first, rest) = space.split_at_mut(1);
+        match self.reader.read(first)? {
+            0 => Ok(0),
+            1 if extent.may_end_with(first[0]) => Ok(1),
+            1 => {
+                let (count, failure) = read_to_close(&mut self.reader, extent, rest);
+                self.failure = failure;
+                Ok(1 + count)
+            }
+            _ => Err(overlong_read()),
         }
-        self.failure = outcome.err();
-        Ok(room - space.len())
     }
 
     fn allow_reading_ahead(&mut self) {

@@ -230,3 +230,19 @@ fn elements_under_a_repeated_key_are_not_lost_in_silence() {
     let twice = format!("{json}\n{{\"a\":[[3]]}}");
     check(&twice, lines(), Some("/a"), &["1", "Data - 1:29", "3"]);
 }
+
+#[test]
+fn a_deserializer_tells_the_end_of_the_input_from_a_source_that_was_cut_short() {
+    struct CutShort;
+    impl Read for CutShort {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(std::io::ErrorKind::UnexpectedEof.into())
+        }
+    }
+    let fault = |reader: &mut dyn Read| {
+        Value::deserialize(&mut Deserializer::from_reader(reader)).unwrap_err().kind()
+    };
+    assert_eq!(fault(&mut &b"[1"[..]), ErrorKind::UnexpectedEnd);
+    assert_eq!(fault(&mut b"[1".chain(CutShort)), ErrorKind::Io);
+    assert_eq!(fault(&mut b"1".chain(CutShort)), ErrorKind::Io);
+}
