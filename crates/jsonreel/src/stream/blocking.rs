@@ -121,6 +121,7 @@ impl<R: Read> StreamReader<R> {
     /// assert_eq!(counts, ["oslo: 2", "bergen: 1"]);
     /// # Ok::<(), jsonreel::Error>(())
     /// ```
+    #[inline]
     pub fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
         Ok(self.drive(PushParser::step_member)?.map(|key| self.parser.member(key)))
     }

@@ -139,6 +139,7 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
     }
 
     /// The next key and its whole value; `None` for the closing brace.
+    #[inline]
     pub async fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
         Ok(self.drive(PushParser::step_member).await?.map(|key| self.parser.member(key)))
     }

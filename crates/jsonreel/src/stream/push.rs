@@ -154,6 +154,7 @@ impl PushParser {
     }
 
     /// The next key and its whole value; `None` for the closing brace.
+    #[inline]
     pub fn next_member(&mut self) -> Result<Poll<Option<(&str, Cursor<'_>)>>> {
         Ok(poll(self.step_member())?.map(|key| key.map(|key| self.member(key))))
     }

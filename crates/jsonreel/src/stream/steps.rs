@@ -193,6 +193,7 @@ impl PushParser {
         Ok(Some(self.take_words(words)))
     }
 
+    #[inline(always)]
     pub(crate) fn step_member(&mut self) -> Step<Option<usize>> {
         self.finish_task()?;
         if self.place != Place::Key {

@@ -12,8 +12,8 @@ use crate::engine::{Engine, MAX_LEN, Output, SINK};
 use crate::position::{BOM, Position};
 use crate::tape::Word;
 
-/// Reads start small, for the sake of small inputs, and double while the source fills them.
-const READ_SIZES: Range<usize> = 4 << 10..128 << 10;
+/// Reads start small, for the sake of small inputs, and grow while the source fills them.
+const READ_SIZES: Range<usize> = 1 << 10..128 << 10;
 
 /// A buffer with more unused bytes than this gives them back.
 const MOST_IDLE_BYTES: usize = 16 << 20;
@@ -164,8 +164,9 @@ impl Window {
     /// Takes the first `count` bytes of [`space`](Self::space) as input, if it had so many.
     pub(super) fn commit(&mut self, count: usize) -> Option<()> {
         self.offered = self.offered.checked_sub(count)?;
-        if count >= self.read_size / 2 {
-            self.read_size = READ_SIZES.end.min(self.read_size * 2);
+        // Some sources, such as transcoders, never quite fill their space.
+        if count / 4 > self.offered {
+            self.read_size = READ_SIZES.end.min(self.read_size * 4);
         }
         self.filled += count;
         self.document.aids.text_changed();

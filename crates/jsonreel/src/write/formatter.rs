@@ -72,7 +72,7 @@ impl Formatter {
     ///
     /// # Errors
     ///
-    /// The first error of `writer`.
+    /// The first error of `writer`. The formatter then stands inside the value: make a new one.
     pub fn value_to(
         &mut self,
         out: &mut Vec<u8>,

@@ -69,7 +69,7 @@ impl Layout for Minified {
 /// The layout with one element or member a line.
 #[derive(Clone, Debug)]
 pub struct Indented {
-    /// A comma, a line feed, and more indentation than has been needed.
+    /// A comma, a line feed, and whole levels of indentation: no fewer than have been needed.
     line: Vec<u8>,
     /// How much of `line` belongs to the current depth.
     len: usize,
@@ -88,14 +88,17 @@ impl Indented {
 
     /// Indents by these bytes for each level.
     pub fn with_indent(level: &[u8]) -> Self {
-        let line = Self::BREAK.iter().chain(level.iter().cycle().take(level.len() + Self::SLACK));
-        Indented { line: line.copied().collect(), len: Self::BREAK.len(), level_len: level.len() }
+        let mut line = Vec::with_capacity(4 * Self::SLACK);
+        line.extend_from_slice(Self::BREAK);
+        line.extend_from_slice(level);
+        Indented { line, len: Self::BREAK.len(), level_len: level.len() }
     }
 
+    /// Doubles the indentation in `line` until there is a surplus.
     #[cold]
     fn lengthen(&mut self) {
-        for _ in 0..Self::SLACK * self.level_len {
-            self.line.push(self.line[self.line.len() - self.level_len]);
+        while self.level_len > 0 && self.len + Self::SLACK > self.line.len() {
+            self.line.extend_from_within(Self::BREAK.len()..);
         }
     }
 }
