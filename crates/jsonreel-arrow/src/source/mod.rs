@@ -145,7 +145,8 @@ impl Source {
     }
 
     /// Stops after this many rows. The text after them is neither sniffed nor checked, unless
-    /// [skipped](Self::skip_bad_lines) objects make sniffing look further.
+    /// [skipped](Self::skip_bad_lines) objects make sniffing look further. A limit of 0 gives the
+    /// columns of the sample.
     #[must_use]
     pub fn limit(mut self, rows: u64) -> Self {
         self.limit = rows;

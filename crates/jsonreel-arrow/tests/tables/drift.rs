@@ -198,3 +198,9 @@ fn a_redo_still_detects_the_framing() {
     let table = read(file("[{\"a\":0.5}]").format(format).detect_framing());
     assert_eq!(lines(&table), "{\"a\":0.5}\n");
 }
+
+#[test]
+fn a_limit_of_no_rows_gives_the_columns_of_the_whole_sample() {
+    let table = read(file(numbered_rows(2000) + "{\"late\":true}").limit(0));
+    assert_eq!((types(&table.format), table.num_rows()), ("n: int64, late: boolean".into(), 0));
+}

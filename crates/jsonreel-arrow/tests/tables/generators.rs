@@ -141,6 +141,7 @@ impl<const FAULTS: bool> Arbitrary for Drifting<FAULTS> {
             "7",
             "{\"a\":1,\"a\":1}",
             "{\"b\":{\"a\":1,\"a\":1}}",
+            "{\"c\":{\"a\":1,\"a\":1},\"d\":1,\"d\":1}",
             "{\"a\":\n1}",
             "{}{}",
             "{} x ",

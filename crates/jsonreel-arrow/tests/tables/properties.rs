@@ -1,9 +1,10 @@
 //! What must hold for every input. Set `QUICKCHECK_TESTS` for a longer run.
 
 use std::io::Cursor;
+use std::num::NonZeroU8;
 
 use arrow_array::RecordBatch;
-use jsonreel_arrow::{Error, Inference, Input, Sample, Source, encode};
+use jsonreel_arrow::{Error, Format, Inference, Input, Sample, Source, encode};
 use quickcheck::quickcheck;
 
 use crate::generators::{Drifting, Typed};
@@ -46,14 +47,30 @@ quickcheck! {
         read(pipe(&text).sample(Sample::All)).num_rows() == text.lines().filter(|l| l.contains('{')).count()
     }
 
-    fn the_sample_size_changes_nothing(rows: Drifting<true>, skip: bool, declare: bool) -> bool {
+    fn the_sample_size_changes_nothing(
+        rows: Drifting<true>, skip: bool, declare: bool, limit: Option<NonZeroU8>, batch_bytes: u8
+    ) -> bool {
         let [one, hundred, all] = [Sample::Rows(1), Sample::Rows(100), Sample::All].map(|sample| {
-            let source = file(rows.0.concat()).sample(sample);
+            let limit = limit.map_or(u64::MAX, |rows| rows.get().into());
+            let mut source = file(rows.0.concat()).sample(sample).limit(limit);
+            if sample != Sample::All {
+                source = source.batch_bytes(batch_bytes.into());
+            }
             let source = if declare { source.column_type("a", ty("float64")) } else { source };
             with_rejects(source, skip, outcome)
         });
         assert_eq!(one, all);
         hundred == all
+    }
+
+    fn a_saved_format_reads_and_refuses_what_the_sniffed_one_does(rows: Drifting<false>) -> bool {
+        let text = String::from("{\"b\":null}\n") + &rows.0.concat();
+        let sniffed = file(&text).sample(Sample::Rows(30)).sniff().unwrap();
+        let saved = Format::from_json(sniffed.to_json()).unwrap();
+        let [(sniffed, drift), (saved, _)] = [sniffed, saved]
+            .map(|format| drain(file(&text).format(format).batches()));
+        // JSON text holds any value, so once it is saved it has no reason to refuse one.
+        drift.is_some_and(|drift| drift.contains("sniffed as json")) || sniffed == saved
     }
 
     fn chunking_and_threads_change_nothing(
