@@ -38,6 +38,11 @@ _gather-once:
 build-sonic:
     RUSTFLAGS="-C target-cpu=native" cargo build {{ benches }} --package jsonreel-benches-sonic --target-dir benches/target/native
 
+# Write the four generated tables of NDJSON into a folder
+[no-cd]
+make-tables *arguments:
+    python3 {{ quote(justfile_directory() / "benches/make_tables.py") }} "$@"
+
 # Time streams beside simdjson, actson and bufjson on files of NDJSON
 [no-cd]
 bench-streams *arguments:
