@@ -4,6 +4,16 @@ use crate::kernel::Kernel;
 use crate::position::Position;
 
 /// How the top-level values of a stream are laid out.
+///
+/// ```
+/// use jsonreel::{Framing, Options, StreamReader};
+///
+/// let accepts = |text: &str, framing| {
+///     StreamReader::with_options(text.as_bytes(), Options::new().framing(framing)).finish().is_ok()
+/// };
+/// assert!(accepts("1\n2", Framing::Lines) && !accepts("1\n2", Framing::Single));
+/// assert!(accepts("1 2", Framing::Multiple) && !accepts("1 2", Framing::Lines));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub enum Framing {
     /// Exactly one value.

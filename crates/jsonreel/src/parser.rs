@@ -252,6 +252,13 @@ impl<'a> Document<'a> {
 impl Document<'static> {
     /// Parses `input` into a document that owns it, without a copy.
     ///
+    /// ```
+    /// let doc = jsonreel::Document::from_vec(b"[1, 2]".to_vec())?;
+    /// let len = std::thread::spawn(move || doc.root().len()).join().unwrap()?;
+    /// assert_eq!(len, 2);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As [`parse`](Self::parse).

@@ -6,6 +6,11 @@ use std::fmt;
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// A place in the input.
+///
+/// ```
+/// let error = jsonreel::validate(b"[\n  oops]").unwrap_err();
+/// assert_eq!(error.position(), Some(jsonreel::Position { offset: 4, line: 2, column: 3 }));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Position {
     /// Bytes before it, a byte order mark included.

@@ -9,6 +9,14 @@ use crate::tape;
 
 impl Cursor<'_> {
     /// Copies the value into a document of its own, whose positions count from its first byte.
+    ///
+    /// ```
+    /// let input = br#"{"keep": [1, 2], "rest": 3}"#.to_vec();
+    /// let kept = jsonreel::Document::parse(&input)?.root().get("keep")?.to_document();
+    /// drop(input);
+    /// assert_eq!(kept.root().source(), "[1, 2]");
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn to_document(self) -> Document<'static> {
         let mut words = self.words().to_vec();
         let strings = self.detach(&mut words).to_vec();

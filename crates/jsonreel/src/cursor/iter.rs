@@ -8,6 +8,13 @@ use crate::engine::cold;
 use crate::tape::tag;
 
 /// An iterator over the elements of an array, or over a run of values from a stream.
+///
+/// ```
+/// let doc = jsonreel::Document::parse(b"[3, 4, 5]")?;
+/// let numbers: jsonreel::Result<Vec<u8>> = doc.root().elements()?.map(|n| n.as_u8()).collect();
+/// assert_eq!(numbers?, [3, 4, 5]);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Elements<'a> {
     next: Cursor<'a>,
@@ -71,6 +78,13 @@ impl fmt::Debug for Elements<'_> {
 
 /// An iterator over the decoded keys and the values of an object, in input order. A repeated key
 /// is shown each time.
+///
+/// ```
+/// let doc = jsonreel::Document::parse(br#"{"a": 1, "\u0061": 2}"#)?;
+/// let members: Vec<_> = doc.root().members()?.map(|(key, value)| (key, value.source())).collect();
+/// assert_eq!(members, [("a", "1"), ("a", "2")]);
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Members<'a>(Elements<'a>);
 

@@ -18,14 +18,28 @@ use crate::position::Position;
 use crate::tape::{self, Word, tag};
 
 /// The six kinds of JSON value.
+///
+/// ```
+/// use jsonreel::{Document, Kind};
+///
+/// let doc = Document::parse(b"[1e999]")?;
+/// assert_eq!(doc.root().at(0)?.kind(), Kind::Number);
+/// assert_eq!(doc.root().kind().to_string(), "an array");
+/// # Ok::<(), jsonreel::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub enum Kind {
+    /// `null`.
     Null,
+    /// `true` or `false`.
     Bool,
+    /// A number of any size or form.
     Number,
+    /// A string.
     String,
+    /// Elements in square brackets.
     Array,
+    /// Members in curly brackets.
     Object,
 }
 
@@ -215,6 +229,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Where the value starts. The first call on a document counts its lines.
+    ///
+    /// ```
+    /// let doc = jsonreel::Document::parse(b"[1,\n 2.50]")?;
+    /// let second = doc.root().at(1)?;
+    /// assert_eq!((second.source(), second.span()), ("2.50", 5..9));
+    /// assert_eq!(second.position().to_string(), "line 2, column 2");
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     pub fn position(self) -> Position {
         self.document.position_of(self.local_span().start)
     }

@@ -85,6 +85,13 @@ impl<'a> Cursor<'a> {
     /// # Errors
     ///
     /// If the value is not a number, or is too large, as `1e999` is.
+    ///
+    /// ```
+    /// let doc = jsonreel::Document::parse(b"[7, 1e999]")?;
+    /// assert_eq!(doc.root().at(0)?.as_f64()?, 7.0);
+    /// assert_eq!(doc.root().at(1)?.as_f64().unwrap_err().kind(), jsonreel::ErrorKind::OutOfRange);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
     #[inline]
     pub fn as_f64(self) -> Result<f64> {
         match self.word().tag() {

@@ -107,7 +107,9 @@ impl<'a> Generator<'a> {
         if self.one_in(2) {
             return self.sequence("[]", 8, |this| this.value(depth));
         }
-        self.sequence("{}", 8, |this| {
+        // A few objects are large enough for lookups to index them.
+        let (most, depth) = if self.one_in(30) { (100, 0) } else { (8, depth) };
+        self.sequence("{}", most, |this| {
             [&this.key(), this.space(), ":", this.space(), &this.value(depth)].concat()
         })
     }
