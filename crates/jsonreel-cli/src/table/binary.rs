@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Seek;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -62,12 +63,15 @@ impl BinaryTable {
         input: &'a Input,
         progress: &'a Progress,
     ) -> Box<dyn Iterator<Item = Result<RecordBatch>> + 'a> {
-        let (reader, mut file) = match open(input, |name| self.schema.index_of(name).is_ok()) {
+        let is_wanted = |name: &str| self.schema.index_of(name).is_ok();
+        let (mut reader, mut file) = match guarded(|| open(input, is_wanted)) {
             Ok(opened) => opened,
             Err(failure) => return Box::new(std::iter::once(Err(input.blame(failure)))),
         };
         let size = input.size();
-        Box::new(reader.map(move |batch| {
+        let batches =
+            std::iter::from_fn(move || guarded(|| Ok(reader.next().transpose()?)).transpose());
+        Box::new(batches.map(move |batch| {
             progress.update("reading", file.stream_position().unwrap_or(0), size);
             self.align(&batch.map_err(|error| input.blame(error))?)
         }))
@@ -86,8 +90,7 @@ impl BinaryTable {
     }
 }
 
-/// Returns a reader, and a handle that shares its place in the file. Parquet columns that are not
-/// wanted are not decoded.
+/// Returns a reader, and a handle that shares its place in the file.
 fn open(
     input: &Input,
     is_wanted: impl Fn(&str) -> bool,
@@ -108,6 +111,15 @@ fn open(
     Ok((reader, handle))
 }
 
+/// The readers of both formats panic on some damaged files, which is the file's fault.
+fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+    panic::set_hook(hook);
+    outcome.unwrap_or_else(|_| Err(Failure::bad_data("the file is damaged")))
+}
+
 /// The named columns or, with no names, those of all the inputs in order of first appearance.
 fn merged_schema(inputs: &[Input], names: &[String]) -> Result<Schema> {
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
@@ -115,7 +127,8 @@ fn merged_schema(inputs: &[Input], names: &[String]) -> Result<Schema> {
     // For each name, its index in `fields` and the last input that had it.
     let mut known = HashMap::new();
     for (number, input) in inputs.iter().enumerate() {
-        let schema = open(input, is_wanted).map_err(|failure| input.blame(failure))?.0.schema();
+        let opened = guarded(|| open(input, is_wanted));
+        let schema = opened.map_err(|failure| input.blame(failure))?.0.schema();
         for field in schema.fields().iter().filter(|field| is_wanted(field.name())) {
             let (name, found) = (field.name(), field.data_type());
             let index = known.get(name).map_or(fields.len(), |&(index, _)| index);

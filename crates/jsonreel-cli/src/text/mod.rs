@@ -17,7 +17,7 @@ use self::lookup::Lookup;
 use self::printer::Printer;
 use self::reader::Reader;
 use self::walk::Walk;
-use crate::arguments::{Count, Get, Rewrite, Validate};
+use crate::arguments::{Count, FileFormat, Get, Rewrite, Validate};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result, Status};
 use crate::input::Input;
@@ -95,6 +95,10 @@ fn print_matches(
     style: Style,
     is_raw: bool,
 ) -> Result<Destination> {
+    if arguments.output.as_deref().and_then(FileFormat::of).is_some_and(FileFormat::is_binary) {
+        return Err(Failure::usage("this command writes JSON, not Parquet or Arrow")
+            .with_hint("use jsonreel convert, whose --rows takes a pointer"));
+    }
     let reader = Reader::open(input, &arguments.parsing)?;
     let printer = Printer::new(Destination::create(arguments.output.as_deref())?, style, is_raw);
     let mut walk = Walk { reader, printer };

@@ -31,6 +31,12 @@ fn parquet_of(batch: &RecordBatch, codec: Compression) -> Vec<u8> {
     writer.into_inner().unwrap()
 }
 
+fn arrow_of(batch: &RecordBatch) -> Vec<u8> {
+    let mut writer = FileWriter::try_new(Vec::new(), &batch.schema()).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
 /// One row with a list of INT96 timestamps, given as Julian days and nanoseconds.
 fn int96_file(times: &[(u32, u32)], note: &str) -> Vec<u8> {
     let schema =
@@ -85,9 +91,7 @@ fn dates_and_times_never_reach_parquet_as_plain_integers() {
         )),
     ];
     for batch in columns.map(table_of) {
-        let mut writer = FileWriter::try_new(Vec::new(), &batch.schema()).unwrap();
-        writer.write(&batch).unwrap();
-        let folder = Folder::new().with("a.arrow", writer.into_inner().unwrap());
+        let folder = Folder::new().with("a.arrow", arrow_of(&batch));
         folder.run("convert a.arrow a.parquet").output();
         let column = footer(&folder, "a.parquet").file_metadata().schema_descr().column(0);
         assert!(column.logical_type_ref().is_some(), "{batch:?}");
@@ -147,4 +151,27 @@ fn row_groups_are_large_and_in_order_on_any_number_of_threads() {
         ["one.parquet", "three.parquet"].map(|name| std::fs::read(folder.path(name)).unwrap());
     assert!(one == three);
     assert!(folder.run("convert three.parquet -").output() == table);
+}
+
+#[test]
+fn a_damaged_footer_is_an_error_and_no_panic() {
+    let whole = arrow_of(&table_of(Arc::new(Int8Array::from(vec![1]))));
+    let mut messages = String::new();
+    let footer_len = usize::from(whole[whole.len() - 10]);
+    // Each 64-bit number of the footer is made negative in turn.
+    for at in (whole.len() - 10 - footer_len..whole.len()).skip(7).step_by(8) {
+        let damaged = [&whole[..at], &[0xFF], &whole[at + 1..]].concat();
+        let run = Folder::new().with("a.arrow", damaged).run("head a.arrow");
+        assert!(matches!(run.status, Some(0..=2)), "byte {at}: {}", run.stderr);
+        messages += &run.stderr;
+    }
+    assert!(messages.contains("a.arrow: the file is damaged"), "{messages}");
+    assert!(!messages.contains("panicked"), "{messages}");
+}
+
+#[test]
+fn json_is_not_saved_under_the_name_of_a_binary_format() {
+    let folder = Folder::new().with("a.json", "[{}]");
+    folder.run("get /* a.json -o a.parquet").ends(2, "use jsonreel convert");
+    assert_eq!(folder.names(), ["a.json"]);
 }
