@@ -27,7 +27,7 @@ mod _native {
         error::{DriftError, Error},
         format::{Format, merge_inferences},
         input::Input,
-        scan::Scan,
+        scan::{Scan, scan},
         source::Source,
         table::{Batch, Table},
         write::write,

@@ -6,7 +6,6 @@ use std::sync::{Mutex, PoisonError};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
 use jsonreel_arrow::Batches;
-
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -22,6 +21,13 @@ use crate::table::Batch;
 pub struct Scan {
     source: Source,
     pub format: jsonreel_arrow::Format,
+}
+
+/// Sniffs `source` now, so that every pass has the same format.
+#[pyfunction]
+pub fn scan(py: Python, source: &Source) -> PyResult<Scan> {
+    let Format(format) = source.sniff(py)?;
+    Ok(Scan { source: source.with_format(format.clone()), format })
 }
 
 #[pymethods]
@@ -62,10 +68,6 @@ impl Scan {
 }
 
 impl Scan {
-    pub fn new(source: Source, format: jsonreel_arrow::Format) -> Self {
-        Self { source, format }
-    }
-
     /// Starts a pass, which reads nothing until its first batch is wanted.
     pub fn start(&self) -> PyResult<Reading> {
         let (source, pass) = self.source.start();

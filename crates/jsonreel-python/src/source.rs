@@ -13,7 +13,6 @@ use crate::error::{OrRaise, call_back, exception};
 use crate::format::{Format, extract_format, extract_type};
 use crate::input::Input;
 use crate::lease::Lease;
-use crate::scan::Scan;
 use crate::table::Table;
 
 /// Taking the GIL from a busy thread costs 5 ms, ten times as long as decoding a batch.
@@ -69,7 +68,7 @@ impl Source {
         })
     }
 
-    fn sniff(&self, py: Python) -> PyResult<Format> {
+    pub fn sniff(&self, py: Python) -> PyResult<Format> {
         let (mut source, pass) = self.start();
         pass.run(py, || source.sniff()).map(Format)
     }
@@ -84,14 +83,13 @@ impl Source {
         let (source, pass) = self.start();
         pass.run(py, || source.read_table()).map(Table)
     }
-
-    fn scan(&self, py: Python) -> PyResult<Scan> {
-        let Format(format) = self.sniff(py)?;
-        Ok(Scan::new(Self { format: Some(format.clone()), ..self.clone() }, format))
-    }
 }
 
 impl Source {
+    pub fn with_format(&self, format: jsonreel_arrow::Format) -> Self {
+        Self { format: Some(format), ..self.clone() }
+    }
+
     /// A source to read once, inside [`Pass::run`].
     pub fn start(&self) -> (jsonreel_arrow::Source, Pass) {
         let pass = Pass { signalled: Arc::default(), lease: Lease::new() };

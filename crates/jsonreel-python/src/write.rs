@@ -14,7 +14,7 @@ use crate::scan::Scan;
 
 type NextBatch = Box<dyn FnMut(Python) -> PyResult<Option<RecordBatch>>>;
 
-/// Hands the text of `data` to `sink(bytes)`, compressed if `suffix` is ".gz" or ".zst".
+/// Hands the text of `data` to `sink(bytes)`, compressed if `suffix` is ".gz", ".zst" or ".zstd".
 #[pyfunction]
 pub fn write(
     data: &Bound<PyAny>,
@@ -47,7 +47,7 @@ pub fn write(
             write_rows(&mut gzip)?;
             gzip.finish().map(drop).or_raise()
         }
-        ".zst" => {
+        ".zst" | ".zstd" => {
             let mut zstd = zstd::Encoder::new(sink, zstd::DEFAULT_COMPRESSION_LEVEL)?;
             zstd.include_checksum(true)?;
             write_rows(&mut zstd)?;

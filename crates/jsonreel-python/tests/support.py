@@ -1,6 +1,18 @@
 import io
+import re
+from pathlib import Path
 
 import pyarrow as pa
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+def examples(page):
+    """The Python blocks of a page of the manual."""
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    found = re.findall(r"(?ms)^```python\n(.*?)^```", text)
+    assert found
+    return found
 
 
 def rows_of(data):

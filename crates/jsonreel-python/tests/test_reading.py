@@ -39,6 +39,12 @@ def test_every_kind_of_source_gives_the_same_rows(text, save):
     path = save(text)
     for source in (path, str(path), text, bytearray(text), io.BytesIO(text), Pipe(text)):
         assert read(source) == ROWS
+    assert read(memoryview(text)) == ROWS
+
+
+def test_a_gzip_file_object_over_a_pipe_is_a_pipe():
+    assert read(gzip.GzipFile(fileobj=Pipe(gzip.compress(TEXT)))) == ROWS
+    assert read(gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(DRIFTING))), sample=1) == WIDENED
 
 
 def test_a_glob_merges_its_files_in_name_order(save, tmp_path):
@@ -135,8 +141,8 @@ def test_each_rejected_line_is_reported_once(tmp_path):
 
 def test_rejects_never_overwrite_an_input(save):
     path = save(TEXT)
-    with path.open("rb") as file:
-        for source in (path, path.with_name("*"), file):
+    with path.open("rb") as file, pa.OSFile(str(path)) as nameless:
+        for source in (path, path.with_name("*"), file, nameless):
             with pytest.raises(ValueError, match="is an input"):
                 read(source, rejects=path)
     assert path.read_bytes() == TEXT
@@ -161,6 +167,7 @@ def test_an_error_has_its_place_and_survives_pickling(save):
         (TEXT.decode().encode("utf-16"), {}, jsonreel.Error, "UTF-16"),
         (gzip.compress(TEXT)[:-3], {}, jsonreel.Error, "cut short"),
         ("missing/*.json", {}, FileNotFoundError, "missing"),
+        (TEXT.decode(), {}, FileNotFoundError, "give JSON text as bytes"),
         (".", {}, IsADirectoryError, "directory"),
         (io.StringIO("{}"), {}, TypeError, "text mode"),
         (7, {}, TypeError, "not int"),

@@ -9,6 +9,7 @@ import sys
 import pytest
 from pyspark.sql import SparkSession
 from pyspark.sql.functions import spark_partition_id
+from support import ROOT, examples
 
 import jsonreel.spark
 
@@ -124,6 +125,11 @@ def test_the_user_s_schema_is_used_and_skips_other_keys(spark, save):
     assert tuple(frame.first()) == (price, 1, day, {"a": 1}, "2026-01-31 11:00:00")
 
 
+def test_a_struct_with_a_required_field_may_be_null(spark, save):
+    rows = [{"s": None}, {"s": {"n": 1}}]
+    assert rows_of(load(spark, save(rows), schema="s struct<n: long not null>")) == rows
+
+
 def test_an_empty_directory_has_no_rows(spark, tmp_path):
     assert load(spark, tmp_path, schema="n long").count() == 0
 
@@ -145,8 +151,23 @@ def test_the_columns_option_skips_the_rest(spark, save):
 def test_exact_inference_equals_one_pass_over_every_row(spark, save):
     rows = [{"n": 1, f"k{9 - n}": n, "any": 1} for n in range(8)] + [{"n": 2.5, "any": "1"}]
     path = save(rows)
-    exact = jsonreel.spark.infer(spark, str(path), splitBytes=60)
+    exact = jsonreel.spark.infer(spark, path, splitBytes=60)
     assert (exact.to_json(), exact.rows_sampled) == (jsonreel.sniff(path).to_json(), 9)
     found = rows_of(load(spark, path, savedFormat=exact.to_json(), splitBytes=150))
     empty = dict.fromkeys(exact.columns)
     assert found == [{**empty, **row, "any": json.dumps(row["any"])} for row in rows]
+
+
+def test_the_examples_of_the_manual_run(spark):
+    names = {"spark": spark}
+    for example in examples("spark.md"):
+        # Spark's workers keep the working directory that the session started in.
+        exec(example.replace('"data/', f'"{ROOT}/data/'), names)  # noqa: S102
+        assert names["frame"].count() == len(jsonreel.read_table(ROOT / "data/events.ndjson"))
+
+
+def test_infer_takes_a_list_of_columns_and_a_dict_of_types(spark, save):
+    exact = jsonreel.spark.infer(
+        spark, [save([{"a": 1, "b": 2}])], columns=["b"], types={"b": "int8"}
+    )
+    assert exact.columns == {"b": "int8"}

@@ -4,7 +4,7 @@ import gzip
 import pickle
 
 import pytest
-from pyspark.sql.types import ArrayType, StructType, VariantType
+from pyspark.sql.types import ArrayType, LongType, MapType, StringType, StructType, VariantType
 
 from jsonreel.spark import JsonreelDataSource
 
@@ -16,7 +16,10 @@ def tasks(path, schema=None, **options):
     reader = pickle.loads(pickle.dumps(source)).reader(schema)
     pieces, reader = reader.partitions(), pickle.loads(pickle.dumps(reader))
     pieces = pickle.loads(pickle.dumps(pieces))
-    return [[row for batch in reader.read(p) for row in batch.to_pylist()] for p in pieces]
+    return [
+        [row for batch in reader.read(piece) for row in batch.to_pylist(maps_as_pydicts="strict")]
+        for piece in pieces
+    ]
 
 
 def rows(path, schema=None, **options):
@@ -99,6 +102,24 @@ def test_timestamps_without_an_offset_are_in_the_given_zone(save):
 def test_bad_options_say_why(schema, options, message, save):
     with pytest.raises((ValueError, TypeError), match=message):
         rows(save([{"n": 1}]), schema, **options)
+
+
+@pytest.mark.parametrize(
+    ("strict", "wrap"),
+    [
+        (ArrayType(LongType(), False), lambda n: [n]),
+        (MapType(StringType(), LongType(), False), lambda n: {"k": n}),
+        (StructType().add("s", ArrayType(ArrayType(LongType(), False))), lambda n: {"s": [[n]]}),
+        (StructType().add("s", "long", False), lambda n: {"s": n}),
+    ],
+    ids=["array", "map", "nested", "struct"],
+)
+def test_a_null_where_the_schema_allows_none_fails(strict, wrap, save):
+    schema = StructType().add("a", strict)
+    good = [{"a": None}, {"a": wrap(1)}, {"a": None}]
+    assert rows(save(good), schema) == good
+    with pytest.raises(ValueError, match="allows none"):
+        rows(save([{"a": wrap(None)}]), schema)
 
 
 def test_a_missing_path_is_an_error(tmp_path):

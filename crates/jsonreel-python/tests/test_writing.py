@@ -84,6 +84,32 @@ def test_a_file_that_takes_a_little_at_a_time_gets_everything():
     assert file.getvalue() == LINES
 
 
+@pytest.mark.parametrize("answer", [None, True, 10**6])
+def test_a_file_that_does_not_count_gets_everything_once(answer):
+    class Careless(io.BytesIO):
+        def write(self, data):
+            super().write(data)
+            return answer
+
+    jsonreel.write(TABLE, file := Careless())
+    assert file.getvalue() == LINES
+
+
+def test_zstd_has_two_extensions(tmp_path):
+    jsonreel.write(TABLE, tmp_path / "a.json.zstd")
+    assert pa.input_stream(tmp_path / "a.json.zstd", compression="zstd").read() == ARRAY
+
+
+def test_a_replaced_file_keeps_its_group(save):
+    path = save(LINES)
+    others = {1} if os.getuid() == 0 else set(os.getgroups()) - {path.stat().st_gid}
+    if not others:
+        pytest.skip("this user is in one group only")
+    os.chown(path, -1, min(others))
+    jsonreel.write(TABLE, path)
+    assert path.stat().st_gid == min(others)
+
+
 def test_nan_fails_at_its_row_after_the_rows_before_it():
     file = io.BytesIO()
     with pytest.raises(jsonreel.Error) as caught:
@@ -114,6 +140,7 @@ def test_a_file_is_rewritten_from_itself_through_a_link_and_stays_private(save):
         (pa.chunked_array([[{"n": 1}, None]]), io.BytesIO(), ValueError, "whole row is null"),
         (TABLE, io.StringIO(), TypeError, "text mode"),
         (TABLE, "missing/a.json", FileNotFoundError, "missing/a.json"),
+        (TABLE, "missing/a.parquet", ValueError, "does not belong"),
         (TABLE, "/dev/full", OSError, "No space"),
         (pa.table({"d": pa.array([1], pa.duration("s"))}), io.BytesIO(), ValueError, '"d"'),
     ],

@@ -14,12 +14,15 @@ __all__ = [
     "Source",
     "Table",
     "merge_inferences",
+    "scan",
     "write",
 ]
 
 VERSION: str
 
 class Error(ValueError):
+    """Bad data or a bad option. An attribute that does not apply is None."""
+
     kind: str
     message: str
     hint: str | None
@@ -31,10 +34,13 @@ class Error(ValueError):
     row: int | None
     bad_line: bytes | None
 
-class DriftError(Error): ...
+class DriftError(Error):
+    """Data outside a sample that cannot be widened."""
 
 @final
 class Format:
+    """How a text is read as a table: a framing, and named, typed columns."""
+
     @property
     def framing(self) -> str: ...
     @property
@@ -50,6 +56,8 @@ class Format:
 
 @final
 class Table:
+    """A whole table, for `pyarrow.table`, `polars.DataFrame` or DuckDB to take."""
+
     @property
     def format(self) -> Format: ...
     def __len__(self) -> int: ...
@@ -58,12 +66,16 @@ class Table:
 
 @final
 class Batch:
+    """The rows of about 1 MiB of input, for `pyarrow.record_batch` or `polars.DataFrame`."""
+
     def __len__(self) -> int: ...
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 @final
 class Scan:
+    """A table that streams. Each loop or query over it starts at the first row."""
+
     @property
     def format(self) -> Format: ...
     def __iter__(self) -> Iterator[Batch]: ...
@@ -105,9 +117,9 @@ class Source:
     def sniff(self) -> Format: ...
     def infer(self) -> str: ...
     def read_table(self) -> Table: ...
-    def scan(self) -> Scan: ...
 
 def merge_inferences(parts: Sequence[str]) -> str: ...
+def scan(source: Source) -> Scan: ...
 def write(
     data: ArrowStream, sink: Callable[[bytes], int], rows: str, omit_nulls: bool, suffix: str
 ) -> None: ...

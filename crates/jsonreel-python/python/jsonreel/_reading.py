@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
-from ._inputs import Sources, Text, expand, to_input
+from . import _native
+from ._inputs import Sources, Text, expand, is_stored_at, to_input
 from ._native import Error, Format, Scan, Source, Table
 from ._protocols import ArrowSchema, StrPath
 
@@ -48,7 +49,7 @@ def scan(source: Sources, **options: Unpack[Options]) -> Scan:
     It takes what `read_table` takes. Batches cannot be taken back, so a key or value outside the
     sample raises `DriftError`; `sample="all"` rules that out.
     """
-    return _open(source, options).scan()
+    return _native.scan(_open(source, options))
 
 
 def sniff(source: Sources, **options: Unpack[Options]) -> Format:
@@ -74,9 +75,7 @@ def _open(source: Sources, options: Options) -> Source:
 
 def _saver(path: Path, texts: list[Text]) -> Callable[[Error], None]:
     """Empties the file, and returns a function that adds a skipped line to it."""
-    names = [getattr(text, "name", text) for text in texts]
-    files = [name for name in names if isinstance(name, str) and os.path.isfile(name)]
-    if path.exists() and any(map(path.samefile, files)):
+    if path.is_file() and any(is_stored_at(text, path) for text in texts):
         raise ValueError(f"{path} is an input, so it cannot also take the rejects")
     path.write_bytes(b"")
 

@@ -1,7 +1,8 @@
 """Exact inference, as a pass over the cluster."""
 
 import json
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 
 from pyspark.sql import SparkSession
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
@@ -9,20 +10,26 @@ from pyspark.sql.functions import spark_partition_id
 from pyspark.sql.types import StructType
 
 from .._native import Format, merge_inferences
+from .._protocols import StrPath
 from . import _files
 from ._files import Piece
 from ._options import Options
 from ._source import PieceReader, Plan, infer_piece
 
 
-def infer(spark: SparkSession, path: str | Sequence[str], **options: str | int) -> Format:
+def infer(
+    spark: SparkSession,
+    path: StrPath | Sequence[StrPath],
+    **options: str | int | Sequence[str] | Mapping[str, str],
+) -> Format:
     """Sniffs every row on the executors, and merges what they find in file order.
 
     It takes the data source's options `columns`, `types`, `rows` and `splitBytes`. To read with
     the result, set the option `savedFormat` to its `to_json()`.
     """
-    given = {name: str(value) for name, value in options.items()}
-    given["paths"] = json.dumps([path] if isinstance(path, str) else list(path))
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    values = {**options, "paths": [os.fspath(each) for each in paths]}
+    given = {name: v if isinstance(v, str) else json.dumps(v) for name, v in values.items()}
     parsed = Options.parse(given)
     spark.dataSource.register(_Inferences)
     pieces = spark.read.format(_Inferences.name()).options(**given).load()

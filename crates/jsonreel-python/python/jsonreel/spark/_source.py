@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.types import StructType
 
-from .._native import DriftError, Error, Format, Input, Source, merge_inferences
+from .._native import DriftError, Error, Format, Input, Source, merge_inferences, scan
 from . import _files, _types
 from ._files import Piece
 from ._options import Options
@@ -70,6 +70,7 @@ class JsonreelDataSource(DataSource):
 
     @classmethod
     def name(cls) -> str:
+        """The name for `spark.read.format`."""
         return "jsonreel"
 
     @cached_property
@@ -81,6 +82,7 @@ class JsonreelDataSource(DataSource):
         return _files.find(self._options.paths)
 
     def schema(self) -> StructType:
+        """Sniffs each file's sample, unless a format was saved."""
         options, files = self._options, self._listing
         inference = None
         if options.saved_format is None:
@@ -90,6 +92,7 @@ class JsonreelDataSource(DataSource):
         return _types.to_spark(self._plan.format())
 
     def reader(self, schema: StructType) -> DataSourceReader:
+        """Cuts the files into tasks, which read them under `schema`."""
         options = self._options
         if self._plan is None and (options.columns or options.types or options.saved_format):
             raise ValueError("give either a schema, or the options columns, types and savedFormat")
@@ -123,8 +126,8 @@ class _Reader(PieceReader):
             return
         with partition.open() as text:
             try:
-                for batch in map(pa.record_batch, self._plan.source([text]).scan()):
-                    yield batch if batch.schema == self._schema else batch.cast(self._schema)
+                for batch in map(pa.record_batch, scan(self._plan.source([text]))):
+                    yield _types.conform(batch, self._schema)
             except DriftError as error:
                 error.add_note(_EXACT)
                 raise
