@@ -102,3 +102,14 @@ bench-spark *arguments:
 # Check that limits refuse quickly and that growth is linear; Linux only
 growth *arguments:
     cargo run {{ benches }} --features growth --bin growth -- "$@"
+
+# Time every subcommand beside its fastest peer, on a small and a large part of each NDJSON file
+[no-cd]
+bench-every-command *arguments:
+    cargo build --release --manifest-path {{ quote(justfile_directory() / "Cargo.toml") }} --package jsonreel-cli
+    python3 {{ quote(justfile_directory() / "benches/python/every_command.py") }} "$@"
+
+# Time every function of the installed wheel in the same way
+[no-cd]
+bench-every-function *arguments:
+    python3 {{ quote(justfile_directory() / "benches/python/every_function.py") }} "$@"

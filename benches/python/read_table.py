@@ -11,6 +11,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from contest import EVERY_KEY, SAMPLE, table_digest
+
 PEERS = ["DuckDB", "Polars", "PyArrow"]
 MOST_BEHIND_RUST = 0.9
 LEAST_AHEAD_OF_PEERS = 3
@@ -29,8 +31,7 @@ def readers(threads: int) -> dict[str, Callable[[str], Any]]:
     pyarrow.set_cpu_count(threads)
     arrow_options = pyarrow.json.ReadOptions(use_threads=threads > 1)
     database = duckdb.connect(config={"threads": threads})
-    # By default DuckDB reads rows of many keys as one map, which is not the same table.
-    query = "from read_json(?, map_inference_threshold = -1, field_appearance_threshold = 0)"
+    query = f"from read_json(?, {EVERY_KEY})"
 
     def from_file_object(path: str) -> Any:
         with open(path, "rb") as file:
@@ -40,17 +41,9 @@ def readers(threads: int) -> dict[str, Callable[[str], Any]]:
         "read_table": lambda path: pyarrow.table(jsonreel.read_table(path, threads=threads)),
         "file object": from_file_object,
         "DuckDB": lambda path: database.sql(query, params=[path]).to_arrow_table(),
-        "Polars": lambda path: polars.read_ndjson(path, infer_schema_length=16_384),
+        "Polars": lambda path: polars.read_ndjson(path, infer_schema_length=SAMPLE),
         "PyArrow": lambda path: pyarrow.json.read_json(path, arrow_options),
     }
-
-
-def digest(data: Any) -> tuple[int, dict[str, int]]:
-    """The number of rows, and of nulls in each column."""
-    import pyarrow
-
-    table = pyarrow.table(data)
-    return table.num_rows, {name: table[name].null_count for name in table.column_names}
 
 
 def race(
@@ -60,7 +53,7 @@ def race(
     rounds: int,
 ) -> dict[str, float]:
     """Median MB/s, taking the readers in turn. The first round checks answers and is not timed."""
-    expected = digest(contenders["read_table"](str(path)))
+    expected = table_digest(contenders["read_table"](str(path)))
     seconds: dict[str, list[float]] = {name: [] for name in ["Rust", *contenders]}
     for round_number in range(rounds + 1):
         elapsed, rows = rust(path).split()
@@ -71,7 +64,7 @@ def race(
             started = time.perf_counter()
             table = read(str(path))
             seconds[name].append(time.perf_counter() - started)
-            if round_number == 0 and digest(table) != expected:
+            if round_number == 0 and table_digest(table) != expected:
                 sys.exit(f"{name} read another table from {path}")
             del table
     return {name: path.stat().st_size / 1e6 / median(times[1:]) for name, times in seconds.items()}
