@@ -216,7 +216,7 @@ pub struct Convert {
     /// How to compress Parquet [default: snappy]
     #[arg(long, value_name = "CODEC")]
     pub compression: Option<Compression>,
-    /// Replace an existing output even if it has the inputs' extension
+    /// Replace an existing output even if it has an input's extension
     #[arg(long)]
     pub force: bool,
     /// Leave the keys of null values out of JSON
@@ -277,8 +277,10 @@ pub enum Compression {
     None,
 }
 
-fn pointer(text: &str) -> jsonreel::Result<String> {
-    Pointer::parse(text).map(|_| text.to_owned())
+fn pointer(text: &str) -> Result<String, String> {
+    Pointer::parse(text)
+        .map(|_| text.to_owned())
+        .map_err(|error| format!("{error}, as in /users/0"))
 }
 
 fn declaration(text: &str) -> Result<(String, ColumnType), String> {

@@ -189,7 +189,10 @@ impl From<jsonreel::Error> for Failure {
             Kind::TrailingContent if is_about_framing => failure.with_hint(
                 "use --framing lines for one value a line, or --framing multiple for any sequence",
             ),
-            _ => failure.with_options(error.hint(), is_about_framing.then_some("--framing single")),
+            _ => failure.with_options(
+                error.hint(),
+                is_about_framing.then_some("--framing single or multiple"),
+            ),
         }
     }
 }
@@ -201,6 +204,7 @@ impl From<jsonreel_arrow::Error> for Failure {
         let options = match error.kind() {
             Kind::Drift if mentions("declare") => Some("--sample all, --type COLUMN=TYPE"),
             Kind::Drift => Some("--sample all, --columns"),
+            _ if mentions("state the columns") => Some("--schema FILE"),
             _ if mentions("declare") => Some("--type COLUMN=TYPE"),
             _ if mentions("pointer") => Some("--rows POINTER"),
             _ => None,

@@ -2,6 +2,7 @@
 //!
 //! - `text` has the commands that take any JSON, and `table` those that take rows.
 //! - `input` and `destination` open what both read and write, and `formats` tells what that is.
+//! - `overlap` keeps an output from destroying an input.
 //! - `failure` and `excerpt` explain what went wrong.
 
 mod arguments;
@@ -10,6 +11,7 @@ mod excerpt;
 mod failure;
 mod formats;
 mod input;
+mod overlap;
 mod progress;
 mod table;
 mod terminal;

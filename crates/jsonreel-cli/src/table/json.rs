@@ -105,7 +105,11 @@ fn load_format(path: &Path) -> Result<Format> {
     Format::from_json(&json).map_err(|error| {
         let mut text = Recent::new(json.len());
         text.push(&json);
-        input.blame(error).quoting(&text)
+        let failure = input.blame(error).quoting(&text);
+        match json.starts_with(b"framing:") {
+            true => failure.with_hint("save a schema with jsonreel schema -o FILE, not with >"),
+            false => failure,
+        }
     })
 }
 

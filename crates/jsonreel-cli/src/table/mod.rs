@@ -10,7 +10,6 @@ mod types;
 mod write;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
@@ -23,6 +22,7 @@ use crate::arguments::{Convert, Head, Schema, TableOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, is_dash};
+use crate::overlap;
 
 type Batches<'a> = &'a mut dyn Iterator<Item = Result<RecordBatch>>;
 
@@ -60,7 +60,7 @@ impl Table {
 pub fn schema(arguments: &Schema) -> Result<()> {
     let inputs = Input::all(&arguments.files)?;
     if let Some(output) = &arguments.output {
-        check_is_apart("the schema", output, &arguments.files)?;
+        overlap::check_side_output("the schema", output, &inputs, &[])?;
     }
     let request = Request { sample: arguments.sample, ..Request::default() };
     let format = match Table::open(inputs, &arguments.table, request)? {
@@ -88,11 +88,16 @@ pub fn convert(arguments: &Convert) -> Result<()> {
     }
     let inputs = Input::all(paths)?;
     let writer = write::Writer::new(arguments, output)?;
+    overlap::check_standard_output(Some(output), &inputs)?;
+    if !arguments.force {
+        overlap::check_is_not_forgotten(output, &inputs)?;
+    }
     if let Some(rejects) = &arguments.rejects {
         if is_dash(rejects) && is_dash(output) {
             return Err(Failure::usage("the rejects and the table cannot share standard output"));
         }
-        check_is_apart("the rejects", rejects, &arguments.paths)?;
+        let others: Vec<_> = arguments.table.schema.iter().chain([output]).collect();
+        overlap::check_side_output("the rejects", rejects, &inputs, &others)?;
     }
     let rejects = arguments.rejects.as_deref().map(Rejects::create).transpose()?;
 
@@ -108,16 +113,6 @@ pub fn convert(arguments: &Convert) -> Result<()> {
     // The output may replace the input, so the lines that it lacks are saved first.
     rejects.map_or(Ok(()), Rejects::commit)?;
     written.commit()
-}
-
-/// Refuses a side output that would replace a table.
-fn check_is_apart(what: &str, path: &Path, tables: &[PathBuf]) -> Result<()> {
-    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let is_same = |table: &PathBuf| !is_dash(table) && resolve(table) == resolve(path);
-    match Destination::can_restart(path) && tables.iter().any(is_same) {
-        true => Err(Failure::usage(format!("{what} would overwrite {}", path.display()))),
-        false => Ok(()),
-    }
 }
 
 impl TableOptions {

@@ -18,17 +18,6 @@ use crate::failure::{Failure, Result};
 use crate::formats::Codec;
 use crate::input::is_dash;
 
-/// Whether `output` may be the last file of a pattern such as `*.ndjson`, with the real output
-/// forgotten. Naming an input again as the output is deliberate.
-fn looks_like_an_input(arguments: &Convert, output: &Path) -> bool {
-    let inputs = arguments.paths.split_last().map_or(&[][..], |(_, inputs)| inputs);
-    output.is_file()
-        && inputs.iter().all(|input| input != output)
-        && inputs
-            .last()
-            .is_some_and(|input| !is_dash(input) && input.extension() == output.extension())
-}
-
 pub struct Writer<'a> {
     arguments: &'a Convert,
     path: &'a Path,
@@ -51,13 +40,6 @@ impl<'a> Writer<'a> {
                 "no reader opens Parquet or Arrow that is compressed whole",
             )
             .with_hint("drop the last extension; Parquet has --compression"));
-        }
-        if !arguments.force && looks_like_an_input(arguments, path) {
-            return Err(Failure::usage(format!(
-                "{} exists, and looks like an input",
-                path.display()
-            ))
-            .with_hint("name the output last, or use --force to replace this file"));
         }
         Ok(Self { arguments, path, format })
     }

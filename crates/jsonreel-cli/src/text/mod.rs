@@ -21,6 +21,7 @@ use crate::arguments::{Count, FileFormat, Get, Rewrite, Validate};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result, Status};
 use crate::input::Input;
+use crate::overlap;
 use crate::terminal::printable;
 
 pub fn validate(arguments: &Validate) -> Result<Status> {
@@ -99,6 +100,7 @@ fn print_matches(
         return Err(Failure::usage("this command writes JSON, not Parquet or Arrow")
             .with_hint("use jsonreel convert, whose --rows takes a pointer"));
     }
+    overlap::check_standard_output(arguments.output.as_deref(), std::slice::from_ref(input))?;
     let reader = Reader::open(input, &arguments.parsing)?;
     let printer = Printer::new(Destination::create(arguments.output.as_deref())?, style, is_raw);
     let mut walk = Walk { reader, printer };

@@ -18,9 +18,32 @@ fn the_output_may_be_the_input() {
 fn a_forgotten_output_does_not_replace_the_last_input() {
     let folder = Folder::new().with("a.ndjson", "{\"a\":1}\n").with("b.ndjson", "{\"a\":2}\n");
     folder.run("convert a.ndjson b.ndjson").ends(2, "looks like an input");
+    let folder = folder.with("a.json", "[]");
+    folder.run("convert a.ndjson a.json b.ndjson").ends(2, "looks like an input");
     assert_eq!(folder.read("b.ndjson"), "{\"a\":2}\n");
     folder.run("convert a.ndjson b.ndjson --force").output();
     assert_eq!(folder.read("b.ndjson"), "{\"a\":1}\n");
+}
+
+#[test]
+fn a_redirected_input_is_not_replaced_by_a_side_output() {
+    let folder = Folder::new().with("a.ndjson", rows(2));
+    for arguments in ["convert - b.parquet --rejects a.ndjson", "schema -o a.ndjson"] {
+        let stdin = fs::File::open(folder.path("a.ndjson")).unwrap();
+        Run::from(folder.command(arguments).stdin(stdin).output().unwrap())
+            .ends(2, "would overwrite");
+        assert_eq!(folder.read("a.ndjson"), rows(2));
+    }
+}
+
+#[test]
+fn appending_to_the_input_is_refused() {
+    let folder = Folder::new().with("a.ndjson", rows(2));
+    for arguments in ["get /name a.ndjson", "convert a.ndjson - --limit 1"] {
+        let stdout = fs::File::options().append(true).open(folder.path("a.ndjson")).unwrap();
+        Run::from(folder.command(arguments).stdout(stdout).output().unwrap()).ends(2, "redirected");
+        assert_eq!(folder.read("a.ndjson"), rows(2));
+    }
 }
 
 #[test]

@@ -41,6 +41,10 @@ fn a_saved_schema_can_be_edited_and_used_for_any_framing() {
     folder.pipe("{\"id\":7,\"new\":1}", "convert - - --schema s.json").ends(1, "\"new\"");
     folder.run("convert a.ndjson - --schema typo.json").ends(2, "typo.json");
     folder.run("schema a.ndjson -o ./a.ndjson").ends(2, "would overwrite");
+    folder.run("convert a.ndjson - --schema s.json --rejects s.json").ends(2, "would overwrite");
+    folder.pipe("[]", "convert - -").ends(1, "(--schema FILE)");
+    let printed = folder.run("schema a.ndjson").output();
+    folder.pipe(printed, "convert a.ndjson - --schema -").ends(2, "schema -o FILE");
 }
 
 #[test]
