@@ -109,10 +109,11 @@ impl Source {
             let format = self.sniff()?;
             let can_widen = self.is_reopenable() && format.inference.is_some();
             (format, can_widen)
-        } else {
+        } else if self.limit == 0 {
             // With no rows to read, nothing would show that a first try fell short.
-            let takes_sample = sample == u64::MAX || self.limit == 0;
-            let first_try = if takes_sample { sample } else { sample.min(FIRST_TRY_ROWS) };
+            (self.sniff()?, false)
+        } else {
+            let first_try = if sample == u64::MAX { sample } else { sample.min(FIRST_TRY_ROWS) };
             self.sniff_rows(Quota::total(first_try))?
         };
         loop {

@@ -204,3 +204,10 @@ fn a_limit_of_no_rows_gives_the_columns_of_the_whole_sample() {
     let table = read(file(numbered_rows(2000) + "{\"late\":true}").limit(0));
     assert_eq!((types(&table.format), table.num_rows()), ("n: int64, late: boolean".into(), 0));
 }
+
+#[test]
+fn a_limit_of_no_rows_gives_the_columns_of_every_input() {
+    let inputs = [numbered_rows(3), "{\"other\":true}".into()].map(Input::bytes);
+    let table = read(Source::from_inputs(inputs).sample(ONE).limit(0));
+    assert_eq!(types(&table.format), "n: int64, other: boolean");
+}
