@@ -51,9 +51,8 @@ impl Expected {
         self.origin.is_declared()
     }
 
-    /// Whether the user chose this type, and so accepts what it does to values of other types.
     pub fn may_convert(&self) -> bool {
-        self.origin == Origin::Declared
+        self.origin.may_convert()
     }
 
     /// The end of every builder's match: `null` fits any column, and nothing else is left.

@@ -76,7 +76,11 @@ fn builder(
             Box::new(Map::new(entries.clone(), pair.clone(), values, expected))
         }
         (ColumnType::Struct(columns), DataType::Struct(schema)) => {
-            let others = if expected.is_declared() { stated } else { OtherKeys::Drift };
+            let others = match origin {
+                Origin::Skipping => OtherKeys::Skip,
+                _ if origin.is_declared() => stated,
+                _ => OtherKeys::Drift,
+            };
             let fields = Fields::new(columns, schema, others, stated);
             Box::new(Struct::new(schema.clone(), fields, expected))
         }

@@ -96,6 +96,8 @@ pub struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
     Declared,
+    /// Declared and loaded. Its structs skip other keys, even in a format that refuses them.
+    Skipping,
     /// Sniffed, saved and loaded. It is never widened, but takes no more than it did.
     Saved,
     Sniffed,
@@ -107,7 +109,12 @@ pub(crate) enum Origin {
 
 impl Origin {
     pub fn is_declared(self) -> bool {
-        matches!(self, Self::Declared | Self::Saved)
+        self.may_convert() || self == Self::Saved
+    }
+
+    /// Whether the user chose this type, and so accepts what it does to values of other types.
+    pub fn may_convert(self) -> bool {
+        matches!(self, Self::Declared | Self::Skipping)
     }
 }
 

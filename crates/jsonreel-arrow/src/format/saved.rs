@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::quoting::{excerpt, quoted};
 use crate::saved::{load, parse, unexpected};
 
-/// Version 2 adds `exact`, `except` and `refuse_nested`. Without those, version 1 is written.
+/// Version 2 adds `exact`, `except`, `refuse_nested` and `skip_in`. Without those, version 1 is
+/// written.
 const LATEST_VERSION: u64 = 2;
 
 impl Format {
@@ -28,22 +29,30 @@ impl Format {
     /// # Ok::<(), jsonreel_arrow::Error>(())
     /// ```
     pub fn to_json(&self) -> String {
-        let refuses_other_fields = |column: &Column| {
-            !column.column_type.fields().is_empty()
-                && (self.refuses_other_keys || !column.is_declared())
+        let is_struct = |column: &Column| !column.column_type.fields().is_empty();
+        let skips = |column: &Column| match column.origin {
+            Origin::Declared => !self.refuses_other_keys,
+            origin => origin == Origin::Skipping,
         };
+        let refuses_other_fields = |column: &Column| is_struct(column) && !skips(column);
         let other_keys = match self.choices.projection {
             _ if self.inference.is_none() && !self.refuses_other_keys => "skip",
             None => "refuse",
             Some(_) if self.columns.iter().any(refuses_other_fields) => "refuse_nested",
             Some(_) => "skip",
         };
-        let needs_latest = other_keys == "refuse_nested" || self.columns.iter().any(is_exact);
+        let skip_in = match other_keys {
+            "skip" => None,
+            _ => save_paths(&self.columns, &|column| is_struct(column) && skips(column)),
+        };
+        let needs_latest =
+            other_keys == "refuse_nested" || skip_in.is_some() || self.columns.iter().any(is_exact);
         format!(
             "{{\n  \"version\": {},\n  \"framing\": {},\n  \"other_keys\": \"{other_keys}\",\n  \
-             \"columns\": [\n{}\n  ]\n}}\n",
+             {}\"columns\": [\n{}\n  ]\n}}\n",
             if needs_latest { LATEST_VERSION } else { 1 },
             quoted(&self.framing.to_string()),
+            skip_in.map(|paths| format!("\"skip_in\": {paths},\n  ")).unwrap_or_default(),
             self.columns.iter().map(save_column).collect::<Vec<_>>().join(",\n"),
         )
     }
@@ -56,13 +65,14 @@ impl Format {
     /// that is unknown or repeated.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
         load(json.as_ref(), "format", LATEST_VERSION, |root| {
-            check_keys(root, &["version", "framing", "other_keys", "columns"])?;
+            check_keys(root, &["version", "framing", "other_keys", "skip_in", "columns"])?;
             let saved_columns = || root.get("columns")?.elements();
             let columns: Vec<Column> = saved_columns()?.map(load_column).collect::<Result<_>>()?;
             let mut format = Self::new(parse(root.get("framing")?)?, columns)?;
             for (column, saved) in format.columns.iter_mut().zip(saved_columns()?) {
                 load_exactness(column, saved)?;
             }
+            load_paths(&mut format.columns, root.find("skip_in"), Origin::Skipping)?;
             match root.find("other_keys") {
                 Some(other_keys) => format.with_other_keys(other_keys),
                 None => Ok(format),
@@ -88,17 +98,26 @@ impl Format {
 /// Whether loading the column as a declared one would let it change values.
 fn is_exact(column: &Column) -> bool {
     let innermost = column.column_type.innermost();
-    column.origin != Origin::Declared
+    !column.origin.may_convert()
         && (innermost.converts_if_declared() || innermost.fields().iter().any(is_exact))
 }
 
-/// The paths, from `column`, of the fields in it that were declared.
-fn declared_fields(column: &Column) -> Vec<String> {
-    let paths = |field: &Column| match field.origin {
-        Origin::Declared => vec![field.name().to_owned()],
-        _ => declared_fields(field).iter().map(|rest| format!("{}.{rest}", field.name)).collect(),
+/// The paths of the outermost of `columns` and their fields that are `listed`.
+fn paths(columns: &[Column], listed: &dyn Fn(&Column) -> bool) -> Vec<String> {
+    let paths_from = |column: &Column| {
+        if listed(column) {
+            return vec![column.name().to_owned()];
+        }
+        let below = paths(column.column_type.fields(), listed);
+        below.iter().map(|rest| format!("{}.{rest}", column.name)).collect()
     };
-    column.column_type.fields().iter().flat_map(paths).collect()
+    columns.iter().flat_map(paths_from).collect()
+}
+
+/// Those [`paths`] as a JSON array, if there are any.
+fn save_paths(columns: &[Column], listed: &dyn Fn(&Column) -> bool) -> Option<String> {
+    let paths: Vec<_> = paths(columns, listed).iter().map(|path| quoted(path)).collect();
+    (!paths.is_empty()).then(|| format!("[{}]", paths.join(", ")))
 }
 
 fn save_column(column: &Column) -> String {
@@ -106,9 +125,9 @@ fn save_column(column: &Column) -> String {
     let mut members = format!("\"name\": {name}, \"type\": {ty}");
     if is_exact(column) {
         members += ", \"exact\": true";
-        let except: Vec<_> = declared_fields(column).iter().map(|path| quoted(path)).collect();
-        if !except.is_empty() {
-            members += &format!(", \"except\": [{}]", except.join(", "));
+        let fields = column.column_type.fields();
+        if let Some(except) = save_paths(fields, &|field| field.origin.may_convert()) {
+            members += &format!(", \"except\": {except}");
         }
     }
     format!("    {{{members}}}")
@@ -123,11 +142,16 @@ fn load_exactness(column: &mut Column, saved: Cursor) -> Result<()> {
     if saved.find("exact").map(Cursor::as_bool).transpose()? == Some(true) {
         set_origin(slice::from_mut(column), Origin::Saved);
     }
-    let Some(except) = saved.find("except") else { return Ok(()) };
-    for path in except.elements()? {
-        let field = find(column.column_type.fields_mut(), path.as_str()?)
-            .ok_or_else(|| unexpected(path, "the path of a field in this column"))?;
-        set_origin(slice::from_mut(field), Origin::Declared);
+    load_paths(column.column_type.fields_mut(), saved.find("except"), Origin::Declared)
+}
+
+/// Gives `origin` to each of `columns` and their fields that a saved array of paths names.
+fn load_paths(columns: &mut [Column], saved: Option<Cursor>, origin: Origin) -> Result<()> {
+    let Some(saved) = saved else { return Ok(()) };
+    for path in saved.elements()? {
+        let column = find(columns, path.as_str()?)
+            .ok_or_else(|| unexpected(path, "the path of a listed column or field"))?;
+        set_origin(slice::from_mut(column), origin);
     }
     Ok(())
 }

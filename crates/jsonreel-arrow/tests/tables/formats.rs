@@ -195,3 +195,22 @@ fn the_path_that_an_error_gives_a_field_can_be_declared() {
         assert_eq!(widened.columns(), format.columns());
     }
 }
+
+#[test]
+fn a_declared_struct_still_skips_other_fields_once_its_format_is_saved() {
+    let text = r#"{"u":{"id":1,"name":"x"},"v":{"s":"a","in":[{"id":2,"name":"y"}]}}"#;
+    let sniffed = file(text).sniff().unwrap();
+    let declared = sniffed.with_type("u", ty("struct<id: string>")).unwrap();
+    let declared = declared.with_type("v.in", ty("list<struct<id: string>>")).unwrap();
+    for format in [declared.clone(), declared.project(&["u", "v"]).unwrap()] {
+        let saved = format.to_json();
+        assert!(saved.contains("\n  \"skip_in\": [\"u\", \"v.in\"],\n"), "{saved}");
+        let loaded = Format::from_json(&saved).unwrap();
+        assert_eq!(loaded.to_json(), saved);
+        assert_eq!(
+            lines(&read(file(text).format(loaded.clone()))).trim(),
+            r#"{"u":{"id":"1"},"v":{"s":"a","in":[{"id":"2"}]}}"#
+        );
+        assert_eq!(fault(file(r#"{"v":{"late":1}}"#).format(loaded)).path(), Some("v.late"));
+    }
+}
