@@ -9,7 +9,7 @@ use crate::position::Position;
 /// Without it, a program that probes each of many values for a type or key that it may lack
 /// would count lines from the top for every failed read.
 #[derive(Default)]
-pub(crate) struct Landmarks(OnceLock<Box<[Position]>>);
+pub(crate) struct Landmarks(OnceLock<Vec<Position>>);
 
 impl Landmarks {
     const STEP: usize = 512;
@@ -20,16 +20,29 @@ impl Landmarks {
     /// The position of `offset` in `text`, which starts at `origin`.
     pub(crate) fn locate(&self, origin: Position, text: &[u8], offset: usize) -> Position {
         let landmarks = self.0.get_or_init(|| {
-            let advance = |position: &mut Position, step| {
-                *position = position.after(step);
-                Some(*position)
-            };
-            [origin]
-                .into_iter()
-                .chain(text.chunks_exact(Self::STEP).scan(origin, advance))
-                .collect()
+            let mut landmarks = vec![origin];
+            Self::extend(&mut landmarks, text);
+            landmarks
         });
         let passed = offset / Self::STEP;
         landmarks[passed].after(&text[passed * Self::STEP..offset])
+    }
+
+    /// Follows a text that is new from offset `kept` on, if the landmarks have been counted.
+    pub(crate) fn recount_from(&mut self, kept: usize, text: &[u8]) {
+        if let Some(landmarks) = self.0.get_mut() {
+            landmarks.truncate(kept / Self::STEP + 1);
+            Self::extend(landmarks, text);
+        }
+    }
+
+    /// Counts on from the last of `landmarks` to the end of `text`.
+    fn extend(landmarks: &mut Vec<Position>, text: &[u8]) {
+        let last = landmarks.len() - 1;
+        let mut position = landmarks[last];
+        landmarks.extend(text[last * Self::STEP..].chunks_exact(Self::STEP).map(|step| {
+            position = position.after(step);
+            position
+        }));
     }
 }

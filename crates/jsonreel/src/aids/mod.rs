@@ -55,6 +55,13 @@ impl LazyAids {
         }
     }
 
+    /// Keeps what was worked out from the first `kept` bytes of `text`, of which the rest is new.
+    pub(crate) fn text_grew(&mut self, kept: usize, text: &[u8]) {
+        if let Some(aids) = self.built() {
+            aids.landmarks.recount_from(kept, text);
+        }
+    }
+
     /// Drops what was worked out from the tape.
     pub(crate) fn tape_changed(&mut self) {
         if let Some(aids) = self.built() {

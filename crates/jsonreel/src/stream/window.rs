@@ -168,8 +168,9 @@ impl Window {
         if count / 4 > self.offered {
             self.read_size = READ_SIZES.end.min(self.read_size * 4);
         }
+        let Document { text, aids, .. } = &mut self.document;
+        aids.text_grew(self.filled, &text[..self.filled + count]);
         self.filled += count;
-        self.document.aids.text_changed();
         Some(())
     }
 

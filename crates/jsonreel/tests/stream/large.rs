@@ -188,3 +188,24 @@ fn five_gigabytes_from_a_pipe() {
     });
     sender.join().unwrap().unwrap();
 }
+
+#[test]
+fn failed_reads_between_feeds_do_not_count_a_backlog_again() {
+    let line = format!("  {{\"a\":\"{}\"}}\n", "x".repeat(90));
+    let allocated = |records: u64| {
+        let mut parser = PushParser::with_options(lines());
+        let probe_each = || {
+            for number in 1..=records {
+                parser.feed(line.repeat(3).as_bytes());
+                let Ok(Poll::Ready(Some(record))) = parser.next_value() else {
+                    panic!("record {number} has arrived");
+                };
+                let error = record.get("absent").unwrap_err();
+                assert_eq!((error.line(), error.column()), (number, 3));
+            }
+        };
+        measure(probe_each).bytes_total
+    };
+    // Each count allocates its landmarks, so the bytes show how much has been counted.
+    assert!(allocated(3000) < 20 * allocated(300));
+}
