@@ -106,11 +106,11 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
         }
         let closer = self.closer();
         if state == State::Child
-            && self.run.nesting.level().children() == 1
+            && self.run.level().children() == 1
             && self.run.tokens().kind() == closer
         {
             // The last batch ended between the brackets of an empty container.
-            self.run.nesting.count_children(-1);
+            self.run.count_children(-1);
             state = State::AfterValue;
         }
         match state {
@@ -137,7 +137,7 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
             } else if self.closer() == b']' {
                 'element: loop {
                     while self.run.four_numbers() {
-                        self.run.nesting.count_children(4);
+                        self.run.count_children(4);
                     }
                     match self.value(State::Child)? {
                         Began::Whole if self.comma() => {}
@@ -212,7 +212,7 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
 
     #[inline(always)]
     fn need_frame(&self, waiting: State) -> Step {
-        if self.run.nesting.is_full() {
+        if self.run.is_stack_full() {
             cold();
             return Err(waiting);
         }
@@ -222,14 +222,14 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
     /// The bracket that closes the innermost container.
     #[inline(always)]
     fn closer(&self) -> u8 {
-        self.run.nesting.level().closer()
+        self.run.level().closer()
     }
 
     #[inline(always)]
     fn comma(&mut self) -> bool {
         let found = self.run.eat(b",");
         if found {
-            self.run.nesting.count_children(1);
+            self.run.count_children(1);
         }
         found
     }
@@ -239,7 +239,7 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
     fn plain_member(&mut self) -> bool {
         let found = self.run.plain_string(b",\"\":", 1);
         if found {
-            self.run.nesting.count_children(1);
+            self.run.count_children(1);
         }
         found
     }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{NumberQueue, QueuedNumbers, Scratch, TokenReader};
-use crate::engine::stack::{Nesting, Stack};
+use crate::engine::stack::{Level, Nesting, Stack};
 use crate::simd::{NUMBER, Target};
 use crate::tape::{self, LONG, Word, tag};
 
@@ -15,7 +15,8 @@ pub(in crate::engine) struct Run<'a> {
     /// No token's offset is past the end of `input`.
     tokens: TokenReader<'a>,
     input: &'a [u8],
-    pub nesting: Nesting<'a>,
+    /// Each frame holds the slot that [`open`](Self::open) wrote.
+    nesting: Nesting<'a>,
     numbers: &'a mut NumberQueue,
     queued: usize,
     /// The tape's allocation. All before `next_word` is initialised, or is queued.
@@ -74,6 +75,21 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub(in crate::engine) fn tokens(&self) -> TokenReader<'a> {
         self.tokens
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn level(&self) -> Level {
+        self.nesting.level()
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn count_children(&mut self, more: i64) {
+        self.nesting.count_children(more);
+    }
+
+    #[inline(always)]
+    pub(in crate::engine) fn is_stack_full(&self) -> bool {
+        self.nesting.is_full()
     }
 
     /// Consumes the next tokens if they have these kinds.
