@@ -1,4 +1,5 @@
-//! Writing Parquet. Encoding takes longer than parsing, so row groups are encoded side by side.
+//! Writing Parquet. Encoding takes longer than parsing, so row groups are encoded side by side,
+//! and so are the columns of each.
 
 use std::collections::VecDeque;
 use std::io::Write;
@@ -25,7 +26,12 @@ const GROUP_BYTES: usize = 128 << 20;
 /// hash a whole row group of unique numbers, and makes `convert` about a fifth slower.
 const DICTIONARY_BYTES: usize = 128 << 10;
 
-type RowGroup = Vec<ArrowColumnChunk>;
+/// The most threads that share one row group.
+const MOST_SHARES: usize = 4;
+
+/// Each leaf column's number in the file, with its writer or what that has written.
+type Leaves<T> = Vec<(usize, T)>;
+type Encoding<'scope> = Vec<ScopedJoinHandle<'scope, Result<Leaves<ArrowColumnChunk>>>>;
 
 pub fn write(
     out: impl Write + Send,
@@ -36,26 +42,37 @@ pub fn write(
 ) -> Result<()> {
     let writer = ArrowWriter::try_new(out, schema.clone(), Some(properties(compression)?))?;
     let (mut file, factory) = writer.into_serialized_writer()?;
+    let layout = file.schema_descr();
+    let fields: Vec<_> =
+        (0..layout.num_columns()).map(|leaf| layout.get_column_root_idx(leaf)).collect();
+    let shares = threads.min(MOST_SHARES).min(schema.fields().len()).max(1);
     let mut batches = batches.peekable();
     thread::scope(|scope| {
-        let mut encoding = VecDeque::new();
+        let mut encoding = VecDeque::<Encoding>::new();
         while batches.peek().is_some() {
             let index = file.flushed_row_groups().len() + encoding.len();
-            let columns = factory.create_column_writers(index)?;
+            let mut leaves: Vec<_> =
+                factory.create_column_writers(index)?.into_iter().enumerate().collect();
             if threads == 1 {
-                append(&mut file, encode(columns, take_group(&mut batches))?)?;
+                append(&mut file, encode(leaves, &fields, take_group(&mut batches))?)?;
                 continue;
             }
-            let (sender, receiver) = mpsc::channel();
-            encoding.push_back(scope.spawn(|| encode(columns, receiver.into_iter().map(Ok))));
+            let start_share = |share| {
+                let leaves =
+                    leaves.extract_if(.., |(leaf, _)| fields[*leaf] % shares == share).collect();
+                let (sender, receiver) = mpsc::channel();
+                (sender, scope.spawn(|| encode(leaves, &fields, receiver.into_iter().map(Ok))))
+            };
+            let (senders, encoders): (Vec<_>, _) = (0..shares).map(start_share).unzip();
+            encoding.push_back(encoders);
             for batch in take_group(&mut batches) {
+                let batch = batch?;
                 // An encoder hangs up only with an error, which joining it gives.
-                let _ = sender.send(batch?);
+                senders.iter().for_each(|sender| drop(sender.send(batch.clone())));
             }
-            drop(sender);
-            while encoding.len() >= threads
-                || encoding.front().is_some_and(ScopedJoinHandle::is_finished)
-            {
+            drop(senders);
+            let is_done = |group: &Encoding| group.iter().all(ScopedJoinHandle::is_finished);
+            while encoding.len() >= threads || encoding.front().is_some_and(is_done) {
                 encoding.pop_front().map_or(Ok(()), |oldest| append(&mut file, join(oldest)?))?;
             }
         }
@@ -94,29 +111,40 @@ fn take_group(
     })
 }
 
+/// Encodes all the leaves of some fields. `fields` has the field of each leaf of the file.
 fn encode(
-    mut columns: Vec<ArrowColumnWriter>,
+    mut leaves: Leaves<ArrowColumnWriter>,
+    fields: &[usize],
     batches: impl Iterator<Item = Result<RecordBatch>>,
-) -> Result<RowGroup> {
+) -> Result<Leaves<ArrowColumnChunk>> {
     for batch in batches {
         let batch = batch?;
-        let mut columns = columns.iter_mut();
-        for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-            for (leaf, column) in compute_leaves(field, array)?.iter().zip(&mut columns) {
-                column.write(leaf)?;
+        for writers in leaves.chunk_by_mut(|a, b| fields[a.0] == fields[b.0]) {
+            let field = fields[writers[0].0];
+            let values = compute_leaves(&batch.schema_ref().fields()[field], batch.column(field))?;
+            for (values, (_, writer)) in values.iter().zip(writers) {
+                writer.write(values)?;
             }
         }
     }
-    Ok(columns.into_iter().map(ArrowColumnWriter::close).collect::<Result<_, _>>()?)
+    leaves.into_iter().map(|(leaf, writer)| Ok((leaf, writer.close()?))).collect()
 }
 
-fn join(encoder: ScopedJoinHandle<Result<RowGroup>>) -> Result<RowGroup> {
-    encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn join(encoders: Encoding) -> Result<Leaves<ArrowColumnChunk>> {
+    let mut leaves = Vec::new();
+    for encoder in encoders {
+        leaves.extend(encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+    }
+    leaves.sort_by_key(|&(leaf, _)| leaf);
+    Ok(leaves)
 }
 
-fn append(file: &mut SerializedFileWriter<impl Write + Send>, group: RowGroup) -> Result<()> {
+fn append(
+    file: &mut SerializedFileWriter<impl Write + Send>,
+    group: Leaves<ArrowColumnChunk>,
+) -> Result<()> {
     let mut writer = file.next_row_group()?;
-    for chunk in group {
+    for (_, chunk) in group {
         chunk.append_to_row_group(&mut writer)?;
     }
     writer.close()?;
