@@ -70,6 +70,11 @@ fn a_repeated_key_is_an_error_once_its_first_value_is_out() {
 fn threads_change_no_result_and_no_error() {
     let lines = rows(25_000);
     let marked_chunk = format!("{}\u{feff}1\n", "1\n".repeat(128 << 10));
+    // Whatever is unfinished at the end of a chunk must not wait for the worker's next one.
+    let ending_a_chunk = |line: &[u8]| {
+        let before = format!("7{}\n", " ".repeat((256 << 10) - line.len() - 3));
+        [before.as_bytes(), line, b"\n"].concat()
+    };
     let mut cut_short = zstd::encode_all(lines.repeat(2).as_bytes(), -20).unwrap();
     cut_short.truncate(cut_short.len() - 10);
     for (command, status, text) in [
@@ -79,6 +84,14 @@ fn threads_change_no_result_and_no_error() {
         ("count", 0, format!("{lines}{}\n1\n", long_string()).into()),
         ("validate -q", 1, marked_chunk.into()),
         ("count", 1, cut_short),
+        ("minify", 1, ending_a_chunk(b"[1,")),
+        ("minify", 1, ending_a_chunk(b"\"ab")),
+        ("minify", 1, ending_a_chunk(b"\"a\\")),
+        ("minify", 1, ending_a_chunk(b"\"\\ud83d")),
+        ("minify", 1, ending_a_chunk(b"\"\xE7")),
+        ("minify", 1, ending_a_chunk(b"tru")),
+        ("minify", 1, ending_a_chunk(b"1e")),
+        ("minify", 1, ending_a_chunk(b"1 2")),
     ] {
         let folder = Folder::new().with("a.ndjson", &text);
         let file = folder.run(&format!("{command} a.ndjson")).ends(status, "");
