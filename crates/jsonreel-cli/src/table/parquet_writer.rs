@@ -1,5 +1,5 @@
 //! Writing Parquet. Encoding takes longer than parsing, so row groups are encoded side by side,
-//! and so are the columns of each.
+//! and so are the columns of one if threads are to spare.
 
 use std::collections::VecDeque;
 use std::io::Write;
@@ -45,7 +45,6 @@ pub fn write(
     let layout = file.schema_descr();
     let fields: Vec<_> =
         (0..layout.num_columns()).map(|leaf| layout.get_column_root_idx(leaf)).collect();
-    let shares = threads.min(MOST_SHARES).min(schema.fields().len()).max(1);
     let mut batches = batches.peekable();
     thread::scope(|scope| {
         let mut encoding = VecDeque::<Encoding>::new();
@@ -57,6 +56,9 @@ pub fn write(
                 append(&mut file, encode(leaves, &fields, take_group(&mut batches))?)?;
                 continue;
             }
+            // Once enough groups are under way to occupy the threads, each keeps to one.
+            let shares =
+                (threads / (encoding.len() + 1)).min(schema.fields().len()).clamp(1, MOST_SHARES);
             let start_share = |share| {
                 let leaves =
                     leaves.extract_if(.., |(leaf, _)| fields[*leaf] % shares == share).collect();

@@ -24,7 +24,8 @@ pub const MOST_THREADS: usize = 4;
 const BUFFERS: usize = 2;
 
 /// What is copied into the parser at once, so that it is parsed from the cache. It is no multiple
-/// of the page size: AMD's Zen 3 copies several times slower between like places in two pages.
+/// of the page size: on AMD's Zen 3, a long copy to just past the same place in another page is 15
+/// times slower.
 const PIECE: usize = 30_000;
 
 const NO_PANIC: &str = "a worker does not panic";

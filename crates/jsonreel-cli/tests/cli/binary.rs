@@ -154,6 +154,19 @@ fn row_groups_are_large_and_in_order_on_any_number_of_threads() {
 }
 
 #[test]
+fn nested_columns_keep_their_places_on_any_number_of_threads() {
+    let row = |n| {
+        format!(r#"{{"a":{{"x":{n},"y":[-{n}]}},"b":"{n}","c":[{{"p":true,"q":{n}}}],"d":{n}0}}"#)
+    };
+    let table: String = (1..100).map(|n| row(n) + "\n").collect();
+    let folder = Folder::new().with("a.ndjson", &table);
+    for threads in [1, 2, 3, 8] {
+        folder.run(&format!("convert a.ndjson {threads}.parquet --threads {threads}")).output();
+        assert_eq!(folder.run(&format!("convert {threads}.parquet -")).output(), table);
+    }
+}
+
+#[test]
 fn a_damaged_footer_is_an_error_and_no_panic() {
     let whole = arrow_of(&table_of(Arc::new(Int8Array::from(vec![1]))));
     let mut messages = String::new();
