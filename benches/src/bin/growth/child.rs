@@ -63,7 +63,8 @@ pub struct Runner {
 impl Runner {
     /// The cost of the fastest of three runs, or of fewer if they are slow. `None` if it failed.
     pub fn cost(&mut self, name: &str) -> Option<Cost> {
-        const ENOUGH_SECONDS: f64 = 0.1;
+        // In a virtual machine, the first run to touch some memory also pays the host for it.
+        const ENOUGH_SECONDS: f64 = 1.0;
         let mut costs: Vec<Cost> = Vec::new();
         while costs.len() < 3 && costs.iter().map(|cost| cost.seconds).sum::<f64>() < ENOUGH_SECONDS
         {
