@@ -3,8 +3,7 @@
 //! At a fault, a very long line or the end, all that is not done is handed back. The ordinary
 //! reader goes on from there, so results and errors are the same on any number of threads.
 //!
-//! Each worker reads its own chunks into its own buffers. Handing text from one core to another
-//! can cost as much as parsing it.
+//! Each worker reads its own chunks into its own buffers, so the text stays in one core's cache.
 
 use std::io::{self, Read};
 use std::sync::{Mutex, mpsc};

@@ -12,8 +12,8 @@ use crate::aids::KeyIndex;
 const SHORT_OBJECT: usize = 64;
 const SHORT_INDEX: usize = 16;
 
-/// An index costs this many walks of its whole container. Building one takes about a tenth of
-/// that time, which bounds the loss if it is never used.
+/// An index costs this many walks of its whole container. That bounds the loss if it is built and
+/// then never used.
 const OBJECT_PRICE: usize = 32;
 const ARRAY_PRICE: usize = 16;
 
