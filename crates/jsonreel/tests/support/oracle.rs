@@ -206,6 +206,8 @@ impl Reader<'_> {
     }
 }
 
+// These checks are not inlined, to keep the frames of the recursive `Reader::value` small.
+#[inline(never)]
 fn check_array_lookup(array: Cursor) {
     let len = array.elements().unwrap().count();
     assert_eq!(array.len().unwrap(), len);
@@ -220,6 +222,7 @@ fn lookups_among(len: usize) -> usize {
     if len > 16 { 48 } else { len }
 }
 
+#[inline(never)]
 fn check_object_lookup(object: Cursor) {
     assert_eq!(object.len().unwrap(), object.members().unwrap().count());
     let last_of_each: HashMap<_, _> = object.members().unwrap().collect();
@@ -229,6 +232,7 @@ fn check_object_lookup(object: Cursor) {
 }
 
 /// Panics unless the number is grammatical, and reads as the standard library reads its text.
+#[inline(never)]
 pub fn check_number(number: Cursor) {
     let text = number.source();
     let is_number = text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
