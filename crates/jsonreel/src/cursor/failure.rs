@@ -1,5 +1,5 @@
-//! The errors of reads that fail. Programs probe with such reads, so these are built without
-//! the formatting machinery, which would triple their cost.
+//! The errors of reads that fail. Programs probe with such reads, so the common ones join
+//! their messages in one allocation, without the formatting machinery.
 
 use std::borrow::Cow;
 
