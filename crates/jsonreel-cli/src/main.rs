@@ -18,13 +18,11 @@ mod table;
 mod terminal;
 mod text;
 
-use std::hint::black_box;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use jsonreel::Kernel;
-use jsonreel::write::Style;
 
 use crate::arguments::{Arguments, Command};
 use crate::destination::Destination;
@@ -38,18 +36,8 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<Status> {
     let kernel = Kernel::detect()?;
     match command {
-        Command::Validate(arguments) => return text::validate(&arguments),
-        Command::Minify(arguments) => text::rewrite(&arguments, Style::MINIFIED)?,
-        Command::Pretty(arguments) => text::rewrite(&arguments, Style::PRETTY)?,
-        Command::Get(arguments) => text::get(&arguments)?,
-        Command::Count(arguments) => text::count(&arguments)?,
-        Command::Schema(arguments) => table::schema(&arguments)?,
-        Command::Head(arguments) => table::head(&arguments)?,
-        Command::Convert(arguments) => {
-            // glibc then keeps freed blocks this large, so that batches reuse their pages.
-            drop(black_box(Vec::<u8>::with_capacity(24 << 20)));
-            table::convert(&arguments)?;
-        }
+        Command::Text(command) => return text::run(&command),
+        Command::Table(command) => table::run(&command)?,
         Command::Kernels => print_kernels(kernel)?,
         Command::Completions { shell } => {
             // clap_complete panics if a write fails.

@@ -15,6 +15,7 @@ mod rejects;
 mod types;
 mod write;
 
+use std::hint::black_box;
 use std::path::Path;
 
 use arrow_array::RecordBatch;
@@ -26,7 +27,7 @@ use self::binary::BinaryTable;
 use self::json::JsonTable;
 use self::preview::Preview;
 use self::rejects::Rejects;
-use crate::arguments::{Convert, Head, Schema, TableOptions};
+use crate::arguments::{Convert, Head, Schema, TableCommand, TableOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, is_dash};
@@ -80,7 +81,19 @@ impl Table {
     }
 }
 
-pub fn schema(arguments: &Schema) -> Result<()> {
+pub fn run(command: &TableCommand) -> Result<()> {
+    match command {
+        TableCommand::Schema(arguments) => schema(arguments),
+        TableCommand::Head(arguments) => head(arguments),
+        TableCommand::Convert(arguments) => {
+            // glibc then keeps freed blocks this large, so that batches reuse their pages.
+            drop(black_box(Vec::<u8>::with_capacity(24 << 20)));
+            convert(arguments)
+        }
+    }
+}
+
+fn schema(arguments: &Schema) -> Result<()> {
     let inputs = Input::open_all(&arguments.files)?;
     let output = arguments.output.as_deref();
     overlap::check_side_output("the schema", output.unwrap_or(Path::new("-")), &inputs, &[])?;
@@ -101,7 +114,7 @@ pub fn schema(arguments: &Schema) -> Result<()> {
     Destination::create(output)?.write_whole(text.as_bytes())
 }
 
-pub fn head(arguments: &Head) -> Result<()> {
+fn head(arguments: &Head) -> Result<()> {
     let inputs = Input::open_all(&arguments.files)?;
     overlap::check_redirection(None, &inputs)?;
     let sample = arguments.sample.unwrap_or_else(|| Preview::sample(&inputs));
@@ -113,7 +126,7 @@ pub fn head(arguments: &Head) -> Result<()> {
     grid.print()
 }
 
-pub fn convert(arguments: &Convert) -> Result<()> {
+fn convert(arguments: &Convert) -> Result<()> {
     let [paths @ .., output] = arguments.paths.as_slice() else { unreachable!("clap wants one") };
     if paths.is_empty() {
         return Err(Failure::usage("convert needs an input and an output")

@@ -22,13 +22,24 @@ use self::printer::Printer;
 use self::reader::Reader;
 use self::source::Source;
 use self::walk::Walk;
-use crate::arguments::{Count, Get, Rewrite, Validate};
+use crate::arguments::{Count, Get, Rewrite, TextCommand, Validate};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result, Status};
 use crate::input::{self, Input};
 use crate::overlap;
 
-pub fn validate(arguments: &Validate) -> Result<Status> {
+pub fn run(command: &TextCommand) -> Result<Status> {
+    match command {
+        TextCommand::Validate(arguments) => return validate(arguments),
+        TextCommand::Minify(arguments) => rewrite(arguments, Style::MINIFIED)?,
+        TextCommand::Pretty(arguments) => rewrite(arguments, Style::PRETTY)?,
+        TextCommand::Get(arguments) => get(arguments)?,
+        TextCommand::Count(arguments) => count(arguments)?,
+    }
+    Ok(Status::Success)
+}
+
+fn validate(arguments: &Validate) -> Result<Status> {
     let mut out = Destination::stdout();
     let mut worst = Status::Success;
     let paths = Input::list(&arguments.files)?;
@@ -57,7 +68,7 @@ pub fn validate(arguments: &Validate) -> Result<Status> {
     Ok(worst)
 }
 
-pub fn count(arguments: &Count) -> Result<()> {
+fn count(arguments: &Count) -> Result<()> {
     let input = Input::open(arguments.file.as_deref())?;
     overlap::check_redirection(None, slice::from_ref(&input))?;
     let count = Reader::new(Source::open(&input, &arguments.parsing)?).count()?;
@@ -65,7 +76,7 @@ pub fn count(arguments: &Count) -> Result<()> {
 }
 
 /// `minify` and `pretty`.
-pub fn rewrite(arguments: &Rewrite, style: Style) -> Result<()> {
+fn rewrite(arguments: &Rewrite, style: Style) -> Result<()> {
     let (mut source, destination) =
         open(&Input::open(arguments.file.as_deref())?, arguments, style)?;
     let mut sink = Sink::new(destination, true);
@@ -74,7 +85,7 @@ pub fn rewrite(arguments: &Rewrite, style: Style) -> Result<()> {
     outcome.and(sink.finish())?.commit()
 }
 
-pub fn get(arguments: &Get) -> Result<()> {
+fn get(arguments: &Get) -> Result<()> {
     let input = Input::open(arguments.rewrite.file.as_deref())?;
     let mut lookup = Lookup::new(&arguments.pointer, arguments.literal)?;
     let style = if arguments.pretty { Style::PRETTY } else { Style::MINIFIED };

@@ -1,72 +1,17 @@
-//! The commands, their options and their help.
+//! The commands that take rows.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::builder::styling::AnsiColor;
-use clap::builder::{PossibleValue, PossibleValuesParser, Styles, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use jsonreel::Pointer;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand, ValueEnum};
 use jsonreel_arrow::{ColumnType, Sample};
 use jsonreel_io::FileFormat;
 
-const MOST_THREADS: usize = 256;
-const STYLES: Styles = Styles::styled().literal(AnsiColor::Cyan.on_default());
-
-/// Validate, format, query and convert JSON of any size
-#[derive(Parser)]
-#[command(name = "jsonreel", version, styles = STYLES, max_term_width = 100, after_help = "\
-Examples:
-  jsonreel pretty data.json
-  jsonreel get '/features/*/properties/name' --raw map.json.gz
-  jsonreel convert events.ndjson events.parquet
-
-An input is a path, or - or nothing for standard input: plain, gzip or zstd.
-Exit status: 0 for success, 1 for bad data or no match, 2 for bad usage or failed I/O.")]
-pub struct Arguments {
-    #[command(subcommand)]
-    pub command: Command,
-}
+use super::shared::{Threads, pointer};
 
 #[derive(Subcommand)]
-pub enum Command {
-    /// Check that files are valid JSON, and print a verdict for each
-    #[command(after_help = "\
-Examples:
-  jsonreel validate config.json logs/*.ndjson.gz
-  cat events.log | jsonreel validate --framing lines")]
-    Validate(Validate),
-
-    /// Print JSON without whitespace, one value a line
-    #[command(after_help = "\
-Examples:
-  jsonreel minify data.json
-  jsonreel minify data.json -o data.json.zst")]
-    Minify(Rewrite),
-
-    /// Print JSON with indentation
-    #[command(after_help = "\
-Examples:
-  jsonreel pretty data.json -o data.json
-  tail -f app.log | jsonreel pretty --framing lines")]
-    Pretty(Rewrite),
-
-    /// Print the values at a JSON Pointer, one a line
-    #[command(after_help = "\
-Examples:
-  jsonreel get /users/0 --pretty data.json
-  jsonreel get '/users/*/name' --raw data.json
-  jsonreel get '/*' array.json -o lines.ndjson
-  tail -f app.log | jsonreel get /message --framing lines")]
-    Get(Get),
-
-    /// Count the elements of an array, or the values of a stream
-    #[command(after_help = "\
-Examples:
-  jsonreel count events.ndjson.gz
-  jsonreel get /features map.json | jsonreel count")]
-    Count(Count),
-
+pub enum TableCommand {
     /// Print or save the columns and types of a table
     #[command(after_help = "\
 Examples:
@@ -92,110 +37,6 @@ Examples:
   jsonreel convert events.parquet - --columns id,time --limit 100"
     )]
     Convert(Convert),
-
-    /// List the SIMD kernels, and which one is in use
-    #[command(after_help = "Example:\n  JSONREEL_KERNEL=portable jsonreel kernels")]
-    Kernels,
-
-    /// Print a completion script for a shell
-    #[command(after_help = "\
-Examples:
-  source <(jsonreel completions bash)
-  jsonreel completions fish > ~/.config/fish/completions/jsonreel.fish")]
-    Completions {
-        /// The shell to complete in
-        shell: clap_complete::Shell,
-    },
-}
-
-#[derive(Args)]
-pub struct Validate {
-    /// The files or folders to check [default: standard input]
-    #[arg(value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    /// Print errors only
-    #[arg(short, long)]
-    pub quiet: bool,
-    #[command(flatten)]
-    pub parsing: Parsing,
-}
-
-#[derive(Args)]
-pub struct Rewrite {
-    /// The input [default: standard input]
-    pub file: Option<PathBuf>,
-    /// Write to this file, which may be the input; .gz and .zst are compressed
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// Replace an existing output even if it stands just before the input, as in -o *.json
-    #[arg(long, requires = "output")]
-    pub force: bool,
-    #[command(flatten)]
-    pub parsing: Parsing,
-}
-
-#[derive(Args)]
-pub struct Get {
-    /// Where to look, such as /users/0/name; * stands for every element or member
-    #[arg(value_parser = pointer)]
-    pub pointer: String,
-    /// Print strings without quotes or escapes
-    #[arg(short, long)]
-    pub raw: bool,
-    /// Indent arrays and objects
-    #[arg(short, long)]
-    pub pretty: bool,
-    /// Take * as an ordinary key
-    #[arg(long)]
-    pub literal: bool,
-    #[command(flatten)]
-    pub rewrite: Rewrite,
-}
-
-#[derive(Args)]
-pub struct Count {
-    /// The input [default: standard input]
-    pub file: Option<PathBuf>,
-    #[command(flatten)]
-    pub parsing: Parsing,
-}
-
-#[derive(Args)]
-pub struct Parsing {
-    /// How many values the input holds [default: lines for .ndjson and .jsonl, otherwise single]
-    #[arg(short, long)]
-    pub framing: Option<Framing>,
-    /// Refuse deeper nesting than this
-    #[arg(long, value_name = "LEVELS", default_value_t = 1024)]
-    pub max_depth: usize,
-    #[command(flatten)]
-    pub threads: Threads,
-}
-
-#[derive(Args)]
-pub struct Threads {
-    /// Work on this many threads; the result is the same [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<usize>,
-}
-
-impl Threads {
-    /// None, or 0, means one for each core.
-    pub fn count(&self) -> usize {
-        let stated = self.threads.and_then(NonZeroUsize::new);
-        let count = stated.or_else(|| std::thread::available_parallelism().ok());
-        count.map_or(1, usize::from).min(MOST_THREADS)
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Framing {
-    /// Exactly one value
-    Single,
-    /// One value a line
-    Lines,
-    /// Any number of values, one after another
-    Multiple,
 }
 
 #[derive(Args)]
@@ -309,12 +150,6 @@ fn file_format() -> impl TypedValueParser<Value = FileFormat> {
     PossibleValuesParser::new(names).map(|given| {
         FORMATS.iter().find(|(name, ..)| *name == given).expect("clap has checked the name").2
     })
-}
-
-fn pointer(text: &str) -> Result<String, String> {
-    Pointer::parse(text)
-        .map(|_| text.to_owned())
-        .map_err(|error| format!("{error}, as in /users/0"))
 }
 
 fn declaration(text: &str) -> Result<(String, ColumnType), String> {
