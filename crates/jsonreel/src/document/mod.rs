@@ -178,22 +178,14 @@ impl Parser {
         self.workspace()?.parse(input.as_ref().into()).map(Document)
     }
 
-    /// Checks `input` as [`validate`] does, with this parser's options.
+    /// Checks `input` as [`validate`] does, with this parser's options, on one thread.
+    /// [`parallel::validate`](crate::parallel::validate) uses more.
     ///
     /// # Errors
     ///
     /// As [`parse`](Self::parse), but there is no limit on size.
     pub fn validate(&mut self, input: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
-        let (options, input) = (self.options, input.as_ref());
-        let workspace = self.workspace()?;
-        if options.threads.is_some() && crate::parallel::document::is_large(input, &options) {
-            match crate::parallel::validate(input, options) {
-                // Only a stream limits its tokens.
-                Err(error) if error.kind() == crate::ErrorKind::TokenLimit => {}
-                verdict => return verdict,
-            }
-        }
-        workspace.validate(input)
+        self.workspace()?.validate(input.as_ref())
     }
 
     /// Frees the buffers, as after one huge document.

@@ -57,10 +57,6 @@ impl Leader<'_, '_> {
     }
 }
 
-pub(crate) fn is_large(input: &[u8], options: &Options) -> bool {
-    input.len() >= FEWEST_PIECES * options.piece_len.unwrap_or(PIECE_LEN)
-}
-
 /// Reads as much of the draft's input as pays on threads. The caller reads the rest.
 pub(crate) fn advance(
     engine: &mut Engine,
@@ -69,7 +65,7 @@ pub(crate) fn advance(
     options: &Options,
 ) -> Result<(), Fault> {
     let (input, piece_len) = (draft.input(), options.piece_len.unwrap_or(PIECE_LEN));
-    let setting = options.threads.filter(|_| is_large(input, options));
+    let setting = options.threads.filter(|_| input.len() >= FEWEST_PIECES * piece_len);
     let threads = thread_count(setting.unwrap_or(1));
     if threads == 1 {
         return Ok(());

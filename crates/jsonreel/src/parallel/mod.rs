@@ -21,9 +21,13 @@ mod guess;
 mod pieces;
 mod pool;
 mod records;
+mod stopwatch;
+mod supply;
 mod text;
 mod turns;
 
 pub use pool::{Mapped, Pool};
 pub use records::{Fold, Folds, Records, Results};
+pub use stopwatch::take_time_in_order;
+pub use supply::{Stretch, Supply};
 pub use text::{format, validate};

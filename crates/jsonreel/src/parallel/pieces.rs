@@ -4,18 +4,18 @@
 //! it, it skips what the guess covers. It reads all else, and so finds every fault.
 
 use std::io::{self, Read};
-use std::ops::Range;
 
 use memchr::memrchr;
 
 use super::guess::{Backoff, Guess, Guesser};
 use super::pool::{Pool, Spawner, thread_count};
+use super::stopwatch::Stopwatch;
+use super::supply::{Stretch, Supply};
 use super::turns::{Ticket, Turns};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::position::{BOM, Position};
 use crate::stream::PushParser;
-use crate::tape::overlong_read;
 
 const PIECE_LEN: usize = 256 << 10;
 
@@ -138,10 +138,24 @@ impl<S> Leader<S> {
     }
 }
 
-/// A piece in `bytes`. The rest is kept so that it need not be zeroed again.
-struct Buffer {
-    bytes: Vec<u8>,
-    piece: Range<usize>,
+/// Space for a piece. It is kept, so that it need not be zeroed again.
+#[derive(Clone, Default)]
+struct Buffer(Vec<u8>);
+
+impl Buffer {
+    /// For one length of piece, this is always the same memory.
+    fn space(&mut self, piece_len: usize) -> &mut [u8] {
+        self.0.resize(ALIGNMENT + piece_len, 0);
+        let start = self.0.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        &mut self.0[start..start + piece_len]
+    }
+}
+
+/// A piece, on its way to a thread.
+enum Load<'a> {
+    /// So many bytes that the caller's thread has read.
+    Read(Buffer, usize),
+    SplitOff(Stretch<'a>),
 }
 
 /// What has come of a piece.
@@ -158,17 +172,45 @@ pub(super) struct Outcome<T> {
 struct Worked<T> {
     outcome: Outcome<T>,
     has_skipped: bool,
-    buffer: Buffer,
+    /// The one that the piece came in.
+    buffer: Option<Buffer>,
 }
 
-type Order<S> = (Buffer, Ticket<Leader<S>>);
+type Order<'a, S> = (Load<'a>, Ticket<Leader<S>>);
 
+/// What each thread has of its own.
+#[derive(Clone)]
+struct Worker<J> {
+    job: J,
+    guesser: Option<Guesser>,
+    buffer: Buffer,
+    piece_len: usize,
+}
+
+impl<J: Job> Worker<J> {
+    fn work(&mut self, (mut load, ticket): Order<J::State>) -> Option<Worked<J::Output>> {
+        let text = match &mut load {
+            Load::Read(buffer, len) => Ok(&buffer.space(self.piece_len)[..*len]),
+            Load::SplitOff(Stretch::InMemory(text)) => Ok(*text),
+            Load::SplitOff(Stretch::Unread(reader)) => {
+                let space = self.buffer.space(self.piece_len);
+                reader.read_exact(space).map(|()| &*space)
+            }
+        };
+        let (outcome, has_skipped) = work(&mut self.job, self.guesser.as_mut(), text, &ticket)?;
+        let buffer = if let Load::Read(buffer, _) = load { Some(buffer) } else { None };
+        Some(Worked { outcome, has_skipped, buffer })
+    }
+}
+
+/// Takes a piece through the job, and says whether the leader has skipped some of it.
 fn work<J: Job>(
     job: &mut J,
     guesser: Option<&mut Guesser>,
-    (buffer, ticket): Order<J::State>,
-) -> Option<Worked<J::Output>> {
-    let text = &buffer.bytes[buffer.piece.clone()];
+    fetched: io::Result<&[u8]>,
+    ticket: &Ticket<Leader<J::State>>,
+) -> Option<(Outcome<J::Output>, bool)> {
+    let text = *fetched.as_ref().unwrap_or(&&[][..]);
     let guess = guesser.and_then(|guesser| guesser.guess(text, 0));
     guess.iter().for_each(|guess| job.prepare(guess));
     let line_feeds = bytecount::count(text, b'\n');
@@ -178,6 +220,9 @@ fn work<J: Job>(
     let mut piece = Piece { text, guess, passed: 0, origin, line_feeds };
     piece.guess.iter_mut().for_each(|guess| guess.fragment.place_at(origin));
     leader.position = piece.position_of(text.len());
+    if let Err(error) = fetched {
+        leader.parser.fail(error);
+    }
     leader.let_take(job);
     let skipped = job.skip(&mut leader, &mut piece);
     let has_skipped = skipped.is_some();
@@ -191,42 +236,7 @@ fn work<J: Job>(
 
     skipped.into_iter().for_each(|skipped| job.take_skipped(&piece, skipped));
     drop(piece);
-    let outcome = Outcome { output: job.end_piece(), fault, is_pause: false, flow };
-    Some(Worked { outcome, has_skipped, buffer })
-}
-
-/// A source, and what it has said about the input to come.
-struct Supply<R> {
-    source: R,
-    /// Whether the leader is to catch up before the next read.
-    is_paused: bool,
-    /// How the source has ended, until the leader is told.
-    end: Option<io::Result<()>>,
-}
-
-impl<R: Read> Supply<R> {
-    /// Reads once. Unless that gives input, it pauses.
-    fn read(&mut self, space: &mut [u8]) -> usize {
-        self.end = match self.source.read(space) {
-            Ok(0) => Some(Ok(())),
-            Ok(count) if count <= space.len() => return count,
-            Ok(_) => Some(Err(overlong_read())),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => None,
-            Err(error) => Some(Err(error)),
-        };
-        self.is_paused = true;
-        0
-    }
-
-    /// Tells `parser`, which has all that was read, if the source has ended.
-    fn end_pause(&mut self, parser: &mut PushParser) {
-        match self.end.take() {
-            Some(Ok(())) => parser.end_input(),
-            Some(Err(error)) => parser.fail(error),
-            None => {}
-        }
-        self.is_paused = parser.has_ended();
-    }
+    Some((Outcome { output: job.end_piece(), fault, is_pause: false, flow }, has_skipped))
 }
 
 /// Takes a piece in order, for as long as a function that reads into the parser returns true.
@@ -235,12 +245,12 @@ type InOrder<'a, S, T> =
 
 /// The outcomes of a source's pieces, in order.
 pub(super) struct Pieces<'a, R, S, T> {
-    pool: Pool<'a, Order<S>, Option<Worked<T>>>,
+    pool: Pool<'a, Order<'a, S>, Option<Worked<T>>>,
     in_order: InOrder<'a, S, T>,
     turns: Turns<Leader<S>>,
-    supply: Supply<R>,
+    supply: Supply<'a, R>,
     piece_len: usize,
-    spare_buffers: Vec<Vec<u8>>,
+    spare_buffers: Vec<Buffer>,
     /// As of the last outcome.
     flow: Flow,
     backoff: Backoff,
@@ -257,10 +267,9 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
         state: S,
     ) -> Self {
         let (threads, options) = (thread_count(threads), parser.options());
-        let mut guesser = (!options.skip_bad_lines).then(|| Guesser::new(options));
+        let guesser = (!options.skip_bad_lines).then(|| Guesser::new(options));
         let piece_len = piece_len.unwrap_or(PIECE_LEN);
-        let mut pooled_job = job.clone();
-        let work = move |order| work(&mut pooled_job, guesser.as_mut(), order);
+        let mut worker = Worker { job: job.clone(), guesser, buffer: Buffer::default(), piece_len };
         let in_order: InOrder<S, T> = Box::new(move |leader, read| {
             leader.let_take(&mut job);
             while leader.flow == Flow::NeedsInput && read(&mut leader.parser) {
@@ -270,10 +279,10 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
         });
         let (flow, position) = (Flow::NeedsInput, Position::START);
         Pieces {
-            pool: Pool::with_spawner(spawner, threads, work),
+            pool: Pool::with_spawner(spawner, threads, move |order| worker.work(order)),
             in_order,
             turns: Turns::new(Leader { parser, state, flow, fault: None, position }),
-            supply: Supply { source, is_paused: true, end: None },
+            supply: source,
             piece_len,
             spare_buffers: Vec::new(),
             flow,
@@ -310,21 +319,23 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
     }
 
     fn read_ahead(&mut self) {
-        let mut bytes =
-            self.spare_buffers.pop().unwrap_or_else(|| vec![0; ALIGNMENT + self.piece_len]);
-        let start = bytes.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        let (mut piece, end) = (start..start, start + self.piece_len);
-        while piece.end < end && !self.supply.is_paused {
-            piece.end += self.supply.read(&mut bytes[piece.end..end]);
+        let _in_order = Stopwatch::start();
+        if let Some(stretch) = self.supply.split_off(self.piece_len) {
+            return self.pool.push((Load::SplitOff(stretch), self.turns.ticket()));
         }
-        match piece.is_empty() {
-            true => self.spare_buffers.push(bytes),
-            false => self.pool.push((Buffer { bytes, piece }, self.turns.ticket())),
+        let mut buffer = self.spare_buffers.pop().unwrap_or_default();
+        let (space, mut len) = (buffer.space(self.piece_len), 0);
+        while len < space.len() && !self.supply.is_paused {
+            len += self.supply.read(&mut space[len..]);
+        }
+        match len {
+            0 => self.spare_buffers.push(buffer),
+            _ => self.pool.push((Load::Read(buffer, len), self.turns.ticket())),
         }
     }
 
     fn learn_from(&mut self, Worked { outcome, has_skipped, buffer }: Worked<T>) -> Outcome<T> {
-        self.spare_buffers.push(buffer.bytes);
+        self.spare_buffers.extend(buffer);
         if self.pieces_in_order == 0 {
             self.pieces_in_order = self.backoff.after(has_skipped);
             self.pieces_ahead = if has_skipped { self.pieces_ahead.saturating_mul(2) } else { 1 };
@@ -334,6 +345,7 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
 
     /// Takes a piece with no guess, or after a pause only what the leader has. The pool is empty.
     fn read_in_order(&mut self) -> Outcome<T> {
+        let _in_order = Stopwatch::start();
         let (mut leader, supply) = (self.turns.state(), &mut self.supply);
         let is_pause = supply.is_paused;
         if is_pause {
@@ -374,7 +386,7 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
         while self.pool.pop().is_some() {}
         let mut parser = std::mem::take(&mut self.turns.state().parser);
         self.supply.end_pause(&mut parser);
-        (parser, self.supply.source)
+        (parser, self.supply.reader)
     }
 }
 
@@ -382,13 +394,13 @@ impl<'a, R: Read, S: Send + 'a, T: Send + 'a> Pieces<'a, R, S, T> {
 pub(super) struct Setup<'a, R> {
     pub spawner: Spawner<'a>,
     pub parser: PushParser,
-    pub source: R,
+    pub source: Supply<'a, R>,
     pub threads: usize,
     pub piece_len: Option<usize>,
 }
 
 impl<'a, R> Setup<'a, R> {
-    pub(super) fn new(spawner: Spawner<'a>, source: R, mut options: Options) -> Self {
+    pub(super) fn new(spawner: Spawner<'a>, source: Supply<'a, R>, mut options: Options) -> Self {
         let (threads, piece_len) = (options.threads.take().unwrap_or(1), options.piece_len);
         Setup { spawner, parser: PushParser::with_options(options), source, threads, piece_len }
     }

@@ -12,6 +12,7 @@ use memchr::{memchr, memrchr};
 use super::guess::Guess;
 use super::pieces::{FEED_LEN, Flow, Job, Leader, Piece, Pieces, Setup};
 use super::pool::Spawner;
+use super::supply::Supply;
 use crate::document::{Cursor, Kind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Framing, Options};
@@ -21,7 +22,7 @@ use crate::stream::PushParser;
 ///
 /// Records are the top-level values, or the elements of the array [`at`](Self::at) a pointer. They,
 /// their positions and every error are those of a [`StreamReader`](crate::StreamReader) with the
-/// same options. The source is read on the caller's thread only.
+/// same options.
 ///
 /// ```
 /// use jsonreel::{Options, parallel::Records};
@@ -40,16 +41,29 @@ pub struct Records<'a, R> {
 
 impl<R: Read> Records<'static, R> {
     /// The top-level values of `source`. After the last, the rest of the input is validated.
-    pub fn new(source: R, options: Options) -> Self {
-        Records { setup: Setup::new(Spawner::unscoped(), source, options), walk: Walk::new(true) }
+    pub fn new(source: impl Into<Supply<'static, R>>, options: Options) -> Self {
+        let setup = Setup::new(Spawner::unscoped(), source.into(), options);
+        Records { setup, walk: Walk::new(true) }
     }
 
     /// What [`next_value`](PushParser::next_value) would give from where `parser` stands, as
     /// `source` is fed to it. It ends with that call's `None`: see [`Folds::into_parts`].
-    pub fn resume(parser: PushParser, source: R, threads: usize) -> Self {
+    pub fn resume(
+        parser: PushParser,
+        source: impl Into<Supply<'static, R>>,
+        threads: usize,
+    ) -> Self {
         let (spawner, piece_len) = (Spawner::unscoped(), parser.options().piece_len);
-        let setup = Setup { spawner, parser, source, threads, piece_len };
+        let setup = Setup { spawner, parser, source: source.into(), threads, piece_len };
         Records { setup, walk: Walk::new(false) }
+    }
+}
+
+impl<'a> Records<'a, &'a [u8]> {
+    /// Like [`new`](Records::new), for bytes that the threads of `scope` parse where they lie.
+    pub fn in_place(scope: &'a Scope<'a, '_>, bytes: &'a [u8], options: Options) -> Self {
+        let setup = Setup::new(Spawner::scoped(scope), Supply::in_place(bytes), options);
+        Records { setup, walk: Walk::new(true) }
     }
 }
 
@@ -62,7 +76,10 @@ impl<'a, R: Read> Records<'a, R> {
     }
 
     /// Starts its threads in `scope`, so that a closure or a fold may borrow.
-    pub fn scoped<'s>(self, scope: &'s Scope<'s, '_>) -> Records<'s, R> {
+    pub fn scoped<'s>(self, scope: &'s Scope<'s, '_>) -> Records<'s, R>
+    where
+        'a: 's,
+    {
         let Setup { parser, source, threads, piece_len, .. } = self.setup;
         let setup = Setup { spawner: Spawner::scoped(scope), parser, source, threads, piece_len };
         Records { setup, walk: self.walk }

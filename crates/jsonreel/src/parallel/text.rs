@@ -7,6 +7,7 @@ use std::thread;
 
 use super::pieces::{Flow, Job, Leader, Piece, Pieces, Setup};
 use super::pool::Spawner;
+use super::supply::Supply;
 use crate::document::Cursor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::Options;
@@ -36,10 +37,14 @@ const MOST_OUTPUT: usize = 8 << 20;
 ///
 /// That of [`StreamReader::finish`](crate::StreamReader::finish), and if bad lines are to be
 /// skipped.
-pub fn validate(source: impl Read, options: Options) -> Result<()> {
+pub fn validate<'a, R: Read>(source: impl Into<Supply<'a, R>>, options: Options) -> Result<()> {
     check_options(options)?;
-    let mut pieces = Pieces::new(Setup::new(Spawner::unscoped(), source, options), Validating, ());
-    std::iter::from_fn(|| pieces.next()).find_map(|outcome| outcome.fault).map_or(Ok(()), Err)
+    let source = source.into();
+    thread::scope(|scope| {
+        let setup = Setup::new(Spawner::scoped(scope), source, options);
+        let mut pieces = Pieces::new(setup, Validating, ());
+        std::iter::from_fn(|| pieces.next()).find_map(|outcome| outcome.fault).map_or(Ok(()), Err)
+    })
 }
 
 /// Writes all of `source` in a style, with a line feed after each top-level value. It runs on
@@ -59,14 +64,14 @@ pub fn validate(source: impl Read, options: Options) -> Result<()> {
 /// As [`validate`]. The values before a fault have then been written, and nothing of the one that
 /// it is in, unless that had passed 1 MiB. It is then cut off before the fault, in a long string at
 /// a place that depends on the reads. An error of `out` has no position.
-pub fn format(
-    source: impl Read,
+pub fn format<'a, R: Read>(
+    source: impl Into<Supply<'a, R>>,
     options: Options,
     style: Style,
     mut out: impl Write,
 ) -> Result<()> {
     check_options(options)?;
-    let spare_texts = &Mutex::new(Vec::new());
+    let (source, spare_texts) = (source.into(), &Mutex::new(Vec::new()));
     thread::scope(|scope| {
         let job = Formatting { style, output: Output::default(), spare_texts };
         let pen = Pen { formatter: Formatter::new(style), is_in_string: false };

@@ -6,6 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::stopwatch::Stopwatch;
+
 /// A turn is usually less than a piece's time away. A thread that sleeps for it wakes so late that
 /// the next one has to sleep too.
 const AWAKE: Duration = Duration::from_micros(200);
@@ -59,14 +61,15 @@ impl<S> Ticket<S> {
     pub(super) fn wait(&self) -> Option<Turn<'_, S>> {
         let shared = &*self.shared;
         let is_early = || shared.current.load(Relaxed) < self.number;
-        let since = Instant::now();
-        while is_early() && since.elapsed() < AWAKE {
+        let mut since = None;
+        while is_early() && since.get_or_insert_with(Instant::now).elapsed() < AWAKE {
             thread::yield_now();
         }
         let state = shared.has_moved.wait_while(shared.lock(), |_| is_early());
         let state = state.unwrap_or_else(PoisonError::into_inner);
         let was_panicking = thread::panicking();
-        (shared.current.load(Relaxed) == self.number).then(|| Turn { state, shared, was_panicking })
+        let turn = || Turn { state, shared, was_panicking, _in_order: Stopwatch::start() };
+        (shared.current.load(Relaxed) == self.number).then(turn)
     }
 }
 
@@ -86,6 +89,7 @@ pub(super) struct Turn<'t, S> {
     shared: &'t Shared<S>,
     /// As in a destructor that runs during a panic.
     was_panicking: bool,
+    _in_order: Stopwatch,
 }
 
 impl<S> Deref for Turn<'_, S> {

@@ -13,8 +13,8 @@ use super::numbers::{NumberQueue, QueuedNumbers};
 use super::pages::WordVec;
 use super::stack::{HotStack, Level, Stack};
 use super::strings::OpenString;
-use super::word::{LONG, Word, pair, tag};
-use crate::simd::{NUMBER, Target, cold};
+use super::word::{Closed, Word, pair, tag};
+use crate::simd::{NUMBER, Target};
 use crate::stage1::{TokenReader, Tokens};
 
 /// The working memory of a batch: a fixed size, and never initialised beyond what one uses.
@@ -318,23 +318,17 @@ impl Builder<'_, '_> {
     pub(crate) fn close(&mut self, container: Container) -> bool {
         let Some([end]) = self.tokens.take(&[container.brackets()[1]], 0) else { return false };
         let (frame, entries) = self.hot_stack.pop();
-        let (curly, size) = (container as u8, end.wrapping_sub(frame.start));
-        let mut children = entries >> curly;
+        let closed = Closed::new(matches!(container, Container::Object), frame.start, end, entries);
         debug_assert!(frame.slot < self.slot());
         // SAFETY: one token, at most two words. `open` wrote the word at the frame's slot, and
         // whoever drops words between batches tells the stack: see `Draft::drop_words`.
         unsafe {
-            if size < LONG {
-                self.write(Word::fitting(tag::ARRAY_END + curly, size, end).0);
-            } else {
-                cold();
-                self.write(Word::fitting(tag::ARRAY_END + curly, LONG, end).0);
-                self.write(pair(frame.start as usize, children as usize));
-                children = LONG.into();
+            self.write(closed.end.0);
+            if let Some(second) = closed.long_end {
+                self.write(second);
             }
             let first = self.tape.start.add(frame.slot as usize);
-            let width = self.next_word.offset_from_unsigned(first) as u32;
-            first.write(Word::fitting(tag::ARRAY + curly, children as u32, width).0);
+            first.write(closed.first(self.next_word.offset_from_unsigned(first)).0);
         }
         true
     }

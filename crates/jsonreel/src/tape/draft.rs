@@ -192,25 +192,43 @@ impl<'a> Draft<'a> {
         false
     }
 
-    /// If a buffer is about to fill, grows it once to what the whole input looks like needing.
+    /// Whether there is no room for so many more words, and for so many more decoded bytes.
+    #[inline]
+    pub(super) fn lacks(&self, words: usize, bytes: usize) -> (bool, bool) {
+        let spare_words = self.words.capacity() - self.words.len();
+        (spare_words < words, self.strings.capacity() - self.strings.len() < bytes)
+    }
+
+    /// What up to `most` bytes of the unread input look like adding to a buffer of this length.
+    #[inline]
+    fn expected(&self, len: usize, most: usize) -> usize {
+        let done = self.frontier.scanner.scanned();
+        let more = len as u64 * most.min(self.input().len() - done) as u64 / done.max(4096) as u64;
+        usize::try_from(more + more / 8).unwrap_or(0)
+    }
+
+    /// Grows each buffer that [lacks](Self::lacks) this room once, to what the whole input looks
+    /// like needing. It is a guess: if it is refused, the buffer grows as it is written.
+    #[inline]
+    pub(super) fn reserve_for_rest(&mut self, words: usize, bytes: usize) {
+        let (lacks_words, lacks_bytes) = self.lacks(words, bytes);
+        if lacks_words {
+            let rest = self.expected(self.words.len(), MAX_LEN);
+            _ = self.words.try_reserve(rest.saturating_add(words));
+        }
+        if lacks_bytes {
+            let rest = self.expected(self.strings.len(), MAX_LEN);
+            _ = self.strings.try_reserve(rest.saturating_add(bytes));
+        }
+    }
+
+    /// Does that if the next batch may fill a buffer.
     #[inline]
     pub(crate) fn reserve_by_progress(&mut self) {
-        let (done, total) = (self.frontier.scanner.scanned() as u64, self.input().len() as u64);
-        let wanted = |len: usize, capacity: usize, headroom: usize| {
-            let expected = |bytes: u64| len as u64 * bytes / done.max(1);
-            let next = expected((total - done).min(1 << 16)).max(headroom as u64);
-            let rest = expected(total - done);
-            (((capacity - len) as u64) < next)
-                .then(|| usize::try_from(rest + rest / 8).unwrap_or(0).saturating_add(headroom))
-        };
-        // It is a guess: if it is refused, the buffer grows as it is written.
-        let headroom = 2 * MAX_TOKENS.min((total - done) as usize);
-        if let Some(more) = wanted(self.words.len(), self.words.capacity(), headroom) {
-            _ = self.words.try_reserve(more);
-        }
-        if let Some(more) = wanted(self.strings.len(), self.strings.capacity(), 0) {
-            _ = self.strings.try_reserve(more);
-        }
+        const BATCH: usize = 1 << 16;
+        let tokens = MAX_TOKENS.min(self.input().len() - self.frontier.scanner.scanned());
+        let words = self.expected(self.words.len(), BATCH).max(2 * tokens);
+        self.reserve_for_rest(words, self.expected(self.strings.len(), BATCH));
     }
 
     /// Drops the words between the [`SINK`] and `keep`, and their decoded strings.

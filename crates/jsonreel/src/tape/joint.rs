@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::draft::{Draft, Frontier, MAX_LEN};
 use super::fragment::Fragment;
 use super::pages::populate;
-use super::word::{LONG, Word, pair, tag};
+use super::word::{Closed, Word, tag};
 use crate::stage1::{MAX_TOKENS, Scanner};
 
 /// More than an `Appender` asks for beyond what it writes.
@@ -39,27 +39,13 @@ impl<'j, 'a> Joint<'j, 'a> {
         self.draft.frontier
     }
 
-    /// Makes room for so many more words and decoded bytes, and if that moves a buffer, for what
-    /// the rest of the input looks like needing.
-    fn reserve(&mut self, more_words: usize, more_bytes: usize) {
-        let Draft { input, words, strings, frontier } = self.draft;
-        let lacks_words = words.capacity() - words.len() < more_words;
-        let lacks_bytes = strings.capacity() - strings.len() < more_bytes;
-        if !lacks_words && !lacks_bytes {
-            return;
-        }
-        let _alone = self.copies.write().unwrap_or_else(PoisonError::into_inner);
-        let done = frontier.scanner().scanned();
-        let expected = |len: usize, more: usize| {
-            let rest = len as u64 * (input.bytes().len() - done) as u64 / done.max(1 << 16) as u64;
-            usize::try_from(rest + rest / 8).unwrap_or(0).saturating_add(more)
-        };
-        // It is a guess, which may be refused.
-        if lacks_words && words.try_reserve(expected(words.len(), more_words)).is_err() {
-            words.reserve(more_words);
-        }
-        if lacks_bytes && strings.try_reserve(expected(strings.len(), more_bytes)).is_err() {
-            strings.reserve(more_bytes);
+    /// Makes room for so many more words and decoded bytes, once no copy is under way.
+    fn reserve(&mut self, words: usize, bytes: usize) {
+        if self.draft.lacks(words, bytes) != (false, false) {
+            let _alone = self.copies.write().unwrap_or_else(PoisonError::into_inner);
+            self.draft.reserve_for_rest(words, bytes);
+            self.draft.words.reserve(words);
+            self.draft.strings.reserve(bytes);
         }
     }
 
@@ -73,7 +59,7 @@ impl<'j, 'a> Joint<'j, 'a> {
     }
 
     /// Adds `fragment`, if it continues the tape. The tape is whole once the copy is dropped.
-    pub(crate) fn splice<'f>(&mut self, fragment: &'f Fragment<'f>) -> Option<Copy<'f>>
+    pub(crate) fn splice<'f>(&mut self, fragment: &'f Fragment<'f>) -> Option<Transfer<'f>>
     where
         'j: 'f,
     {
@@ -88,7 +74,7 @@ impl<'j, 'a> Joint<'j, 'a> {
         }
         self.reserve(most_words, fragment.texts.strings.len());
         let Draft { words, strings, frontier, .. } = self.draft;
-        let mut copy = Copy {
+        let mut copy = Transfer {
             fragment,
             runs: SmallVec::new(),
             words: words.as_mut_ptr(),
@@ -121,17 +107,13 @@ impl<'j, 'a> Joint<'j, 'a> {
                 break;
             };
             leave_room(next..end - 1, &mut len);
-            let (start, end) = (frame.start as usize, Word(fragment.words[end - 1]).offset());
-            let curly = u8::from(segment.closer == b'}');
-            let mut children = (entries >> curly) as usize;
-            write(len, Word::new(tag::ARRAY_END + curly, end - start, end).0);
-            len += 1;
-            if end - start >= LONG as usize {
-                write(len, pair(start, children));
-                (len, children) = (len + 1, LONG as usize);
+            let end = Word(fragment.words[end - 1]).offset() as u32;
+            let closed = Closed::new(segment.closer == b'}', frame.start, end, entries);
+            for word in [closed.end.0].into_iter().chain(closed.long_end) {
+                write(len, word);
+                len += 1;
             }
-            let slot = frame.slot as usize;
-            write(slot, Word::new(tag::ARRAY + curly, children, len - slot).0);
+            write(frame.slot as usize, closed.first(len - frame.slot as usize).0);
         }
         let ahead = |len: usize| (len.next_multiple_of(AHEAD) + AHEAD).min(words.capacity());
         copy.ahead = ahead(words.len())..ahead(len);
@@ -146,7 +128,7 @@ impl<'j, 'a> Joint<'j, 'a> {
 }
 
 /// The rest of a fragment, which goes to its place when this is dropped.
-pub(crate) struct Copy<'f> {
+pub(crate) struct Transfer<'f> {
     fragment: &'f Fragment<'f>,
     /// Whole entries of the fragment, each run with its index on the tape.
     runs: SmallVec<[(Range<usize>, usize); 16]>,
@@ -158,7 +140,7 @@ pub(crate) struct Copy<'f> {
     _under_way: RwLockReadGuard<'f, ()>,
 }
 
-impl Drop for Copy<'_> {
+impl Drop for Transfer<'_> {
     fn drop(&mut self) {
         let ((buffer, shift), strings) = (self.strings, &*self.fragment.texts.strings);
         // SAFETY: the room was left for this copy alone, and the lock keeps the buffer in place.

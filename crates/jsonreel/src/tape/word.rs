@@ -7,6 +7,8 @@
 //!
 //! `docs/tape.md` says what the fields hold for each tag.
 
+use crate::simd::cold;
+
 /// A size that does not fit its 24 bits.
 pub(crate) const LONG: u32 = (1 << 24) - 1;
 
@@ -110,6 +112,37 @@ impl Word {
     #[inline(always)]
     pub(super) fn entry_width(self) -> usize {
         self.scalar_width() + usize::from(self.is_end() && self.is_long())
+    }
+}
+
+/// The words of a container that has just been closed.
+pub(super) struct Closed {
+    tag: u8,
+    children: u32,
+    pub end: Word,
+    /// What follows the end of a [`LONG`] container.
+    pub long_end: Option<u64>,
+}
+
+impl Closed {
+    /// For brackets at offsets `start` and `end`, with so many keys and values between them.
+    #[inline(always)]
+    pub(super) fn new(is_object: bool, start: u32, end: u32, entries: u64) -> Self {
+        let (curly, size) = (u8::from(is_object), end.wrapping_sub(start));
+        let (tag, children) = (tag::ARRAY + curly, (entries >> curly) as u32);
+        let end_word = |size| Word::fitting(tag::ARRAY_END + curly, size, end);
+        if size < LONG {
+            return Closed { tag, children, end: end_word(size), long_end: None };
+        }
+        cold();
+        let long_end = Some(pair(start as usize, children as usize));
+        Closed { tag, children: LONG, end: end_word(LONG), long_end }
+    }
+
+    /// Its first word, if it has `width` words in all.
+    #[inline(always)]
+    pub(super) fn first(&self, width: usize) -> Word {
+        Word::fitting(self.tag, self.children, width as u32)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 use std::io::{self, Read};
+use std::sync::Arc;
 
-use jsonreel::parallel::{self, Fold, Records};
+use jsonreel::parallel::{self, Fold, Records, Stretch, Supply};
 use jsonreel::write::{Formatter, Style};
 use jsonreel::{Cursor, Document, Error, Framing, Options, Result, StreamReader, Value};
 
@@ -69,10 +70,24 @@ impl Settings {
         options.max_value_len(self.max_value_len)
     }
 
-    fn source(self, input: &[u8]) -> impl Read {
-        input.chain(End { breaks: self.breaks })
+    fn source(self, input: &[u8]) -> Source {
+        io::Cursor::new(input.into()).chain(End { breaks: self.breaks })
+    }
+
+    /// On 7 threads, each fetches its own pieces.
+    fn supply(self, input: &[u8], threads: usize) -> Supply<'static, Source> {
+        let split_off = |source: &mut Source, len: usize| {
+            let text = source.get_mut().0;
+            let (stretch, end) = (text.clone(), text.position() + len as u64);
+            (end <= text.get_ref().len() as u64).then(|| text.set_position(end))?;
+            Some(Stretch::Unread(Box::new(stretch)))
+        };
+        let source = self.source(input);
+        if threads == 7 { Supply::new(source, split_off) } else { source.into() }
     }
 }
+
+type Source = io::Chain<io::Cursor<Arc<[u8]>>, End>;
 
 struct End {
     breaks: bool,
@@ -226,7 +241,7 @@ pub fn records(input: &[u8], settings: Settings, pointer: Option<&str>) {
         Err(None) => return,
     }
     let [one, two, seven] = THREADS.map(|threads| {
-        let records = Records::new(settings.source(input), options.threads(threads));
+        let records = Records::new(settings.supply(input, threads), options.threads(threads));
         let records = pointer.into_iter().fold(records.limit(settings.limit), Records::at);
         let pieces = records.fold(Showing::default());
         Vec::from_iter(pieces.map(|piece| piece.unwrap_or_else(|fault| vec![show_error(fault)])))
@@ -250,11 +265,12 @@ pub fn validation_and_layout(input: &[u8], settings: Settings) {
         };
         for threads in THREADS {
             let (options, mut out) = (options.threads(threads), Vec::new());
-            let outcome = parallel::format(settings.source(input), options, style, &mut out);
+            let outcome =
+                parallel::format(settings.supply(input, threads), options, style, &mut out);
             assert_eq!(outcome.map_err(show_error), verdict, "{threads} threads");
             assert_eq!(str::from_utf8(&out), str::from_utf8(&text), "{threads} threads");
             if style == Style::MINIFIED {
-                let outcome = parallel::validate(settings.source(input), options);
+                let outcome = parallel::validate(settings.supply(input, threads), options);
                 assert_eq!(outcome.map_err(show_error), verdict, "{threads} threads");
             }
         }

@@ -7,5 +7,6 @@ mod calls;
 mod compare;
 mod cuts;
 mod pool;
+mod supplies;
 
 use support::generate;
