@@ -13,6 +13,7 @@ mod input;
 mod overlap;
 mod pipe;
 mod progress;
+mod rejects;
 mod signals;
 mod table;
 mod terminal;

@@ -1,5 +1,6 @@
 //! Showing other people's text in a terminal, and talking to the user on standard error.
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -15,6 +16,16 @@ pub fn printable_except(text: &str, is_kept: fn(char) -> bool) -> String {
         None => printable(run).into_owned(),
     };
     text.split_inclusive(is_kept).map(show).collect()
+}
+
+/// `word` as a shell reads it back, for a command that a message suggests.
+pub fn quoted(word: impl AsRef<OsStr>) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "%+,-./:@_".contains(c);
+    match word.as_ref().to_str().filter(|text| printable(text) == *text) {
+        Some(text) if !text.is_empty() && text.chars().all(is_plain) => text.to_owned(),
+        Some(text) => format!("'{}'", text.replace('\'', r"'\''")),
+        None => format!("$'{}'", word.as_ref().as_encoded_bytes().escape_ascii()),
+    }
 }
 
 /// A coloured word such as `error:`, to start a line of standard error.

@@ -15,7 +15,7 @@ use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
 use crate::input::{Bytes, Input};
 use crate::progress::Progress;
-use crate::terminal::note;
+use crate::terminal::{note, quoted};
 
 /// A fault in a pipe is found within this much of what has been read: two batches for each thread,
 /// and a long row.
@@ -43,7 +43,9 @@ impl JsonTable {
             ControlFlow::Continue(())
         });
         if let Some(rejects) = rejects {
-            source = source.skip_bad_lines(move |error| rejects.add(error));
+            source = source.skip_bad_lines(move |error| {
+                rejects.add(error.bad_line().unwrap_or_default(), &error.clone().into())
+            });
         }
         if let Some(preview) = preview {
             source = preview.look_ahead(source, inputs);
@@ -100,10 +102,10 @@ impl TableOptions {
 
 fn suggest_rows(format: &Format) {
     if let Some((pointer, count)) = format.wrapped_rows() {
-        let quoted = pointer.replace('\'', r"'\''");
         note(&format!(
             "the only row wraps an array of {count} objects; to make those the rows, \
-             add --rows '{quoted}'"
+             add --rows {}",
+            quoted(pointer)
         ));
     }
 }

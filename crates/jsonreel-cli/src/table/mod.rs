@@ -11,7 +11,6 @@ mod notes;
 mod parquet_reader;
 mod parquet_writer;
 mod preview;
-mod rejects;
 mod types;
 mod write;
 
@@ -26,12 +25,12 @@ use jsonreel_io::FileFormat;
 use self::binary::BinaryTable;
 use self::json::JsonTable;
 use self::preview::Preview;
-use self::rejects::Rejects;
 use crate::arguments::{Convert, Head, Schema, TableCommand, TableOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, is_dash};
 use crate::overlap;
+use crate::rejects::Rejects;
 
 /// A larger file is not loaded to see whether it is a saved schema.
 const LARGEST_SCHEMA: u64 = 16 << 20;
@@ -137,18 +136,12 @@ fn convert(arguments: &Convert) -> Result<()> {
     let format = output_format(arguments.to, output)?;
     let writer = write::Writer::new(arguments, output, format)?;
     overlap::check_output(output, &inputs, arguments.force)?;
-    if let Some(rejects) = &arguments.rejects {
-        if is_dash(rejects) && is_dash(output) {
-            return Err(Failure::usage("the rejects and the table cannot share standard output"));
-        }
-        let others: Vec<_> = arguments.table.schema.iter().chain([output]).collect();
-        overlap::check_side_output("the rejects", rejects, &inputs, &others)?;
-        overlap::check_is_no_missed_input(rejects, |_| !arguments.force)?;
-    }
     for path in arguments.rejects.iter().chain([output]).filter(|_| !arguments.force) {
         overlap::check_is_outside_folders(path, paths)?;
     }
-    let rejects = arguments.rejects.as_deref().map(Rejects::create).transpose()?;
+    let others: Vec<_> = arguments.table.schema.iter().chain([output]).collect();
+    let create = |path| Rejects::create(path, &inputs, &others, arguments.force);
+    let rejects = arguments.rejects.as_deref().map(create).transpose()?;
 
     // Rows that have gone down a pipe cannot be widened, so files are sniffed to their end first.
     let are_files = inputs.iter().all(|input| input.file().is_some());

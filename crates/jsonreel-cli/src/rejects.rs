@@ -1,13 +1,13 @@
-//! The file of lines that `convert` skipped.
+//! The file of lines that `--rejects` skipped.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use jsonreel_arrow::Error;
-
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
+use crate::input::{Input, is_dash};
+use crate::overlap;
 use crate::terminal::note;
 
 /// A handle to the file. It gets each line as it was, so that it can be mended and converted.
@@ -21,7 +21,19 @@ struct State {
 }
 
 impl Rejects {
-    pub fn create(path: &Path) -> Result<Self> {
+    /// Starts the file, which must be none of the `inputs`, nor of the `others` that the command
+    /// uses. Its output is among those, as `-` if it is standard output.
+    pub fn create(
+        path: &Path,
+        inputs: &[Input],
+        others: &[&PathBuf],
+        is_forced: bool,
+    ) -> Result<Self> {
+        if is_dash(path) && others.iter().any(|other| is_dash(other)) {
+            return Err(Failure::usage("the rejects and the result cannot share standard output"));
+        }
+        overlap::check_side_output("the rejects", path, inputs, others)?;
+        overlap::check_is_no_missed_input(path, |_| !is_forced)?;
         let file = Destination::create(Some(path))?;
         if file.is_terminal() {
             return Err(Failure::usage("rejected lines may hold anything, so they need a file"));
@@ -30,13 +42,12 @@ impl Rejects {
         Ok(Self(Arc::new(Mutex::new(Some(state)))))
     }
 
-    /// Saves the line that `error` skipped, and tells the user why.
-    pub fn add(&self, error: Error) -> io::Result<()> {
+    /// Saves a line that was skipped, and tells the user why.
+    pub fn add(&self, line: &[u8], why: &Failure) -> io::Result<()> {
         let Some(state) = &mut *self.lock() else { return Ok(()) };
         state.count += 1;
-        let line = [error.bad_line().unwrap_or_default(), b"\n"].concat();
-        note(&format!("skipped {}", Failure::from(error).summary()));
-        state.file.write_all(&line).map_err(never_quiet)
+        note(&format!("skipped {}", why.summary()));
+        state.file.write_all(&[line, b"\n"].concat()).map_err(never_quiet)
     }
 
     pub fn count(&self) -> u64 {
@@ -60,7 +71,7 @@ impl Rejects {
     }
 }
 
-/// A closed pipe ends a command with success, which is wrong here: the table is not written yet.
+/// A closed pipe ends a command with success, which is wrong here: the result is not written yet.
 fn never_quiet(error: io::Error) -> io::Error {
     io::Error::other(error.to_string())
 }
