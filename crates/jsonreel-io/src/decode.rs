@@ -2,22 +2,32 @@
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
 
 use encoding_rs::UTF_8;
 use encoding_rs_rw::{DecodingReader, MalformedError};
-use flate2::bufread::MultiGzDecoder;
 
 use crate::Bytes;
-use crate::name::{Codec, FileFormat};
+use crate::codec::Codec;
+use crate::name::{FileFormat, extension};
 
 const SIGNATURE_BYTES: u64 = 6;
 
-/// Packings that are only recognised: their first bytes, name, and the command that unpacks them.
-const FOREIGN: [(&[u8], &str, &str); 4] = [
-    (b"\xFD7zXZ\0", "xz", "xz -dc"),
-    (b"BZh", "bzip2", "bzip2 -dc"),
-    (b"PK\x03\x04", "zip", "unzip -p"),
-    (b"\x04\x22\x4D\x18", "lz4", "lz4 -dc"),
+/// Packings that are only recognised: where their signature is, its bytes, their name, and the
+/// command that prints their contents.
+const FOREIGN: [(usize, &[u8], &str, &str); 12] = [
+    (0, b"PK\x03\x04", "zip", "unzip -p FILE"),
+    (257, b"ustar\0", "tar", "tar -xOf FILE"),
+    (257, b"ustar  \0", "tar", "tar -xOf FILE"),
+    (0, b"7z\xBC\xAF\x27\x1C", "7z", "7z e -so FILE"),
+    (0, b"Rar!\x1A\x07", "rar", "unrar p -inul FILE"),
+    (0, b"\x04\x22\x4D\x18", "lz4", "lz4 -dc FILE"),
+    (0, b"\x02\x21\x4C\x18", "lz4", "lz4 -dc FILE"),
+    (0, b"\x5D\0\0", "lzma", "xz -dc FILE"),
+    (0, b"LZIP\x01", "lzip", "lzip -dc FILE"),
+    (0, b"\x89LZO\0", "lzop", "lzop -dc FILE"),
+    (0, b"\x1F\x9D", "compress", "gzip -dc FILE"),
+    (0, b"\x78\x9C", "zlib", "pigz -dc FILE"),
 ];
 
 /// Returns the UTF-8 text in `stored`: [decompressed](decompress), and transcoded if it is UTF-16
@@ -25,13 +35,11 @@ const FOREIGN: [(&[u8], &str, &str); 4] = [
 ///
 /// # Errors
 ///
-/// As for [`decompress`], and when the bytes are Parquet or Arrow.
+/// As for [`decompress`], and when the bytes are Parquet, Arrow, or in an encoding that is not read.
 pub fn text<'a>(stored: impl Read + Send + 'a) -> io::Result<Bytes<'a>> {
-    let mut plain = decompress(stored)?;
+    let (mut plain, codec) = unpack(stored)?;
     let start = read_start(&mut plain)?;
-    if FileFormat::of_start(&start).is_some() {
-        return Err(Unreadable::Binary.into());
-    }
+    check_is_text(&start, codec)?;
     let is_utf16 = is_utf16(&start);
     let whole = rejoin(start, plain);
     if !is_utf16 {
@@ -41,35 +49,56 @@ pub fn text<'a>(stored: impl Read + Send + 'a) -> io::Result<Bytes<'a>> {
     Ok(Box::new(Transcoded(DecodingReader::new(BufReader::new(whole), UTF_8.new_decoder()))))
 }
 
-/// Returns a reader of `stored`'s contents, whether they are plain, gzip or zstd.
+/// Returns a reader of `stored`'s contents, whether they are plain, gzip, zstd, bzip2 or xz.
 ///
-/// Every member or frame is read. A wrong checksum, a cut-off end or stray bytes after the end
-/// are an [`Unreadable`]. For plain JSON this call waits for one byte only.
+/// Every member, frame or stream is read, with a window of up to 2 GiB. A wrong checksum, a cut-off
+/// end or stray bytes after the end are an [`Unreadable`]. For plain JSON this call waits for one
+/// byte only.
 ///
 /// # Errors
 ///
-/// When the first bytes cannot be read, or are those of another packing, such as xz.
-pub fn decompress<'a>(mut stored: impl Read + Send + 'a) -> io::Result<Bytes<'a>> {
+/// When the first bytes cannot be read, or are those of another packing, such as zip.
+pub fn decompress<'a>(stored: impl Read + Send + 'a) -> io::Result<Bytes<'a>> {
+    Ok(unpack(stored)?.0)
+}
+
+fn unpack<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Bytes<'a>, Option<Codec>)> {
     let start = read_start(&mut stored)?;
-    let codec = codec_of(&start)?;
-    let whole = rejoin(start, stored);
-    let Some(codec) = codec else { return Ok(whole) };
-    let buffered = BufReader::with_capacity(64 << 10, Beneath(whole));
-    let decoder: Bytes<'a> = match codec {
-        Codec::Gzip => Box::new(MultiGzDecoder::new(buffered)),
-        Codec::Zstd => Box::new(zstd::Decoder::with_buffer(buffered)?),
+    let Some(codec) = Codec::of_start(&start) else {
+        check_is_unpacked(&start, None)?;
+        return Ok((rejoin(start, stored), None));
     };
-    Ok(Box::new(Decompressed(BufReader::with_capacity(64 << 10, decoder), codec)))
+    let decoder =
+        codec.decoder(BufReader::with_capacity(64 << 10, Beneath(rejoin(start, stored))))?;
+    Ok((Box::new(Decompressed(BufReader::with_capacity(64 << 10, decoder), codec)), Some(codec)))
 }
 
 /// Whether the stored bytes are the [`text`] itself, so that reading can start at any offset.
 ///
 /// # Errors
 ///
-/// As for [`decompress`].
+/// When they cannot be read.
 pub fn is_plain(stored: &mut impl Read) -> io::Result<bool> {
     let start = read_start(stored)?;
-    Ok(codec_of(&start)?.is_none() && !is_utf16(&start) && FileFormat::of_start(&start).is_none())
+    Ok(check_is_text(&start, None).is_ok() && !is_utf16(&start))
+}
+
+/// Refuses brotli and CSV, which have no signature, if both the name and the start suggest them.
+pub(crate) fn check_by_name(path: &Path, stored: impl Read + Send) -> Result<(), Unreadable> {
+    let is_brotli = extension(path) == "br";
+    if !is_brotli && !FileFormat::of(path).is_some_and(FileFormat::is_delimited) {
+        return Ok(());
+    }
+    // Reading meets any other fault again.
+    let start = text(stored).and_then(|mut text| read_start(&mut text)).unwrap_or_default();
+    let first = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii().first();
+    if is_brotli && start.iter().any(|&byte| byte < b'\t') {
+        Err(Unreadable::Packed { name: "brotli".into(), pipe: "brotli -dc FILE".into() })
+    } else if !is_brotli && first.is_some_and(|byte| !b"{[".contains(byte)) {
+        Err(Unreadable::Delimited)
+    } else {
+        Ok(())
+    }
 }
 
 /// Reads enough to tell any signature. JSON that arrives slowly must not wait for that.
@@ -93,15 +122,40 @@ fn rejoin<'a>(start: Vec<u8>, rest: impl Read + Send + 'a) -> Bytes<'a> {
     if start.is_empty() { Box::new(io::empty()) } else { Box::new(Cursor::new(start).chain(rest)) }
 }
 
-fn codec_of(start: &[u8]) -> Result<Option<Codec>, Unreadable> {
-    match start {
-        [0x1f, 0x8b, ..] => Ok(Some(Codec::Gzip)),
-        // A frame of data, or a skippable one such as pzstd writes first.
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Ok(Some(Codec::Zstd)),
-        _ => match FOREIGN.iter().find(|(signature, ..)| start.starts_with(signature)) {
-            Some(&(_, name, unpacker)) => Err(Unreadable::Packed { name, unpacker }),
-            None => Ok(None),
-        },
+/// `start` has come out of `codec`, if there is one.
+fn check_is_text(start: &[u8], codec: Option<Codec>) -> Result<(), Unreadable> {
+    check_is_unpacked(start, codec)?;
+    // A text starts with two characters of ASCII, whose zeros show how wide its units are.
+    let name = match start {
+        _ if FileFormat::of_start(start).is_some() => return Err(Unreadable::Binary),
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "UTF-32",
+        [1..=127, 0, 0, 0, 1..=127, 0, 0, 0, ..] => "UTF-32LE",
+        [0, 0, 0, 1..=127, 0, 0, 0, 1..=127, ..] => "UTF-32BE",
+        [1..=127, 0, 1..=127, 0, ..] => "UTF-16LE",
+        [0, 1..=127, 0, 1..=127, ..] => "UTF-16BE",
+        _ => return Ok(()),
+    };
+    Err(Unreadable::Encoded { name, pipe: piped(codec, &format!("iconv -f {name} -t UTF-8 FILE")) })
+}
+
+fn check_is_unpacked(start: &[u8], codec: Option<Codec>) -> Result<(), Unreadable> {
+    let is_there =
+        |at, signature| start.get(at..).is_some_and(|rest: &[u8]| rest.starts_with(signature));
+    let foreign = FOREIGN.iter().find(|(at, signature, ..)| is_there(*at, signature));
+    let (name, command) = match (foreign, Codec::of_start(start)) {
+        (Some(&(.., name, command)), _) => (name.to_owned(), command.to_owned()),
+        (None, Some(inner)) => (inner.to_string(), format!("{inner} -dc FILE")),
+        (None, None) => return Ok(()),
+    };
+    let name = codec.map_or(name.clone(), |codec| format!("{name} inside {codec}"));
+    Err(Unreadable::Packed { name, pipe: piped(codec, &command) })
+}
+
+/// `command`, for a file that `codec` may have compressed.
+fn piped(codec: Option<Codec>, command: &str) -> String {
+    match codec {
+        Some(codec) => format!("{codec} -dc FILE | {}", command.replace("FILE", "-")),
+        None => command.to_owned(),
     }
 }
 
@@ -118,11 +172,20 @@ pub enum Unreadable {
     Corrupt(Codec, io::Error),
     /// A compression or an archive that jsonreel does not open.
     Packed {
-        /// Such as `xz`.
-        name: &'static str,
-        /// The command that prints a file's contents, such as `xz -dc`.
-        unpacker: &'static str,
+        /// Such as `zip`, or `tar inside gzip`.
+        name: String,
+        /// The command that prints the contents, such as `unzip -p FILE`.
+        pipe: String,
     },
+    /// UTF-32, or UTF-16 without a byte order mark.
+    Encoded {
+        /// Such as `UTF-16LE`.
+        name: &'static str,
+        /// The command that prints the text in UTF-8.
+        pipe: String,
+    },
+    /// CSV or TSV.
+    Delimited,
     /// Parquet or Arrow.
     Binary,
     /// Malformed UTF-16.
@@ -138,8 +201,14 @@ impl Unreadable {
     /// What to do about it, if that is the same in every interface.
     pub fn hint(&self) -> Option<String> {
         match self {
-            Self::Packed { unpacker, .. } => {
-                Some(format!("unpack it first, or pipe it in from `{unpacker} FILE`"))
+            Self::Packed { pipe, .. } => {
+                Some(format!("unpack it first, or pipe it in from `{pipe}`"))
+            }
+            Self::Encoded { pipe, .. } => {
+                Some(format!("save it as UTF-8, or pipe it in from `{pipe}`"))
+            }
+            Self::Delimited => {
+                Some("turn it into JSON or Parquet first, as DuckDB and pandas can".to_owned())
             }
             Self::Utf16 => Some("it may be cut short, or not be text".to_owned()),
             Self::Corrupt(..) | Self::Binary => None,
@@ -157,7 +226,11 @@ impl fmt::Display for Unreadable {
                 write!(f, "the {codec} data cannot be decompressed: {cause}")
             }
             Self::Packed { name, .. } => {
-                write!(f, "the input is packed with {name}, and only gzip and zstd are read")
+                write!(f, "the input is packed with {name}, which jsonreel does not unpack")
+            }
+            Self::Encoded { name, .. } => write!(f, "the input is in {name}, not UTF-8"),
+            Self::Delimited => {
+                f.write_str("the input is CSV or TSV, which jsonreel writes but does not read")
             }
             Self::Binary => f.write_str("the input is Parquet or Arrow, not JSON"),
             Self::Utf16 => f.write_str("the input starts like UTF-16, but is not valid UTF-16"),

@@ -22,15 +22,17 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod codec;
 mod decode;
 mod list;
 mod name;
 mod open;
 mod output;
 
+pub use self::codec::Codec;
 pub use self::decode::{Unreadable, decompress, is_plain, text};
 pub use self::list::{PartitionColumn, PartitionValues, Partitions, is_marker, list, partition};
-pub use self::name::{Codec, FileFormat, check_name};
+pub use self::name::{FileFormat, check_name, is_jsonc};
 pub use self::open::{FileReader, Opened, StoredFile, Waiting, open};
 pub use self::output::{Output, is_same_file, is_stream, would_overwrite};
 

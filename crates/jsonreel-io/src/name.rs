@@ -1,15 +1,17 @@
 //! What a file holds, as its name or its first bytes tell.
 
+use std::io;
 use std::path::Path;
-use std::{fmt, io};
+
+use crate::codec::Codec;
 
 /// Extensions that promise a compression, an archive or a format which jsonreel does not write.
-const FOREIGN: &str = "7z br bz bz2 bzip2 deflate lz lz4 lzma lzo rar snappy sz tar tbz tbz2 tgz txz \
-    xz z zip zlib zz avro bson cbor csv db dta duckdb h5 hdf5 htm html mpk msgpack npy npz ods orc \
-    pb pdf pickle pkl psv rds sas7bdat sav sql sqlite sqlite3 tab toml tsv xls xlsb xlsm xlsx xml";
+const FOREIGN: &str = "7z br bz deflate lz lz4 lzma lzo rar snappy sz tar tbz tbz2 tgz txz z zip \
+    zlib zz avro bson cbor db dta duckdb h5 hdf5 htm html mpk msgpack npy npz ods orc pb pdf \
+    pickle pkl psv rds sas7bdat sav sql sqlite sqlite3 toml xls xlsb xlsm xlsx xml";
 
 /// The extension of `path`, in lowercase.
-fn extension(path: &Path) -> String {
+pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -21,33 +23,12 @@ fn inner_extension(path: &Path) -> String {
     }
 }
 
-/// The compression of a whole file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Codec {
-    /// `.gz` or `.gzip`
-    Gzip,
-    /// `.zst` or `.zstd`
-    Zstd,
+/// Whether the name ends in `.jsonc`, under any [`Codec`]'s extension. Such files have comments.
+pub fn is_jsonc(path: &Path) -> bool {
+    inner_extension(path) == "jsonc"
 }
 
-impl Codec {
-    /// The codec that the extension names. An input's is told from its first bytes instead.
-    pub fn of(path: &Path) -> Option<Self> {
-        match extension(path).as_str() {
-            "gz" | "gzip" => Some(Self::Gzip),
-            "zst" | "zstd" => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Codec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Gzip { "gzip" } else { "zstd" })
-    }
-}
-
-/// A format that jsonreel reads and writes.
+/// A format that jsonreel writes. It reads all but CSV and TSV.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
     /// One value a line: `.ndjson`, `.jsonl`
@@ -60,10 +41,14 @@ pub enum FileFormat {
     Arrow,
     /// An Arrow IPC stream: `.arrows`
     ArrowStream,
+    /// Cells between commas: `.csv`
+    Csv,
+    /// Cells between tabs: `.tsv`, `.tab`
+    Tsv,
 }
 
 impl FileFormat {
-    /// The format that the extension names, under any `.gz` or `.zst`.
+    /// The format that the extension names, under that of any [`Codec`].
     pub fn of(path: &Path) -> Option<Self> {
         match inner_extension(path).as_str() {
             "ndjson" | "jsonl" => Some(Self::Ndjson),
@@ -71,6 +56,8 @@ impl FileFormat {
             "parquet" | "pq" => Some(Self::Parquet),
             "arrow" | "feather" | "ipc" => Some(Self::Arrow),
             "arrows" => Some(Self::ArrowStream),
+            "csv" => Some(Self::Csv),
+            "tsv" | "tab" => Some(Self::Tsv),
             _ => None,
         }
     }
@@ -87,7 +74,12 @@ impl FileFormat {
 
     /// Whether this is Parquet or Arrow.
     pub fn is_binary(self) -> bool {
-        !matches!(self, Self::Ndjson | Self::Json)
+        matches!(self, Self::Parquet | Self::Arrow | Self::ArrowStream)
+    }
+
+    /// Whether this is CSV or TSV.
+    pub fn is_delimited(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv)
     }
 
     fn family(self) -> &'static str {
@@ -95,6 +87,8 @@ impl FileFormat {
             Self::Ndjson | Self::Json => "JSON",
             Self::Parquet => "Parquet",
             Self::Arrow | Self::ArrowStream => "Arrow",
+            Self::Csv => "CSV",
+            Self::Tsv => "TSV",
         }
     }
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use std::{fmt, thread};
 
 use crate::Bytes;
+use crate::decode::check_by_name;
 use crate::name::FileFormat;
 
 /// How many files stay open between passes: a quarter of what macOS allows a process.
@@ -39,7 +40,7 @@ impl fmt::Debug for Opened {
 ///
 /// # Errors
 ///
-/// When it cannot be opened, or is a folder.
+/// When it cannot be opened, is a folder, or is brotli or CSV, which only a name can tell.
 pub fn open(path: &Path) -> io::Result<Opened> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
@@ -54,8 +55,11 @@ pub fn open(path: &Path) -> io::Result<Opened> {
     let path = std::path::absolute(path)?;
     let take_place = |kept| (kept < MAX_KEPT).then_some(kept + 1);
     let has_place = KEPT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_place).is_ok();
-    let kept = has_place.then(|| Arc::new(file));
-    Ok(Opened::File(StoredFile(Arc::new(Snapshot { path, kept, metadata, ends, format }))))
+    let opened = Arc::new(file);
+    let kept = has_place.then(|| opened.clone());
+    let file = StoredFile(Arc::new(Snapshot { path, kept, metadata, ends, format }));
+    check_by_name(&file.0.path, FileReader { stored: file.clone(), file: opened, offset: 0 })?;
+    Ok(Opened::File(file))
 }
 
 /// A file as it was when it was opened. Clones are cheap.

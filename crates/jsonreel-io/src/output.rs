@@ -5,26 +5,19 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::write::GzEncoder;
 use tempfile::TempPath;
 
-use crate::name::Codec;
+use crate::codec::{Codec, Encoder};
 use crate::open::Waiting;
 
-/// A file that appears whole or not at all, compressed if its name ends in `.gz` or `.zst`.
+/// A file that appears whole or not at all, compressed if its extension names a [`Codec`].
 ///
 /// An existing file is untouched until [`commit`](Self::commit), and its successor has the same
 /// permissions, group and, on Linux, access control list. A [stream](is_stream) is written to
 /// directly. Writes are not buffered.
 pub struct Output {
-    encoder: Encoder,
+    encoder: Encoder<Waiting<File>>,
     draft: Option<Draft>,
-}
-
-enum Encoder {
-    Plain(Waiting<File>),
-    Gzip(GzEncoder<Waiting<File>>),
-    Zstd(zstd::Encoder<'static, Waiting<File>>),
 }
 
 /// The unfinished file, which is deleted when this is dropped.
@@ -47,17 +40,7 @@ impl Output {
         } else {
             Draft::create(path).map(|(file, draft)| (file, Some(draft)))?
         };
-        let file = Waiting(file);
-        let encoder = match Codec::of(path) {
-            Some(Codec::Gzip) => Encoder::Gzip(GzEncoder::new(file, Default::default())),
-            Some(Codec::Zstd) => {
-                let mut zstd = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                zstd.include_checksum(true)?;
-                Encoder::Zstd(zstd)
-            }
-            None => Encoder::Plain(file),
-        };
-        Ok(Self { encoder, draft })
+        Ok(Self { encoder: Encoder::new(Codec::of(path), Waiting(file))?, draft })
     }
 
     /// The unfinished file, for a program that wants to delete it when a signal ends the process.
@@ -76,11 +59,7 @@ impl Output {
     ///
     /// When writing or renaming fails. An existing file is then untouched.
     pub fn commit(self) -> io::Result<()> {
-        let Waiting(file) = match self.encoder {
-            Encoder::Plain(file) => file,
-            Encoder::Gzip(gzip) => gzip.finish()?,
-            Encoder::Zstd(zstd) => zstd.finish()?,
-        };
+        let Waiting(file) = self.encoder.finish()?;
         let Some(draft) = self.draft else { return Ok(()) };
         if draft.is_replacement {
             // The old contents go only once the new ones would survive a crash.
@@ -92,11 +71,7 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match &mut self.encoder {
-            Encoder::Plain(file) => file.write(bytes),
-            Encoder::Gzip(gzip) => gzip.write(bytes),
-            Encoder::Zstd(zstd) => zstd.write(bytes),
-        }
+        self.encoder.writer().write(bytes)
     }
 
     /// Does nothing: ending a compressed block early would only make the file larger.

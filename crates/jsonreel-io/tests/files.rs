@@ -109,10 +109,20 @@ fn a_folder_value_is_an_integer_only_if_nothing_is_bent() {
 #[test]
 fn an_extension_is_honoured_or_refused() {
     let suits_json = |name: &str| check_name(Path::new(name), FileFormat::Json).is_ok();
-    for name in ["a.json", "a.JSONL.GZ", "a.zst", "a.txt", "a", "a.geojson", "app.log.1"] {
+    for name in [
+        "a.json",
+        "a.JSONL.GZ",
+        "a.zst",
+        "a.json.xz",
+        "a.json.bz2",
+        "a.txt",
+        "a",
+        "a.geojson",
+        "app.log.1",
+    ] {
         assert!(suits_json(name), "{name}");
     }
-    for name in ["a.jsonl.xz", "a.json.bz2", "a.CSV", "a.csv.gz", "a.xlsx", "a.pq", "a.gz.gz"] {
+    for name in ["a.jsonl.lz4", "a.tar.xz", "a.CSV", "a.csv.gz", "a.xlsx", "a.pq", "a.gz.gz"] {
         assert!(!suits_json(name), "{name}");
     }
 }

@@ -161,7 +161,7 @@ def test_an_open_descriptor_is_appended_to(tmp_path):
     assert log.read_text() == 'earlier\n{"a":1}\n'
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json.bz2", "a.jsonl.xz", "a.parquet.gz"])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.json.br", "a.jsonl.lz4", "a.parquet.gz"])
 def test_a_name_that_promises_another_format_is_refused(name, tmp_path):
     with pytest.raises(ValueError, match="does not belong"):
         jsonreel.write(TABLE, tmp_path / name)

@@ -168,7 +168,7 @@ fn a_cut_off_member_or_stray_bytes_after_a_whole_member_are_refused() {
     for compress in [gzip, zstd] {
         let member = compress("{\"n\":0}\n");
         let cut_off = (1..member.len()).map(|len| &member[..len]);
-        for tail in cut_off.chain([&b"\n"[..], b"{\"n\":1}\n{\"n\":2}\n", &[0; 512]]) {
+        for tail in cut_off.chain([&b"\n"[..], b"{\"n\":1}\n{\"n\":2}\n", b"\0\0\0\0x"]) {
             assert_eq!(fault(file([&member, tail].concat())).kind(), ErrorKind::Compression);
         }
     }
@@ -209,6 +209,6 @@ fn utf16_is_read_and_another_compression_is_named() {
     let utf16: Vec<u8> =
         "\u{feff}{\"n\":0}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(lines(&read(file(utf16))), numbered_rows(1));
-    let error = fault(file(b"\xFD7zXZ\0\0\x04"));
-    assert!(error.kind() == ErrorKind::Compression && error.to_string().contains("xz -dc"));
+    let error = fault(file(b"PK\x03\x04\x14\0"));
+    assert!(error.kind() == ErrorKind::Compression && error.to_string().contains("unzip -p"));
 }

@@ -52,6 +52,7 @@ impl<'a> Writer<'a> {
         match self.format {
             FileFormat::Ndjson => self.write_json(&mut out, Framing::Lines, &stored, batches)?,
             FileFormat::Json => self.write_json(&mut out, Framing::Array, &stored, batches)?,
+            FileFormat::Csv | FileFormat::Tsv => return Err(Failure::usage("CSV is not written")),
             FileFormat::Parquet => {
                 let compression = self.arguments.compression.unwrap_or_default();
                 let threads = self.arguments.table.threads.count();

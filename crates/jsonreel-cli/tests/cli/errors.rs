@@ -92,8 +92,8 @@ fn a_fault_at_the_first_byte_shows_its_line() {
 #[test]
 fn a_packing_that_is_not_read_is_named() {
     for (start, words) in [
-        (&b"\xFD7zXZ\0\0\x04"[..], "xz -dc"),
-        (b"BZh91AY&SY", "bzip2 -dc"),
+        (&b"7z\xBC\xAF\x27\x1C"[..], "7z e -so"),
+        (b"\x04\x22\x4D\x18", "lz4 -dc"),
         (b"PK\x03\x04\x14\0", "unzip -p"),
     ] {
         let folder = Folder::new().with("a", start);

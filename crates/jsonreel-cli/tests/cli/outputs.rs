@@ -138,10 +138,10 @@ fn rejects_are_untouched_by_a_failure() {
 fn a_name_that_promises_another_format_is_refused() {
     let folder = Folder::new().with("a.ndjson", rows(1));
     for arguments in [
-        "minify a.ndjson -o b.jsonl.xz",
+        "minify a.ndjson -o b.jsonl.lz4",
         "get /id a.ndjson -o b.csv",
         "schema a.ndjson -o b.parquet",
-        "convert a.ndjson b.json.bz2",
+        "convert a.ndjson b.json.br",
         "convert a.ndjson b.xlsx --to json",
         "convert a.ndjson b.json --to parquet",
         "convert a.ndjson b.json --rejects b.zip",

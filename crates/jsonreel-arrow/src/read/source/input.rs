@@ -16,7 +16,7 @@ use crate::schema::{Choices, Framing};
 
 /// One text for a [`Source`](crate::Source) to read. Clones are cheap.
 ///
-/// gzip, zstd and UTF-16 are recognised by their first bytes.
+/// gzip, zstd, bzip2, xz and UTF-16 are recognised by their first bytes.
 ///
 /// ```
 /// use jsonreel_arrow::{Input, Source};
