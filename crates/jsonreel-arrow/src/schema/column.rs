@@ -13,7 +13,7 @@ use crate::limits::MAX_NESTING;
 /// What a column holds. Every column may also hold nulls.
 ///
 /// Types print as, and parse from, text such as `int64`, `decimal(10,2)`, `timestamp(ms,UTC)`,
-/// `list<string>` or `struct<id: int64, "first name": string>`.
+/// `list<string>` or `struct<id: int64, "first name": string>`. `{:#}` leaves out the fields.
 ///
 /// ```
 /// use jsonreel_arrow::ColumnType;

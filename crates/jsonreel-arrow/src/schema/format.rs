@@ -201,20 +201,24 @@ impl fmt::Display for Format {
         if let Some(rows) = self.rows_sampled() {
             write!(f, "\nrows sampled: {rows}")?;
         }
-        let names: Vec<String> = self.columns.iter().map(|column| shown(&column.name)).collect();
-        // One absurd name must not pad every other line.
-        let width = names.iter().map(|name| name.width()).filter(|&w| w <= 60).max().unwrap_or(0);
-        for (name, column) in names.iter().zip(&self.columns) {
-            let padding = width.saturating_sub(name.width());
-            write!(f, "\n  {name}{:padding$}  {}", "", column.column_type)?;
-            if column.is_declared() {
-                f.write_str("  (declared)")?;
-            } else if column.is_partly_declared() {
-                f.write_str("  (partly declared)")?;
-            }
-        }
-        Ok(())
+        write_tree(f, &self.columns, 1)
     }
+}
+
+/// Writes a line for each column, with the fields of its structs indented below it.
+fn write_tree(f: &mut fmt::Formatter<'_>, columns: &[Column], depth: usize) -> fmt::Result {
+    let names: Vec<String> = columns.iter().map(|column| shown(&column.name)).collect();
+    // One absurd name must not pad every other line.
+    let width = names.iter().map(|name| name.width()).filter(|&w| w <= 60).max().unwrap_or(0);
+    for (name, column) in names.iter().zip(columns) {
+        let (indent, padding) = (2 * depth, width.saturating_sub(name.width()));
+        write!(f, "\n{:indent$}{name}{:padding$}  {:#}", "", "", column.column_type)?;
+        if column.is_declared() {
+            f.write_str("  (declared)")?;
+        }
+        write_tree(f, column.column_type.fields(), depth + 1)?;
+    }
+    Ok(())
 }
 
 impl Inference {

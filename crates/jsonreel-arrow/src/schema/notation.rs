@@ -75,8 +75,11 @@ impl fmt::Display for ColumnType {
             Self::Timestamp(unit, Some(zone)) => {
                 write!(f, "timestamp({},{zone})", name_of(&UNITS, unit))
             }
-            Self::List(item) => write!(f, "list<{item}>"),
-            Self::Map(value) => write!(f, "map<{value}>"),
+            Self::List(inner) | Self::Map(inner) => {
+                f.write_str(if matches!(self, Self::List(_)) { "list<" } else { "map<" })?;
+                inner.fmt(f).and_then(|()| f.write_str(">"))
+            }
+            Self::Struct(_) if f.alternate() => f.write_str("struct"),
             Self::Struct(columns) => {
                 let field = |c: &Column| format!("{}: {}", shown(&c.name), c.column_type);
                 write!(f, "struct<{}>", columns.iter().map(field).collect::<Vec<_>>().join(", "))

@@ -79,7 +79,9 @@ fn printing_aligns_marks_and_escapes() {
 rows sampled: 1
   id         int8  (declared)
   名前       string
-  "\u001b["  struct<a: int64, b: json>  (partly declared)"#
+  "\u001b["  struct
+    a  int64
+    b  json  (declared)"#
     );
 }
 
