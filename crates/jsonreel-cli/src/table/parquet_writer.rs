@@ -1,13 +1,13 @@
-//! Writing Parquet. Encoding takes longer than parsing, so row groups are encoded side by side,
-//! and so are the columns of one if threads are to spare.
+//! Writing Parquet. Encoding takes longer than parsing, so columns are encoded side by side, a run
+//! of batches at a time, and so are row groups that are one run each.
 
-use std::collections::VecDeque;
 use std::io::Write;
-use std::sync::{Arc, mpsc};
-use std::thread::{self, ScopedJoinHandle};
+use std::iter::from_fn;
+use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, new_null_array};
-use arrow_schema::{DataType, Field, SchemaRef};
+use arrow_schema::{DataType, FieldRef, SchemaRef};
+use jsonreel::parallel::Pool;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowWriterOptions, compute_leaves};
 use parquet::basic::{self, ZstdLevel};
@@ -20,7 +20,7 @@ use super::categories::Categories;
 use super::checksums::{Chunk, ChunkWriter, Stores};
 use super::types::{cannot_carry, has_field, has_negative_interval, is_ranked};
 use crate::arguments::Compression;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 /// A row group ends with the batch that takes it to this many rows, or bytes of values.
 const GROUP_ROWS: usize = 128 << 10;
@@ -30,12 +30,23 @@ const GROUP_BYTES: usize = 128 << 20;
 /// hash a whole row group of unique numbers, and makes `convert` about a fifth slower.
 const DICTIONARY_BYTES: usize = 128 << 10;
 
-/// The most threads that share one row group.
-const MOST_SHARES: usize = 4;
+/// A run has about this much memory for each thread, so that it is still in the cache when encoded.
+const RUN_BYTES: usize = 2 << 20;
 
-/// Each leaf column's number in the file, with its writer or what that has written.
-type Leaves<T> = Vec<(usize, T)>;
-type Encoding<'scope> = Vec<ScopedJoinHandle<'scope, Result<Leaves<Chunk>>>>;
+/// Some batches of one row group.
+#[derive(Default)]
+struct Run {
+    batches: Vec<RecordBatch>,
+    ends_group: bool,
+}
+
+/// A column after a run.
+enum Encoded {
+    Open(ColumnWriter),
+    Closed(Vec<Chunk>),
+}
+
+type Encoders = Pool<'static, (ColumnWriter, Arc<Run>), Result<Encoded>>;
 
 pub fn write(
     out: impl Write + Send,
@@ -51,55 +62,58 @@ pub fn write(
     let writer = ArrowWriter::try_new_with_options(out, schema.clone(), options)?;
     let (mut file, factory) = writer.into_serialized_writer()?;
     let layout = file.schema_descr();
-    let fields: Vec<_> =
+    let roots: Vec<_> =
         (0..layout.num_columns()).map(|leaf| layout.get_column_root_idx(leaf)).collect();
-    let mut batches = batches.peekable();
-    thread::scope(|scope| {
-        let mut encoding = VecDeque::<Encoding>::new();
-        while batches.peek().is_some() {
-            let index = file.flushed_row_groups().len() + encoding.len();
-            let mut leaves: Vec<_> =
-                stores.writers(&factory, index)?.into_iter().enumerate().collect();
-            if threads == 1 {
-                append(&mut file, encode(leaves, schema, &fields, take_group(&mut batches))?)?;
-                continue;
-            }
-            // Once enough groups are under way to occupy the threads, each keeps to one.
-            let shares =
-                (threads / (encoding.len() + 1)).min(schema.fields().len()).clamp(1, MOST_SHARES);
-            // A group of sparse rows is far larger than its values, and must not pile up.
-            let first = batches.peek().and_then(|batch| batch.as_ref().ok());
-            let queue = GROUP_BYTES / first.map_or(0, |batch| bytes(batch, false)).max(32 << 10);
-            let start_share = |share| {
-                let leaves =
-                    leaves.extract_if(.., |(leaf, _)| fields[*leaf] % shares == share).collect();
-                let (sender, receiver) = mpsc::sync_channel(queue);
-                let work = || encode(leaves, schema, &fields, receiver.into_iter().map(Ok));
-                let encoder =
-                    thread::Builder::new().spawn_scoped(scope, work).map_err(|error| {
-                        Failure::usage(format!("cannot start a thread: {error}"))
-                            .with_hint("use fewer, with --threads")
-                    })?;
-                Ok((sender, encoder))
-            };
-            let (senders, encoders): (Vec<_>, _) =
-                (0..shares).map(start_share).collect::<Result<_>>()?;
-            encoding.push_back(encoders);
-            for batch in take_group(&mut batches) {
-                let batch = batch?;
-                // An encoder hangs up only with an error, which joining it gives.
-                senders.iter().for_each(|sender| drop(sender.send(batch.clone())));
-            }
-            drop(senders);
-            let is_done = |group: &Encoding| group.iter().all(ScopedJoinHandle::is_finished);
-            while encoding.len() >= threads || encoding.front().is_some_and(is_done) {
-                encoding.pop_front().map_or(Ok(()), |oldest| append(&mut file, join(oldest)?))?;
-            }
+    let start_group = |number| {
+        let mut leaves = stores.writers(&factory, number)?.into_iter();
+        let column = |roots: &[usize]| {
+            ColumnWriter::new(schema, roots[0], leaves.by_ref().take(roots.len()).collect())
+        };
+        Result::<Vec<_>>::Ok(roots.chunk_by(usize::eq).map(column).collect())
+    };
+
+    let mut encoders: Encoders =
+        Pool::new(threads, |(column, run)| ColumnWriter::encode(column, run));
+    let (mut groups, mut runs_in_pool, mut is_group_open) = (0, 0, false);
+    for run in runs(batches, threads * RUN_BYTES) {
+        let (run, mut columns) = (Arc::new(run?), Vec::new());
+        while runs_in_pool > if is_group_open { 0 } else { threads - 1 } {
+            columns = finish_run(&mut encoders, schema, &mut file)?;
+            runs_in_pool -= 1;
         }
-        encoding.into_iter().try_for_each(|group| append(&mut file, join(group)?))
-    })?;
+        if !is_group_open {
+            columns = start_group(groups)?;
+            groups += 1;
+        }
+        columns.into_iter().for_each(|column| encoders.push((column, run.clone())));
+        (runs_in_pool, is_group_open) = (runs_in_pool + 1, !run.ends_group);
+    }
+    for _ in 0..runs_in_pool {
+        finish_run(&mut encoders, schema, &mut file)?;
+    }
     file.close()?;
     Ok(())
+}
+
+/// Waits for the oldest run. Returns its columns or, if it ends a row group, writes that.
+fn finish_run(
+    encoders: &mut Encoders,
+    schema: &SchemaRef,
+    file: &mut SerializedFileWriter<impl Write + Send>,
+) -> Result<Vec<ColumnWriter>> {
+    let (mut columns, mut chunks) = (Vec::new(), Vec::new());
+    for encoded in from_fn(|| encoders.pop()).take(schema.fields().len()) {
+        match encoded? {
+            Encoded::Open(column) => columns.push(column),
+            Encoded::Closed(leaves) => chunks.extend(leaves),
+        }
+    }
+    if columns.is_empty() {
+        let mut group = file.next_row_group()?;
+        chunks.into_iter().try_for_each(|(bytes, about)| group.append_column(&bytes, about))?;
+        group.close()?;
+    }
+    Ok(columns)
 }
 
 fn properties(schema: &SchemaRef, compression: Compression) -> Result<WriterProperties> {
@@ -117,75 +131,75 @@ fn properties(schema: &SchemaRef, compression: Compression) -> Result<WriterProp
     Ok(builder.set_compression(codec).set_key_value_metadata(Some(notes.collect())).build())
 }
 
-/// The batches of the next row group.
-fn take_group(
-    batches: &mut impl Iterator<Item = Result<RecordBatch>>,
-) -> impl Iterator<Item = Result<RecordBatch>> {
-    let (mut rows, mut size) = (0, 0);
-    std::iter::from_fn(move || {
-        let batch = (rows < GROUP_ROWS && size < GROUP_BYTES).then(|| batches.next())??;
-        Some(batch.inspect(|batch| {
-            rows += batch.num_rows();
-            size += bytes(batch, true);
-        }))
-    })
-}
-
-/// The size of a batch's columns, perhaps without the slots of nulls. Not their capacity: the
-/// columns of a batch from an IPC file all share one buffer.
-fn bytes(batch: &RecordBatch, skips_nulls: bool) -> usize {
-    let size = |column: &ArrayRef| {
-        let nulls = if skips_nulls { column.null_count() } else { 0 };
-        if nulls == column.len() {
-            return 0;
+/// Cuts the batches into row groups, and those into runs that take about `run_bytes` of memory.
+fn runs(batches: Batches, run_bytes: usize) -> impl Iterator<Item = Result<Run>> {
+    let mut batches =
+        batches.filter(|batch| !batch.as_ref().is_ok_and(|batch| batch.num_rows() == 0)).fuse();
+    let (mut rows, mut bytes) = (0, 0);
+    let mut next = move || {
+        let (mut run, mut memory) = (Run::default(), 0);
+        while memory < run_bytes && !run.ends_group {
+            let Some(batch) = batches.next().transpose()? else {
+                run.ends_group = true;
+                break;
+            };
+            (rows, bytes) = (rows + batch.num_rows(), bytes + bytes_of_values(&batch));
+            run.ends_group = rows >= GROUP_ROWS || bytes >= GROUP_BYTES;
+            memory += batch.get_array_memory_size();
+            run.batches.push(batch);
         }
-        let slot = column.data_type().primitive_width().unwrap_or(size_of::<i32>());
-        column.to_data().get_slice_memory_size().unwrap_or(0).saturating_sub(nulls * slot)
+        let has_rows = rows > 0;
+        if run.ends_group {
+            (rows, bytes) = (0, 0);
+        }
+        Ok(has_rows.then_some(run))
     };
-    batch.columns().iter().map(size).sum()
+    from_fn(move || next().transpose())
 }
 
-/// Encodes all the leaves of some fields. `fields` has the field of each leaf of the file.
-fn encode(
-    mut leaves: Leaves<ChunkWriter>,
-    schema: &SchemaRef,
-    fields: &[usize],
-    batches: impl Iterator<Item = Result<RecordBatch>>,
-) -> Result<Leaves<Chunk>> {
-    let by_field = leaves.chunk_by_mut(|a, b| fields[a.0] == fields[b.0]);
-    let column = |writers| ColumnWriter::new(schema, fields, writers);
-    let mut columns: Vec<_> = by_field.map(column).collect();
-    for batch in batches {
-        let batch = batch?;
-        columns.iter_mut().try_for_each(|column| column.add(batch.column(column.number)))?;
-    }
-    columns.into_iter().try_for_each(ColumnWriter::finish)?;
-    leaves.into_iter().map(|(leaf, writer)| Ok((leaf, writer.close()?))).collect()
+/// The size of a batch's columns without the slots of nulls. Not their capacity: the columns of a
+/// batch from an IPC file all share one buffer.
+fn bytes_of_values(batch: &RecordBatch) -> usize {
+    let size = |column: &ArrayRef| {
+        let slot = column.data_type().primitive_width().unwrap_or(size_of::<i32>());
+        let all = column.to_data().get_slice_memory_size().unwrap_or(0);
+        all.saturating_sub(column.null_count() * slot)
+    };
+    batch.columns().iter().filter(|column| column.null_count() < column.len()).map(size).sum()
 }
 
-/// The writers of one field's leaves.
-struct ColumnWriter<'a> {
+/// The writers of one field's leaves, in one row group.
+struct ColumnWriter {
     number: usize,
-    field: &'a Field,
+    field: FieldRef,
     has_intervals: bool,
     categories: Option<Categories>,
-    leaves: &'a mut [(usize, ChunkWriter)],
-    /// Nulls wait to be written as one run, since in a sparse table most arrays hold nothing else.
+    leaves: Vec<ChunkWriter>,
+    /// Nulls wait to be written together, since in a sparse table most arrays hold nothing else.
     nulls: usize,
 }
 
-impl<'a> ColumnWriter<'a> {
-    fn new(
-        schema: &'a SchemaRef,
-        fields: &[usize],
-        leaves: &'a mut [(usize, ChunkWriter)],
-    ) -> Self {
-        let number = fields[leaves[0].0];
-        let field = schema.field(number);
+impl ColumnWriter {
+    fn new(schema: &SchemaRef, number: usize, leaves: Vec<ChunkWriter>) -> Self {
+        let field = schema.fields()[number].clone();
         let has_intervals =
-            has_field(field, &|field| matches!(field.data_type(), DataType::Interval(_)));
-        let categories = is_ranked(field).then(Categories::default);
+            has_field(&field, &|field| matches!(field.data_type(), DataType::Interval(_)));
+        let categories = is_ranked(&field).then(Categories::default);
         Self { number, field, has_intervals, categories, leaves, nulls: 0 }
+    }
+
+    fn encode(mut self, run: Arc<Run>) -> Result<Encoded> {
+        run.batches.iter().try_for_each(|batch| self.add(batch.column(self.number)))?;
+        if !run.ends_group {
+            return Ok(Encoded::Open(self));
+        }
+        if let Some(categories) = self.categories.take() {
+            self.leaves[0].own_pages = categories.into_pages()?;
+        }
+        self.write_nulls()?;
+        Ok(Encoded::Closed(
+            self.leaves.into_iter().map(ChunkWriter::close).collect::<Result<_, _>>()?,
+        ))
     }
 
     fn add(&mut self, array: &ArrayRef) -> Result<()> {
@@ -206,13 +220,6 @@ impl<'a> ColumnWriter<'a> {
         self.write(array)
     }
 
-    fn finish(mut self) -> Result<()> {
-        if let Some(categories) = self.categories.take() {
-            self.leaves[0].1.own_pages = categories.into_pages()?;
-        }
-        self.write_nulls()
-    }
-
     fn write_nulls(&mut self) -> Result<()> {
         match std::mem::take(&mut self.nulls) {
             0 => Ok(()),
@@ -221,29 +228,9 @@ impl<'a> ColumnWriter<'a> {
     }
 
     fn write(&mut self, array: &ArrayRef) -> Result<()> {
-        for (values, (_, writer)) in
-            compute_leaves(self.field, array)?.iter().zip(&mut *self.leaves)
-        {
-            writer.values.write(values)?;
+        for (values, leaf) in compute_leaves(&self.field, array)?.iter().zip(&mut self.leaves) {
+            leaf.values.write(values)?;
         }
         Ok(())
     }
-}
-
-fn join(encoders: Encoding) -> Result<Leaves<Chunk>> {
-    let mut leaves = Vec::new();
-    for encoder in encoders {
-        leaves.extend(encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-    }
-    leaves.sort_by_key(|&(leaf, _)| leaf);
-    Ok(leaves)
-}
-
-fn append(file: &mut SerializedFileWriter<impl Write + Send>, group: Leaves<Chunk>) -> Result<()> {
-    let mut writer = file.next_row_group()?;
-    for (_, (bytes, about)) in group {
-        writer.append_column(&bytes, about)?;
-    }
-    writer.close()?;
-    Ok(())
 }
