@@ -14,6 +14,7 @@ pub struct Destination {
     name: String,
     target: Target,
     is_terminal: bool,
+    written: u64,
 }
 
 enum Target {
@@ -25,11 +26,11 @@ impl Destination {
     pub fn stdout() -> Self {
         let (target, is_terminal) =
             (Target::Stdout(Waiting(io::stdout())), io::stdout().is_terminal());
-        Self { name: "standard output".to_owned(), target, is_terminal }
+        Self { name: "standard output".to_owned(), target, is_terminal, written: 0 }
     }
 
     /// Starts writing to `path`, or to standard output for `-` or nothing. A file is not touched
-    /// before [`commit`](Self::commit). Its extension may ask for gzip or zstd.
+    /// before [`commit`](Self::commit). Its extension may ask for a compression.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| !is_dash(path)) else {
             // A pager at the end of the pipe uses the screen too.
@@ -41,7 +42,12 @@ impl Destination {
         let name = path.display().to_string();
         let output = if is_stream(path) { Output::create(path) } else { signals::draft(path) };
         let output = output.map_err(|error| name_in(&name, &error))?;
-        Ok(Self { name, is_terminal: output.is_terminal(), target: Target::Named(output.into()) })
+        Ok(Self {
+            name,
+            is_terminal: output.is_terminal(),
+            target: Target::Named(output.into()),
+            written: 0,
+        })
     }
 
     /// Whether what is written to `path` can be given up, and written afresh.
@@ -51,6 +57,11 @@ impl Destination {
 
     pub fn is_terminal(&self) -> bool {
         self.is_terminal
+    }
+
+    /// How many bytes were written, before any compression.
+    pub fn written(&self) -> u64 {
+        self.written
     }
 
     /// Writes `bytes` as all of the output.
@@ -87,7 +98,9 @@ impl Write for Destination {
         } else {
             self.writer().write(bytes)
         };
-        written.map_err(|error| name_in(&self.name, &error))
+        let len = written.map_err(|error| name_in(&self.name, &error))?;
+        self.written += len as u64;
+        Ok(len)
     }
 
     fn flush(&mut self) -> io::Result<()> {

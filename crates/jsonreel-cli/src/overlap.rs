@@ -34,10 +34,14 @@ pub fn check_output(output: &Path, inputs: &[Input], is_forced: bool) -> Result<
         let message = format!("{} is both the output and one of the inputs", output.display());
         return Err(Failure::usage(message).with_hint("write to another name or folder"));
     }
-    if is_forced || is_in_place(output, &inputs[0]) || inputs.iter().all(|i| i.path().is_none()) {
+    // Parquet, Arrow or CSV after JSON is what the command is for, and is replaced.
+    if is_forced
+        || FileFormat::of(output).is_some_and(FileFormat::is_delimited)
+        || is_in_place(output, &inputs[0])
+        || inputs.iter().all(|i| i.path().is_none())
+    {
         return Ok(());
     }
-    // Parquet or Arrow after JSON is what the command is for, and is replaced.
     let is_binary = |input: &Input| input.binary_format().is_some();
     check_is_no_missed_input(output, |old| !is_binary(old) || inputs.iter().any(is_binary))
 }

@@ -58,6 +58,11 @@ pub fn make_way() {
     clear();
 }
 
+/// Whether standard error is a terminal that shows no results.
+pub fn has_screen() -> bool {
+    io::stderr().is_terminal() && !IS_SCREEN_TAKEN.load(Ordering::Relaxed)
+}
+
 /// Takes the bar off the screen while `write` runs.
 pub fn suspend(write: impl FnOnce()) {
     match &*bar() {

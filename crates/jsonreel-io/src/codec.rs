@@ -44,7 +44,8 @@ impl Codec {
         }
     }
 
-    pub(crate) fn of_start(bytes: &[u8]) -> Option<Self> {
+    /// The codec whose files start with these bytes, of which six are enough.
+    pub fn of_start(bytes: &[u8]) -> Option<Self> {
         match bytes {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
             // A frame of data, or a skippable one such as pzstd writes first.

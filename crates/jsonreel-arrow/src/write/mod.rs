@@ -1,5 +1,6 @@
 //! Writes batches as rows that `decode` reads back equal.
 
+mod cells;
 mod nested;
 mod presence;
 mod rows;
@@ -15,6 +16,7 @@ use arrow_schema::{DataType, FieldRef, Schema, SchemaRef};
 use jsonreel::Document;
 use jsonreel::parallel::Pool;
 
+pub use self::cells::cells;
 use self::rows::{Job, Rows};
 pub use self::value::{BytesAs, NanAs};
 use crate::error::{Error, ErrorKind, Result, excerpt};
@@ -244,8 +246,8 @@ fn slices_cheaply(schema: &Schema) -> bool {
     all.count() == schema.fields().iter().filter(|field| is_indirect(field.data_type())).count()
 }
 
-/// The columns in which pandas stores an index of integers that has no name.
-fn pandas_row_numbers(schema: &Schema) -> Option<Vec<String>> {
+/// The columns in which pandas stores an index of integers that has no name, if it wrote `schema`.
+pub fn pandas_row_numbers(schema: &Schema) -> Option<Vec<String>> {
     let note = Document::parse(schema.metadata().get("pandas")?.as_bytes()).ok()?;
     let index = note.root().find("index_columns")?.elements().ok()?;
     let is_row_number = |field: &&FieldRef| {

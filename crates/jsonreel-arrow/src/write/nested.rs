@@ -18,13 +18,13 @@ use crate::error::Result;
 const NULL: &[u8] = b"null";
 
 /// An array, ready to be written slot by slot.
-struct Values<'a> {
+pub(super) struct Values<'a> {
     nulls: Option<NullBuffer>,
     write_value: WriteValue<'a>,
 }
 
 impl<'a> Values<'a> {
-    fn new(field: &Field, array: &'a dyn Array, context: Context) -> Result<Self> {
+    pub fn new(field: &Field, array: &'a dyn Array, context: Context) -> Result<Self> {
         let write_value = match (array.data_type(), field.extension_type_name()) {
             (DataType::Dictionary(..), _) => dictionary(field, array, context)?,
             (DataType::Null, _) | (_, None) => plain(array, context)?,
@@ -34,7 +34,7 @@ impl<'a> Values<'a> {
     }
 
     #[inline(always)]
-    fn write(&mut self, slot: usize, out: &mut Vec<u8>) -> Result<()> {
+    pub fn write(&mut self, slot: usize, out: &mut Vec<u8>) -> Result<()> {
         if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(slot)) {
             out.extend_from_slice(NULL);
             return Ok(());

@@ -26,7 +26,7 @@ Examples:
   jsonreel head -n 3 --columns id,user events.parquet")]
     Head(Head),
 
-    /// Convert tables between NDJSON, JSON, Parquet and Arrow IPC
+    /// Convert tables between NDJSON, JSON, Parquet and Arrow IPC, or to CSV
     #[command(
         override_usage = "jsonreel convert [OPTIONS] <INPUT>... <OUTPUT>",
         after_help = "\
@@ -92,10 +92,13 @@ pub struct Convert {
     /// Leave the keys of null values out of JSON
     #[arg(long)]
     pub omit_nulls: bool,
-    /// Write NaN and the infinities in JSON as null, or as strings [default: refuse them]
+    /// In CSV, put no apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub keep_formulas: bool,
+    /// Write NaN and the infinities as null, or as strings [default: refuse them in JSON]
     #[arg(long, value_name = "null|string")]
     pub nan: Option<jsonreel_arrow::NanAs>,
-    /// Write binary values in JSON in this encoding [default: as text, if they are UTF-8]
+    /// Write binary values in JSON and CSV in this encoding [default: as text, if they are UTF-8]
     #[arg(long, value_name = "base64|hex")]
     pub bytes: Option<jsonreel_arrow::BytesAs>,
     /// Stop after this many rows
@@ -139,12 +142,14 @@ pub enum Compression {
 }
 
 fn file_format() -> impl TypedValueParser<Value = FileFormat> {
-    const FORMATS: [(&str, &str, FileFormat); 5] = [
+    const FORMATS: [(&str, &str, FileFormat); 7] = [
         ("ndjson", "One object a line: .ndjson, .jsonl", FileFormat::Ndjson),
         ("json", "One array of objects: .json", FileFormat::Json),
         ("parquet", "Apache Parquet: .parquet, .pq", FileFormat::Parquet),
         ("arrow", "An Arrow IPC file: .arrow, .feather, .ipc", FileFormat::Arrow),
         ("arrow-stream", "An Arrow IPC stream: .arrows", FileFormat::ArrowStream),
+        ("csv", "Cells between commas, under a header: .csv", FileFormat::Csv),
+        ("tsv", "Cells between tabs, under a header: .tsv, .tab", FileFormat::Tsv),
     ];
     let names = FORMATS.map(|(name, help, _)| PossibleValue::new(name).help(help));
     PossibleValuesParser::new(names).map(|given| {

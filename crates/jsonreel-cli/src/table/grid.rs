@@ -2,12 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use arrow_array::RecordBatch;
+use arrow_array::{Array, ArrayRef};
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{DataType, Field, Schema};
 use console::{Alignment, Style, Term, measure_text_width, pad_str, truncate_str};
 use jsonreel::error::printable;
-use jsonreel_arrow::{BytesAs, Encoder, Framing, NanAs};
+use jsonreel_arrow::{BytesAs, NanAs, cells};
 
 use super::Batches;
 use super::types::{has_field, type_name};
@@ -64,7 +64,9 @@ impl Grid {
             let batch = batch?;
             for (number, column) in columns.iter_mut().enumerate() {
                 let nulls = batch.column(number).logical_nulls();
-                for (row, text) in cells(&batch.project(&[number])?)?.iter().enumerate() {
+                for (row, text) in
+                    texts(schema.field(number), batch.column(number))?.iter().enumerate()
+                {
                     let is_null = nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
                     column.push(text, if is_null { Style::new().dim() } else { Style::new() });
                 }
@@ -113,28 +115,22 @@ impl Grid {
     }
 }
 
-/// The text of each value of a batch of one column.
-fn cells(column: &RecordBatch) -> Result<Vec<String>> {
+/// The text of each value of a column.
+fn texts(field: &Field, array: &ArrayRef) -> Result<Vec<String>> {
     // Arrow would print what an extension type stores, and round the old offsets of zones.
     let is_misprinted = |field: &Field| {
         matches!(field.data_type(), DataType::Timestamp(_, Some(_)))
             || field.extension_type_name().is_some_and(|name| name != "arrow.json")
     };
-    let field = column.schema_ref().field(0);
-    if has_field(field, &is_misprinted) {
-        let Ok(encoder) =
-            Encoder::new(Vec::new(), Framing::Lines, &Schema::new(vec![field.clone()]))
-        else {
-            return Ok(vec!["?".to_owned(); column.num_rows()]);
-        };
-        let mut encoder = encoder.nan(NanAs::String).bytes(BytesAs::Hex);
-        encoder.write(column)?;
-        let mut key = Vec::new();
-        jsonreel::write::string(&mut key, field.name());
-        let value = |line: &str| line[key.len() + 2..line.len() - 1].trim_matches('"').to_owned();
-        return Ok(String::from_utf8_lossy(encoder.get_mut()).lines().map(value).collect());
-    }
+    let spelled = |array: &dyn Array| cells(field, array, 0, NanAs::String, BytesAs::Hex);
+    let array: &dyn Array = match has_field(field, &is_misprinted) {
+        true if spelled(&array.slice(0, 0)).is_err() => {
+            return Ok(vec!["?".to_owned(); array.len()]);
+        }
+        true => &spelled(array)?,
+        false => array,
+    };
     let options = FormatOptions::new().with_null("null");
-    let formatter = ArrayFormatter::try_new(column.column(0), &options)?;
-    (0..column.num_rows()).map(|row| Ok(formatter.value(row).try_to_string()?)).collect()
+    let formatter = ArrayFormatter::try_new(array, &options)?;
+    (0..array.len()).map(|row| Ok(formatter.value(row).try_to_string()?)).collect()
 }

@@ -4,6 +4,7 @@ mod binary;
 mod categories;
 mod checksums;
 mod copy;
+mod csv_writer;
 mod grid;
 mod ipc_reader;
 mod json;
@@ -11,6 +12,7 @@ mod notes;
 mod parquet_reader;
 mod parquet_writer;
 mod preview;
+mod report;
 mod types;
 mod write;
 
@@ -25,6 +27,7 @@ use jsonreel_io::FileFormat;
 use self::binary::BinaryTable;
 use self::json::JsonTable;
 use self::preview::Preview;
+use self::report::Tally;
 use crate::arguments::{Convert, Head, Schema, TableCommand, TableOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
@@ -157,7 +160,7 @@ fn convert(arguments: &Convert) -> Result<()> {
         output: Some(format),
     };
     let options = &arguments.table;
-    let is_typed = format.is_binary()
+    let is_typed = !matches!(format, FileFormat::Json | FileFormat::Ndjson)
         || inputs.iter().any(|input| input.binary_format().is_some())
         || options.schema.is_some()
         || !options.types.is_empty();
@@ -168,31 +171,35 @@ fn convert(arguments: &Convert) -> Result<()> {
         true => failure.with_hint("to skip bad lines and save them, use --rejects FILE"),
         false => failure,
     };
-    let mut has_rows = false;
+    let mut rows = 0;
     let written = if is_typed {
         Table::open(inputs, options, request)?.read(|schema, batches| {
-            let is_rows = |batch: &RecordBatch| batch.num_rows() > 0;
-            let note_rows = |batch: &Result<_>| has_rows |= batch.as_ref().is_ok_and(is_rows);
-            writer.write(schema, &mut batches.inspect(note_rows))
+            rows = 0;
+            let count =
+                |batch: &Result<_>| rows += batch.as_ref().map_or(0, RecordBatch::num_rows) as u64;
+            writer.write(schema, &mut batches.inspect(count))
         })
     } else {
         let is_array = format == FileFormat::Json;
         let layout = copy::Layout { is_array, omits_nulls: arguments.omit_nulls };
         let mut out = Destination::create(Some(output))?;
-        has_rows =
-            copy::copy(&inputs, options, &request, layout, &mut out).map_err(suggest_rejects)? > 0;
-        Ok(out)
+        rows = copy::copy(&inputs, options, &request, layout, &mut out).map_err(suggest_rejects)?;
+        Ok((out, Tally::default()))
     };
     let has_rejects = rejects.as_ref().is_some_and(|rejects| rejects.count() > 0);
-    if has_rejects && !has_rows && written.as_ref().err().is_none_or(Failure::is_lack_of_rows) {
+    if has_rejects && rows == 0 && written.as_ref().err().is_none_or(Failure::is_lack_of_rows) {
         rejects.map_or(Ok(()), Rejects::commit)?;
         return Err(Failure::bad_data("every line is bad, so there is no table")
             .with_hint("check that the input has one JSON object on each line"));
     }
-    let written = written.map_err(suggest_rejects)?;
+    let (out, tally) = written.map_err(suggest_rejects)?;
     // The output may replace the input, so the lines that it lacks are saved first.
     rejects.map_or(Ok(()), Rejects::commit)?;
-    written.commit()
+    let streamed = out.written();
+    out.commit()?;
+    let file = output.metadata().ok().filter(|_| Destination::can_restart(output));
+    Tally { rows, ..tally }.report(file.map_or(streamed, |file| file.len()));
+    Ok(())
 }
 
 /// The format that `--to` or the name asks for, if the two agree.
@@ -201,7 +208,7 @@ fn output_format(stated: Option<FileFormat>, path: &Path) -> Result<FileFormat> 
     let format = stated.or(implied);
     jsonreel_io::check_name(path, format.unwrap_or(FileFormat::Ndjson)).map_err(|error| {
         Failure::from(error).with_hint(
-            "end it in .ndjson, .json, .parquet or .arrow, or give - and --to and pipe it on",
+            "end it in .ndjson, .json, .csv, .parquet or .arrow, or give - and --to and pipe it on",
         )
     })?;
     if let Some(
@@ -213,6 +220,6 @@ fn output_format(stated: Option<FileFormat>, path: &Path) -> Result<FileFormat> 
     }
     format.ok_or_else(|| {
         Failure::usage(format!("cannot tell the format of {}", path.display()))
-            .with_hint("end it in .ndjson, .json, .parquet or .arrow, or use --to")
+            .with_hint("end it in .ndjson, .json, .csv, .parquet or .arrow, or use --to")
     })
 }

@@ -42,6 +42,16 @@ pub fn type_name(field: &Field) -> String {
     }
 }
 
+/// Whether a field is a struct of ordinary fields, and not how some other type is stored.
+pub fn is_record(field: &Field) -> bool {
+    // Spark marks these types on a field of the struct that stores them.
+    let is_marked = |field: &FieldRef| {
+        ["variant", "geometry", "geography"].iter().any(|kind| field.metadata().contains_key(kind))
+    };
+    matches!(field.data_type(), Struct(fields) if !fields.is_empty() && !fields.iter().any(is_marked))
+        && field.extension_type_name().is_none()
+}
+
 /// The one field inside a list or a map.
 fn item(data_type: &DataType) -> Option<&FieldRef> {
     match data_type {

@@ -10,6 +10,8 @@ use arrow_schema::{Schema, SchemaRef};
 use jsonreel_arrow::{Encoder, Framing};
 use jsonreel_io::FileFormat;
 
+use super::csv_writer::{self, Dialect};
+use super::report::Tally;
 use super::types::{cannot_carry, conform_batch, has_field, storable};
 use super::{Batches, parquet_writer};
 use crate::arguments::Convert;
@@ -26,16 +28,19 @@ impl<'a> Writer<'a> {
     pub fn new(arguments: &'a Convert, path: &'a Path, format: FileFormat) -> Result<Self> {
         if arguments.compression.is_some() && format != FileFormat::Parquet {
             return Err(Failure::usage("--compression applies only to Parquet output")
-                .with_hint("to compress JSON, end the output's name in .gz or .zst"));
+                .with_hint("to compress text, end the output's name in .gz, .zst, .bz2 or .xz"));
         }
         if (arguments.nan.is_some() || arguments.bytes.is_some()) && format.is_binary() {
-            return Err(Failure::usage("--nan and --bytes apply only to JSON output"));
+            return Err(Failure::usage("--nan and --bytes apply only to JSON and CSV output"));
+        }
+        if arguments.keep_formulas && !format.is_delimited() {
+            return Err(Failure::usage("--keep-formulas applies only to CSV and TSV output"));
         }
         Ok(Self { arguments, path, format })
     }
 
     /// Writes all the batches to a new destination, which is left for the caller to commit.
-    pub fn write(&self, schema: SchemaRef, batches: Batches) -> Result<Destination> {
+    pub fn write(&self, schema: SchemaRef, batches: Batches) -> Result<(Destination, Tally)> {
         let mut out = Destination::create(Some(self.path))?;
         if self.format.is_binary() && out.is_terminal() {
             return Err(Failure::usage("Parquet and Arrow are not for a terminal")
@@ -49,13 +54,22 @@ impl<'a> Writer<'a> {
             true => batches,
             false => &mut batches.map(|batch| conform(&batch?, &stored)),
         };
+        let threads = self.arguments.table.threads.count();
+        let mut tally = Tally { columns: Some(stored.fields().len()), ..Tally::default() };
         match self.format {
             FileFormat::Ndjson => self.write_json(&mut out, Framing::Lines, &stored, batches)?,
             FileFormat::Json => self.write_json(&mut out, Framing::Array, &stored, batches)?,
-            FileFormat::Csv | FileFormat::Tsv => return Err(Failure::usage("CSV is not written")),
+            FileFormat::Csv | FileFormat::Tsv => {
+                let dialect = Dialect {
+                    delimiter: if self.format == FileFormat::Csv { b',' } else { b'\t' },
+                    keeps_formulas: self.arguments.keep_formulas,
+                    nan: self.arguments.nan.unwrap_or_default(),
+                    bytes: self.arguments.bytes.unwrap_or_default(),
+                };
+                tally = csv_writer::write(&mut out, &stored, batches, dialect, threads)?;
+            }
             FileFormat::Parquet => {
                 let compression = self.arguments.compression.unwrap_or_default();
-                let threads = self.arguments.table.threads.count();
                 parquet_writer::write(&mut out, &stored, batches, compression, threads)?;
             }
             FileFormat::Arrow => {
@@ -66,7 +80,7 @@ impl<'a> Writer<'a> {
                 write_ipc(StreamWriter::try_new(BufWriter::new(&mut out), &stored)?, batches)?;
             }
         }
-        Ok(out)
+        Ok((out, tally))
     }
 
     fn write_json(

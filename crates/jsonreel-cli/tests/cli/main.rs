@@ -1,8 +1,11 @@
 //! End-to-end tests, which run the real binary in a folder of their own.
 
-mod binary;
+mod binary_input;
+mod binary_output;
 mod copying;
+mod csv;
 mod errors;
+mod files;
 mod inputs;
 mod large;
 #[cfg(unix)]

@@ -187,7 +187,8 @@ fn bad_usage_is_status_2() {
     folder.run("convert a.ndjson a.parquet").output();
     for (arguments, words) in [
         ("a.ndjson", "an input and an output"),
-        ("a.ndjson a.csv", "--to"),
+        ("a.ndjson a.xlsx", "--to"),
+        ("a.ndjson - --keep-formulas", "only to CSV"),
         ("a.ndjson a.parquet.gz", "compressed whole"),
         ("a.ndjson - --type id", "COLUMN=TYPE"),
         ("a.ndjson - --type id=integer64", "unknown type"),

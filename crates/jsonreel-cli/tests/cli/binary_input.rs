@@ -1,47 +1,24 @@
-//! Parquet and Arrow IPC, as other programs write and read them.
+//! Reading Parquet and Arrow IPC, as other programs write them.
 
 use std::fs::{self, File};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BooleanArray, Date64Array, DictionaryArray, Int8Array, RecordBatch};
-use arrow_array::{
-    BinaryArray, Float64Array, Int64Array, LargeListArray, LargeStringArray, ListArray,
-};
-use arrow_array::{FixedSizeListArray, TimestampSecondArray, types::TimestampSecondType};
-use arrow_array::{NullArray, StringArray, StructArray, new_null_array, types::Int8Type};
-use arrow_ipc::writer::FileWriter;
-use arrow_schema::{DataType, Field, IntervalUnit};
+use arrow_array::types::Int8Type;
+use arrow_array::{ArrayRef, BinaryArray, BooleanArray, DictionaryArray, Float64Array, Int8Array};
+use arrow_array::{Int64Array, LargeListArray, LargeStringArray, ListArray, NullArray};
+use arrow_array::{RecordBatch, StringArray, StructArray};
+use arrow_schema::{DataType, Field};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::data_type::{self, FixedLenByteArrayType, Int96, Int96Type};
-use parquet::file::metadata::{KeyValue, ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::Type;
 
+use crate::files::{arrow_of, footer, parquet_of, table_of};
 use crate::support::{Folder, gzip, rows};
-
-fn footer(folder: &Folder, name: &str) -> ParquetMetaData {
-    ParquetMetaDataReader::new().parse_and_finish(&File::open(folder.path(name)).unwrap()).unwrap()
-}
-
-fn table_of(column: ArrayRef) -> RecordBatch {
-    RecordBatch::try_from_iter([("a", column)]).unwrap()
-}
-
-fn parquet_of(batch: &RecordBatch, codec: Compression) -> Vec<u8> {
-    let properties = WriterProperties::builder().set_compression(codec).build();
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
-    writer.write(batch).unwrap();
-    writer.into_inner().unwrap()
-}
-
-fn arrow_of(batch: &RecordBatch) -> Vec<u8> {
-    let mut writer = FileWriter::try_new(Vec::new(), &batch.schema()).unwrap();
-    writer.write(batch).unwrap();
-    writer.into_inner().unwrap()
-}
 
 /// One row with a list of INT96 timestamps, given as Julian days and nanoseconds.
 fn int96_file(times: &[(u32, u32)], note: &str) -> Vec<u8> {
@@ -88,29 +65,6 @@ fn brotli_and_a_dictionary_of_booleans_are_read() {
 }
 
 #[test]
-fn dates_and_times_never_reach_parquet_as_plain_integers() {
-    let seconds = Arc::new(TimestampSecondArray::from(vec![1]));
-    let columns: [ArrayRef; 3] = [
-        Arc::new(Date64Array::from(vec![86_400_000])),
-        Arc::new(DictionaryArray::new(Int8Array::from(vec![0]), seconds)),
-        Arc::new(FixedSizeListArray::from_iter_primitive::<TimestampSecondType, _, _>(
-            [Some([Some(1)])],
-            1,
-        )),
-    ];
-    for batch in columns.map(table_of) {
-        let folder = Folder::new().with("a.arrow", arrow_of(&batch));
-        folder.run("convert a.arrow a.parquet").output();
-        let column = footer(&folder, "a.parquet").file_metadata().schema_descr().column(0);
-        assert!(column.logical_type_ref().is_some(), "{batch:?}");
-        assert_eq!(
-            folder.run("convert a.parquet -").output(),
-            folder.run("convert a.arrow -").output()
-        );
-    }
-}
-
-#[test]
 fn a_file_is_known_by_its_first_bytes_and_a_pipe_names_the_cause() {
     let folder = Folder::new().with("a.ndjson", rows(3));
     for format in ["parquet", "arrow", "arrow-stream"] {
@@ -128,53 +82,6 @@ fn a_file_is_known_by_its_first_bytes_and_a_pipe_names_the_cause() {
 }
 
 #[test]
-fn parquet_has_types_and_codecs_that_other_readers_know() {
-    let folder = Folder::new().with("a.ndjson", r#"{"day":"2026-01-31","any":{}}"#);
-    folder.run("convert a.ndjson a.parquet -c day,any -t day=timestamp(s)").output();
-    let metadata = footer(&folder, "a.parquet");
-    let [day, any] = metadata.row_group(0).columns() else { panic!() };
-    assert!(matches!(day.column_descr().logical_type_ref(), Some(LogicalType::Timestamp { .. })));
-    assert_eq!(any.column_descr().logical_type_ref(), Some(&LogicalType::Json));
-    assert_eq!(day.compression(), Compression::SNAPPY);
-
-    folder.run("convert a.ndjson a.parquet --compression zstd").output();
-    assert!(matches!(
-        footer(&folder, "a.parquet").row_group(0).column(0).compression(),
-        Compression::ZSTD(_)
-    ));
-}
-
-#[test]
-fn row_groups_are_large_and_in_order_on_any_number_of_threads() {
-    let table: String = (0..300_000).map(|n| format!("{{\"n\":{n}}}\n")).collect();
-    let folder = Folder::new().with("a.ndjson", &table);
-    folder.run("convert a.ndjson one.parquet --threads 1").output();
-    folder.run("convert a.ndjson three.parquet --threads 3").output();
-    folder.pipe(&table, "convert - piped.parquet").output();
-    for name in ["three.parquet", "piped.parquet"] {
-        let footer = footer(&folder, name);
-        assert!(footer.num_row_groups() == 2 && footer.row_group(0).num_rows() >= 128 << 10);
-    }
-    let [one, three] =
-        ["one.parquet", "three.parquet"].map(|name| std::fs::read(folder.path(name)).unwrap());
-    assert!(one == three);
-    assert!(folder.run("convert three.parquet -").output() == table);
-}
-
-#[test]
-fn nested_columns_keep_their_places_on_any_number_of_threads() {
-    let row = |n| {
-        format!(r#"{{"a":{{"x":{n},"y":[-{n}]}},"b":"{n}","c":[{{"p":true,"q":{n}}}],"d":{n}0}}"#)
-    };
-    let table: String = (1..100).map(|n| row(n) + "\n").collect();
-    let folder = Folder::new().with("a.ndjson", &table);
-    for threads in [1, 2, 3, 8] {
-        folder.run(&format!("convert a.ndjson {threads}.parquet --threads {threads}")).output();
-        assert_eq!(folder.run(&format!("convert {threads}.parquet -")).output(), table);
-    }
-}
-
-#[test]
 fn a_damaged_footer_is_an_error_and_no_panic() {
     let whole = arrow_of(&table_of(Arc::new(Int8Array::from(vec![1]))));
     let mut messages = String::new();
@@ -188,13 +95,6 @@ fn a_damaged_footer_is_an_error_and_no_panic() {
     }
     assert!(messages.contains("a.arrow: the file is damaged"), "{messages}");
     assert!(!messages.contains("panicked"), "{messages}");
-}
-
-#[test]
-fn json_is_not_saved_under_the_name_of_a_binary_format() {
-    let folder = Folder::new().with("a.json", "[{}]");
-    folder.run("get /* a.json -o a.parquet").ends(2, "use jsonreel convert");
-    assert_eq!(folder.names(), ["a.json"]);
 }
 
 /// A file whose one required column is declared as in Parquet's schema text.
@@ -226,26 +126,6 @@ fn what_arrow_would_misread_is_carried_or_refused_by_name() {
     interval([0, 0, u32::MAX]).ends(1, "column \"a\" has an interval too long");
     let zoned = raw_parquet::<data_type::Int64Type>("int64 a (TIME(MICROS,true))", &[1]);
     convert(zoned).ends(1, "column \"a\" has times of day with a zone");
-}
-
-#[test]
-fn what_parquet_cannot_hold_is_refused_by_name() {
-    let nested =
-        |levels| (0..levels).fold(DataType::Int8, |item, _| DataType::new_list(item, true));
-    let columns: [ArrayRef; 5] = [
-        Arc::new(Date64Array::from(vec![-1])),
-        Arc::new(StructArray::new_empty_fields(1, None)),
-        Arc::new(arrow_array::IntervalYearMonthArray::from(vec![-1])),
-        new_null_array(&DataType::Interval(IntervalUnit::MonthDayNano), 1),
-        new_null_array(&nested(50), 1),
-    ];
-    for batch in columns.map(table_of) {
-        let folder = Folder::new().with("a.arrow", arrow_of(&batch));
-        folder.run("convert a.arrow b.parquet").ends(1, "column \"a\" has");
-    }
-    let folder = Folder::new().with("a.arrow", arrow_of(&table_of(new_null_array(&nested(49), 1))));
-    folder.run("convert a.arrow b.parquet").output();
-    assert_eq!(folder.run("convert b.parquet -").output(), "{\"a\":null}\n");
 }
 
 #[test]
@@ -371,38 +251,6 @@ fn long_strings_are_read_a_few_at_a_time() {
     assert!(rows.iter().sum::<usize>() == 40 && rows.iter().all(|&rows| rows <= 16), "{rows:?}");
 }
 
-#[test]
-fn ordered_categories_keep_their_order_and_those_that_are_unused() {
-    let ranks = Arc::new(StringArray::from(vec!["low", "middle", "high"]));
-    let column = DictionaryArray::new(Int8Array::from(vec![Some(2), None, Some(0)]), ranks);
-    let column: ArrayRef = Arc::new(column);
-    let field = Field::new("a", column.data_type().clone(), true).with_dict_is_ordered(true);
-    let batch =
-        RecordBatch::try_new(arrow_schema::Schema::new(vec![field]).into(), vec![column]).unwrap();
-    let folder = Folder::new().with("a.arrow", arrow_of(&batch));
-    folder.run("convert a.arrow b.parquet").output();
-    folder.run("convert b.parquet c.arrow").output();
-    let reader =
-        arrow_ipc::reader::FileReader::try_new(File::open(folder.path("c.arrow")).unwrap(), None);
-    let read = reader.unwrap().next().unwrap().unwrap();
-    let [before, after] =
-        [&batch, &read].map(|batch| batch.column(0).to_data().child_data().to_vec());
-    assert_eq!(after, before);
-    assert_eq!(
-        folder.run("convert c.arrow -").output(),
-        "{\"a\":\"high\"}\n{\"a\":null}\n{\"a\":\"low\"}\n"
-    );
-}
-
-#[test]
-fn the_nulls_of_sparse_columns_keep_their_rows() {
-    let row = |n| format!("{{\"c{}\":\"{}\"}}\n", n / 700, "x".repeat(2000));
-    let table: String = (0..2100).map(row).collect();
-    let folder = Folder::new().with("a.ndjson", &table);
-    folder.run("convert a.ndjson a.parquet").output();
-    assert!(folder.run("convert a.parquet - --omit-nulls").output() == table);
-}
-
 /// A file of these columns that has `note` from pandas.
 fn frame(columns: &[(&str, [i64; 2])], note: &str) -> Folder {
     let fields: Vec<_> =
@@ -484,29 +332,6 @@ fn geometry_and_variant_in_parquet_are_refused_by_name() {
         folder.run("convert a.parquet b.arrow").ends(1, &refusal);
         folder.run("convert a.parquet b.arrow --columns b").output();
     }
-}
-
-#[test]
-fn thousands_of_sparse_columns_share_one_row_group() {
-    // With the slots of its nulls, the table is over twice the size at which a group ends.
-    let table: String = (0..20_000).map(|n| format!("{{\"c{}\":{n}}}\n", n / 10)).collect();
-    let folder = Folder::new().with("a.ndjson", table);
-    folder.run("convert a.ndjson a.parquet --sample all").output();
-    let footer = footer(&folder, "a.parquet");
-    let [group] = footer.row_groups() else { panic!("{} groups", footer.num_row_groups()) };
-    assert_eq!((group.num_columns(), group.num_rows()), (2000, 20_000));
-}
-
-#[test]
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
-fn an_encoding_thread_that_cannot_start_is_an_error_and_no_panic() {
-    let folder = Folder::new().with("a.ndjson", rows(2));
-    let mut command = folder.command("convert a.ndjson - --to parquet --threads 2");
-    // No system has room for such a stack.
-    command
-        .env("RUST_MIN_STACK", (1_u64 << 60).to_string())
-        .stdout(File::create(folder.path("b")).unwrap());
-    crate::support::Run::from(command.output().unwrap()).ends(2, "cannot start a thread");
 }
 
 #[test]
