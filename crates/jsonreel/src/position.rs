@@ -33,7 +33,8 @@ impl Position {
 
     /// The position after `text`, which starts here.
     #[inline]
-    pub(crate) fn after(self, text: &[u8]) -> Position {
+    #[must_use]
+    pub fn after(self, text: &[u8]) -> Position {
         let offset = self.offset + text.len() as u64;
         let Some(last_break) = memchr::memrchr(b'\n', text) else {
             let mark = if self.offset == 0 { mark_len(text) } else { 0 };

@@ -189,6 +189,12 @@ impl PushParser {
         poll(self.step_seek_inside(pointer.as_ref()))
     }
 
+    /// Validates the rest of the top-level value that the parser is in, keeping nothing. It fails
+    /// if a key that a [`seek`](Self::seek) has followed comes again.
+    pub fn finish_value(&mut self) -> Result<Poll<()>> {
+        poll(self.step_over_rest(Rest::TopLevelValue))
+    }
+
     /// Validates all the rest of the input, keeping nothing.
     pub fn finish(&mut self) -> Result<Poll<()>> {
         poll(self.step_finish())

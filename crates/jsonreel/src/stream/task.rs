@@ -98,7 +98,6 @@ impl Skip {
 /// How much a [`Task::Finish`] passes over.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rest {
-    #[cfg(feature = "serde")]
     TopLevelValue,
     Input,
 }
