@@ -1,22 +1,27 @@
 //! One large input on two threads: documents, records, validation and layout
 //!
-//! Needs: simdjson
+//! Needs: simdjson stopwatch
 
+use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
-use jsonreel::parallel::{self, Fold, Records};
+use jsonreel::parallel::{self, Fold, Records, Supply};
 use jsonreel::write::{Formatter, Style};
-use jsonreel::{Cursor, Event, Framing, Options, StreamReader};
+use jsonreel::{Cursor, Framing, Options, StreamReader};
 use jsonreel_benches::generate::{joined, messages, shapes};
 use jsonreel_benches::inputs::{self, Texts};
 use jsonreel_benches::parsers::{self, Interface, Timed, Work};
-use jsonreel_benches::{Bench, Contender, Results, Row, Unit};
+use jsonreel_benches::{Bench, Bound, Contender, Pass, Row, Unit};
 
 const PARSE: Timed = Timed::Whole(Work::Parse);
 const ONE: &str = "jsonreel, 1 thread";
 const TWO: &str = "jsonreel, 2 threads";
+const SIMDJSON: &str = "simdjson, reused";
+const PIPED: &str = "jsonreel, 2 threads, one reads";
 
 fn feature(rng: &mut Rng) -> String {
     let point = |rng: &mut Rng| format!("[{:.6},{:.6}]", rng.f64() * 180.0, rng.f64() * -90.0);
@@ -44,7 +49,7 @@ fn usual_rows(bytes: usize) -> Result<Vec<Row<Texts>>> {
         inputs::row("indented", [indented]),
     ];
     if let Some(path) = inputs::corpus("paper/twitter.json") {
-        let page = jsonreel::Document::from_vec(std::fs::read(path)?)?;
+        let page = jsonreel::Document::from_vec(fs::read(path)?)?;
         let tweets = page.root().get("statuses")?.to_string();
         let tweets = joined(bytes.div_ceil(tweets.len()), |_| tweets[1..tweets.len() - 1].into());
         rows.push(inputs::row("tweets", [format!("[{tweets}]")]));
@@ -65,13 +70,27 @@ fn hostile_rows(bytes: usize) -> Vec<Row<Texts>> {
     ]
 }
 
-fn options(row: &Row<Texts>) -> Options {
-    Options::new().framing(if row.name == "lines" { Framing::Lines } else { Framing::Single })
+/// A text in a file, which the system has in memory.
+struct Stored {
+    path: PathBuf,
+    options: Options,
+    /// Of the array of records, unless they are lines.
+    pointer: Option<&'static str>,
 }
 
-fn pointer(row: &Row<Texts>) -> Option<&'static str> {
-    let is_wrapped = row.input[0].as_str().starts_with('{');
-    (row.name != "lines").then_some(if is_wrapped { "/features" } else { "" })
+fn stored(row: &Row<Texts>) -> Result<Row<Stored>> {
+    let (text, is_lines) = (row.input[0].as_str(), row.name == "lines");
+    let path = inputs::project_path(format!("benches/target/threads {}.json", row.name));
+    fs::write(&path, text)?;
+    let options = Options::new().framing(if is_lines { Framing::Lines } else { Framing::Single });
+    let pointer = (!is_lines).then_some(if text.starts_with('{') { "/features" } else { "" });
+    Ok(Row::new(&row.name, row.amount, Stored { path, options, pointer }))
+}
+
+impl Drop for Stored {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.path);
+    }
 }
 
 /// Counts the members of records, or the bytes that are written to it.
@@ -101,44 +120,69 @@ impl Write for Count {
     }
 }
 
-/// Races a job on two threads against a `StreamReader` that does the same.
-fn race_streams<'b>(
-    bench: &'b Bench,
+/// Races two threads, the first contender, against one. Then it finds the share of the work that is
+/// done in order, which bounds the gain on many cores.
+fn race_gains<I>(
+    bench: &Bench,
     title: &str,
-    rows: &[Row<Texts>],
-    two: fn(&Row<Texts>, &[u8], Options) -> Result<u64>,
-    one: fn(&Row<Texts>, StreamReader<&[u8]>) -> Result<u64>,
-) -> Results<'b> {
-    let contenders = vec![
-        Contender::new(TWO, move |row: &Row<Texts>, _| {
-            two(row, row.input[0].as_bytes(), options(row).threads(2))
-        }),
-        Contender::new(ONE, move |row: &Row<Texts>, _| {
-            one(row, StreamReader::with_options(row.input[0].as_bytes(), options(row)))
-        }),
-    ];
-    bench.race(title, Unit::GigabytesPerSecond, rows, contenders)
+    rows: &[Row<I>],
+    contenders: impl Fn() -> Vec<Contender<'static, I>>,
+) -> Result<()> {
+    let results = bench.race(title, Unit::GigabytesPerSecond, rows, contenders());
+    results.target(TWO, &[ONE], Some(1.6), Some(1.4));
+    if contenders().iter().any(|contender| contender.name() == SIMDJSON) {
+        results.target(TWO, &[SIMDJSON], Some(2.5), None);
+    }
+    let mut two = contenders().remove(0);
+    for (name, one) in results.of(ONE) {
+        let Some(row) = rows.iter().find(|row| row.name == name) else { continue };
+        let mut in_order = Vec::new();
+        for _ in 0..5 {
+            parallel::take_time_in_order();
+            two.run(row, Pass::Time)?;
+            in_order.push(parallel::take_time_in_order().as_secs_f64());
+        }
+        in_order.sort_by(f64::total_cmp);
+        let share = 100.0 * in_order[2] / (one.seconds * row.amount as f64);
+        bench.target(&format!("{title}, {name}: % in order"), Some(share), Bound::AtMost(3.0));
+    }
+    Ok(())
 }
 
-fn race_validation<'b>(bench: &'b Bench, title: &str, rows: &[Row<Texts>]) -> Results<'b> {
-    race_streams(
-        bench,
-        title,
-        rows,
-        |_, text, options| Ok(parallel::validate(text, options).map(|()| 1)?),
+type Shared = Supply<'static, Arc<File>>;
+
+/// A job on two threads, and a `StreamReader` that does the same.
+fn streams(
+    two: fn(&Stored, Shared, Options) -> Result<u64>,
+    one: fn(&Stored, StreamReader<File>) -> Result<u64>,
+) -> Vec<Contender<'static, Stored>> {
+    let threads = |name, supply: fn(File) -> Shared| {
+        Contender::new(name, move |Row { input, .. }: &Row<Stored>, _| {
+            two(input, supply(File::open(&input.path)?), input.options.threads(2))
+        })
+    };
+    let reader = Contender::new(ONE, move |Row { input, .. }: &Row<Stored>, _| {
+        one(input, StreamReader::with_options(File::open(&input.path)?, input.options))
+    });
+    vec![threads(TWO, Supply::file), threads(PIPED, |file| Arc::new(file).into()), reader]
+}
+
+fn validators() -> Vec<Contender<'static, Stored>> {
+    streams(
+        |_, supply, options| Ok(parallel::validate(supply, options).map(|()| 1)?),
         |_, mut reader| Ok(reader.finish().map(|()| 1)?),
     )
 }
 
-fn fold_records(row: &Row<Texts>, text: &[u8], options: Options) -> Result<u64> {
-    let records = pointer(row).into_iter().fold(Records::new(text, options), Records::at);
+fn fold_records(stored: &Stored, supply: Shared, options: Options) -> Result<u64> {
+    let records = stored.pointer.into_iter().fold(Records::new(supply, options), Records::at);
     Ok(records.fold(Count(0)).sum::<jsonreel::Result<u64>>()?)
 }
 
-fn stream_records(row: &Row<Texts>, mut reader: StreamReader<&[u8]>) -> Result<u64> {
-    if let Some(pointer) = pointer(row) {
+fn stream_records(stored: &Stored, mut reader: StreamReader<File>) -> Result<u64> {
+    if let Some(pointer) = stored.pointer {
         reader.seek(pointer)?;
-        anyhow::ensure!(matches!(reader.next_event()?, Some(Event::StartArray)));
+        reader.enter_array()?;
     }
     let mut count = Count(0);
     while let Some(record) = reader.next_value()? {
@@ -147,13 +191,13 @@ fn stream_records(row: &Row<Texts>, mut reader: StreamReader<&[u8]>) -> Result<u
     Ok(reader.finish().map(|()| count.0)?)
 }
 
-fn minify(_: &Row<Texts>, text: &[u8], options: Options) -> Result<u64> {
+fn minify(_: &Stored, supply: Shared, options: Options) -> Result<u64> {
     let mut count = Count(0);
-    parallel::format(text, options, Style::MINIFIED, &mut count)?;
+    parallel::format(supply, options, Style::MINIFIED, &mut count)?;
     Ok(count.0)
 }
 
-fn stream_minify(_: &Row<Texts>, mut reader: StreamReader<&[u8]>) -> Result<u64> {
+fn stream_minify(_: &Stored, mut reader: StreamReader<File>) -> Result<u64> {
     let (mut formatter, mut out, mut len) = (Formatter::new(Style::MINIFIED), Vec::new(), 0);
     while formatter.copy_next(&mut out, &mut reader)? {
         len += out.len() + usize::from(formatter.depth() == 0);
@@ -166,23 +210,15 @@ fn main() -> Result<()> {
     Bench::run(&[], |bench| {
         let bytes = bench.large_bytes(50);
         let (one, two) = (Options::new(), Options::new().threads(2));
-        let race = |title, rows: &[_], contenders| {
-            bench.race(title, Unit::GigabytesPerSecond, rows, contenders)
-        };
         let reused = || vec![parsers::reused(TWO, two, PARSE), parsers::reused(ONE, one, PARSE)];
-        let gains = |results: &Results| results.target(TWO, &[ONE], Some(1.6), Some(1.4));
-
-        let mut rows = usual_rows(bytes)?;
-        let simdjson = || parsers::simdjson("simdjson, reused", "", Interface::Reused, PARSE);
         let one_shot = |name, options| parsers::one_shot(name, Some(options), PARSE);
-        for (title, mut contenders) in
-            [("Parser", reused()), ("Document", vec![one_shot(TWO, two), one_shot(ONE, one)])]
-        {
-            contenders.push(simdjson());
-            let results = race(title, &rows, contenders);
-            gains(&results);
-            results.target(TWO, &["simdjson, reused"], Some(2.5), None);
-        }
+        let with_peer = |mut contenders: Vec<_>| {
+            contenders.push(parsers::simdjson(SIMDJSON, "", Interface::Reused, PARSE));
+            contenders
+        };
+        let mut rows = usual_rows(bytes)?;
+        race_gains(bench, "Parser", &rows, || with_peer(reused()))?;
+        race_gains(bench, "Document", &rows, || with_peer(vec![one_shot(TWO, two), one_shot(ONE, one)]))?;
 
         let mut rng = Rng::with_seed(1);
         let mut lines = String::new();
@@ -190,14 +226,17 @@ fn main() -> Result<()> {
             lines += &(messages::log_line(&mut rng) + "\n");
         }
         rows.push(inputs::row("lines", [lines]));
-        gains(&race_validation(bench, "Validate", &rows));
-        gains(&race_streams(bench, "Minify", &rows, minify, stream_minify));
-        rows.retain(|row| row.name != "keyed by ids");
-        gains(&race_streams(bench, "Records", &rows, fold_records, stream_records));
+        let mut files = rows.iter().map(stored).collect::<Result<Vec<_>>>()?;
+        race_gains(bench, "Validate", &files, validators)?;
+        race_gains(bench, "Minify", &files, || streams(minify, stream_minify))?;
+        files.retain(|row| row.name != "keyed by ids");
+        race_gains(bench, "Records", &files, || streams(fold_records, stream_records))?;
 
-        let rows = hostile_rows(bytes);
-        let validation = race_validation(bench, "Wrong guesses, validate", &rows);
-        for results in [race("Wrong guesses, Parser", &rows, reused()), validation] {
+        let (rows, unit) = (hostile_rows(bytes), Unit::GigabytesPerSecond);
+        let files = rows.iter().map(stored).collect::<Result<Vec<_>>>()?;
+        let documents = bench.race("Wrong guesses, Parser", unit, &rows, reused());
+        let validation = bench.race("Wrong guesses, validate", unit, &files, validators());
+        for results in [documents, validation] {
             results.target(TWO, &[ONE], None, Some(0.77));
         }
         Ok(())
