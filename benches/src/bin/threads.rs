@@ -5,11 +5,10 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
-use jsonreel::parallel::{self, Fold, Records, Supply};
+use jsonreel::parallel::{self, Fold, Records, SharedFile, Supply};
 use jsonreel::write::{Formatter, Style};
 use jsonreel::{Cursor, Framing, Options, StreamReader};
 use jsonreel_benches::generate::{joined, messages, shapes};
@@ -21,7 +20,6 @@ const PARSE: Timed = Timed::Whole(Work::Parse);
 const ONE: &str = "jsonreel, 1 thread";
 const TWO: &str = "jsonreel, 2 threads";
 const SIMDJSON: &str = "simdjson, reused";
-const PIPED: &str = "jsonreel, 2 threads, one reads";
 
 fn feature(rng: &mut Rng) -> String {
     let point = |rng: &mut Rng| format!("[{:.6},{:.6}]", rng.f64() * 180.0, rng.f64() * -90.0);
@@ -149,22 +147,20 @@ fn race_gains<I>(
     Ok(())
 }
 
-type Shared = Supply<'static, Arc<File>>;
+type Shared = Supply<'static, SharedFile>;
 
 /// A job on two threads, and a `StreamReader` that does the same.
 fn streams(
     two: fn(&Stored, Shared, Options) -> Result<u64>,
     one: fn(&Stored, StreamReader<File>) -> Result<u64>,
 ) -> Vec<Contender<'static, Stored>> {
-    let threads = |name, supply: fn(File) -> Shared| {
-        Contender::new(name, move |Row { input, .. }: &Row<Stored>, _| {
-            two(input, supply(File::open(&input.path)?), input.options.threads(2))
-        })
-    };
+    let threads = Contender::new(TWO, move |Row { input, .. }: &Row<Stored>, _| {
+        two(input, Supply::file(File::open(&input.path)?), input.options.threads(2))
+    });
     let reader = Contender::new(ONE, move |Row { input, .. }: &Row<Stored>, _| {
         one(input, StreamReader::with_options(File::open(&input.path)?, input.options))
     });
-    vec![threads(TWO, Supply::file), threads(PIPED, |file| Arc::new(file).into()), reader]
+    vec![threads, reader]
 }
 
 fn validators() -> Vec<Contender<'static, Stored>> {
@@ -218,7 +214,9 @@ fn main() -> Result<()> {
         };
         let mut rows = usual_rows(bytes)?;
         race_gains(bench, "Parser", &rows, || with_peer(reused()))?;
-        race_gains(bench, "Document", &rows, || with_peer(vec![one_shot(TWO, two), one_shot(ONE, one)]))?;
+        race_gains(bench, "Document", &rows, || {
+            with_peer(vec![one_shot(TWO, two), one_shot(ONE, one)])
+        })?;
 
         let mut rng = Rng::with_seed(1);
         let mut lines = String::new();

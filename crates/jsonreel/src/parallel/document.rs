@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-use super::guess::{Backoff, Guesser};
+use super::guess::{Backoff, Guesser, PIECE_LEN};
 use super::pool::{Pool, thread_count};
 use super::turns::{Ticket, Turns};
 use crate::engine::Engine;
@@ -12,11 +12,8 @@ use crate::options::{Framing, Options};
 use crate::stage2::Fault;
 use crate::tape::{Draft, Joint, Scratch};
 
-/// A piece and its tape stay in the cache until the tape is copied to its place.
-const PIECE_LEN: usize = 128 << 10;
-
 /// With fewer pieces, starting a thread costs more than it gains.
-const FEWEST_PIECES: usize = 8;
+const FEWEST_PIECES: usize = 4;
 
 /// The engine that reads in order: what lies between guesses, and every piece whose guess fails.
 struct Leader<'j, 'a> {

@@ -10,6 +10,9 @@ use crate::options::{Framing, Options};
 use crate::stage2::{FaultKind, State};
 use crate::tape::{Fragment, FragmentBuffers, FragmentDraft, Level, Scratch};
 
+/// A piece and its tape stay in the cache, and the work in order is small beside it.
+pub(super) const PIECE_LEN: usize = 256 << 10;
+
 /// What stage 1 scans past a wrong start or a bracket without a partner is wasted, and both tend
 /// to come early. So a segment is read in steps that start from this, and grow.
 const FIRST_STEP: usize = 128;

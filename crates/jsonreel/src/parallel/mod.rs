@@ -29,5 +29,5 @@ mod turns;
 pub use pool::{Mapped, Pool};
 pub use records::{Fold, Folds, Records, Results};
 pub use stopwatch::take_time_in_order;
-pub use supply::{Stretch, Supply};
+pub use supply::{SharedFile, Stretch, Supply};
 pub use text::{format, validate};

@@ -7,7 +7,7 @@ use std::io::{self, Read};
 
 use memchr::memrchr;
 
-use super::guess::{Backoff, Guess, Guesser};
+use super::guess::{Backoff, Guess, Guesser, PIECE_LEN};
 use super::pool::{Pool, Spawner, thread_count};
 use super::stopwatch::Stopwatch;
 use super::supply::{Stretch, Supply};
@@ -16,8 +16,6 @@ use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::position::{BOM, Position};
 use crate::stream::PushParser;
-
-const PIECE_LEN: usize = 256 << 10;
 
 /// Pieces start on a cache line. On AMD's Zen 3 a copy is several times slower if it goes to just
 /// past the same place in another page, as one from a file to a large `Vec` would.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::iter::{Fuse, FusedIterator};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};
 
@@ -14,6 +15,35 @@ pub(super) fn thread_count(setting: usize) -> usize {
     match setting {
         0 => thread::available_parallelism().map_or(1, usize::from),
         count => count.min(MOST_THREADS),
+    }
+}
+
+/// A condition variable that makes no system call while no thread sleeps on it.
+#[derive(Default)]
+pub(super) struct Signal {
+    condvar: Condvar,
+    /// It changes only under the lock, so whoever has changed the state since sees it.
+    sleepers: AtomicUsize,
+}
+
+impl Signal {
+    pub(super) fn wait<'m, T>(&self, state: MutexGuard<'m, T>) -> MutexGuard<'m, T> {
+        self.sleepers.fetch_add(1, Relaxed);
+        let state = self.condvar.wait(state).unwrap_or_else(PoisonError::into_inner);
+        self.sleepers.fetch_sub(1, Relaxed);
+        state
+    }
+
+    fn notify_one(&self) {
+        if self.sleepers.load(Relaxed) > 0 {
+            self.condvar.notify_one();
+        }
+    }
+
+    pub(super) fn notify_all(&self) {
+        if self.sleepers.load(Relaxed) > 0 {
+            self.condvar.notify_all();
+        }
     }
 }
 
@@ -72,8 +102,8 @@ pub struct Pool<'a, I, T> {
 
 struct Shared<I, T> {
     queue: Mutex<Queue<I, T>>,
-    has_item: Condvar,
-    has_result: Condvar,
+    has_item: Signal,
+    has_result: Signal,
 }
 
 /// Items are begun in order, so one may wait for those before it.
@@ -97,11 +127,9 @@ impl<I, T> Shared<I, T> {
         &'s self,
         mut queue: Locked<'s, I, T>,
         work: &mut Work<'_, I, T>,
-        news: &Condvar,
+        news: &Signal,
     ) -> Locked<'s, I, T> {
-        let Some(item) = queue.waiting.pop_front() else {
-            return news.wait(queue).unwrap_or_else(PoisonError::into_inner);
-        };
+        let Some(item) = queue.waiting.pop_front() else { return news.wait(queue) };
         let number = queue.popped.wrapping_add(queue.results.len());
         queue.results.push_back(None);
         drop(queue);
@@ -161,9 +189,7 @@ impl<'a, I: Send + 'a, T: Send + 'a> Pool<'a, I, T> {
             queue.waiting.len()
         };
         self.in_hand += 1;
-        if !self.joins.is_empty() {
-            self.shared.has_item.notify_one();
-        }
+        self.shared.has_item.notify_one();
         if waiting > 1 && self.joins.len() + 1 < self.threads {
             self.start_thread();
         }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::stream::PushParser;
@@ -85,36 +86,38 @@ impl<'a> Supply<'a, &'a [u8]> {
     }
 }
 
-impl Supply<'static, Arc<File>> {
-    /// A file, from where it stands. The threads share the reading of an ordinary one on Unix.
-    pub fn file(file: File) -> Self {
-        #[cfg(unix)]
-        return Supply::new(Arc::new(file), unix::split_off);
-        #[cfg(not(unix))]
-        Arc::new(file).into()
+impl Supply<'static, SharedFile> {
+    /// A file, from where it stands. On Unix, the threads share the reading of an ordinary one.
+    pub fn file(mut file: File) -> Self {
+        let len = file.metadata().ok().filter(|it| cfg!(unix) && it.is_file()).map(|it| it.len());
+        let unread = file.stream_position().ok().zip(len).map(|(start, end)| start..end);
+        Supply::new(SharedFile { file: file.into(), unread }, |SharedFile { file, unread }, len| {
+            let unread =
+                unread.as_mut().filter(|unread| unread.start + len as u64 <= unread.end)?;
+            let stretch = SharedFile { file: Arc::clone(file), unread: Some(unread.clone()) };
+            unread.start += len as u64;
+            Some(Stretch::Unread(Box::new(stretch)))
+        })
     }
 }
 
-#[cfg(unix)]
-mod unix {
-    use std::io::Seek;
-    use std::os::unix::fs::FileExt;
+/// The reader of [`Supply::file`].
+#[derive(Debug)]
+pub struct SharedFile {
+    file: Arc<File>,
+    /// If it is read by offset: from the next byte to the length that it had at first.
+    unread: Option<Range<u64>>,
+}
 
-    use super::*;
-
-    struct FileAt(Arc<File>, u64);
-
-    impl Read for FileAt {
-        fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
-            self.0.read_at(space, self.1).inspect(|&count| self.1 += count as u64)
+impl Read for SharedFile {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        if let Some(unread) = &mut self.unread {
+            let count = std::os::unix::fs::FileExt::read_at(&*self.file, space, unread.start)?;
+            unread.start += count as u64;
+            return Ok(count);
         }
-    }
-
-    pub(super) fn split_off(file: &mut Arc<File>, len: usize) -> Option<Stretch<'static>> {
-        let start = file.stream_position().ok()?;
-        file.metadata().ok().filter(|now| now.len().saturating_sub(start) >= len as u64)?;
-        file.seek_relative(len.try_into().ok()?).ok()?;
-        Some(Stretch::Unread(Box::new(FileAt(Arc::clone(file), start))))
+        self.file.read(space)
     }
 }
 

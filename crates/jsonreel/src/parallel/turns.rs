@@ -2,15 +2,16 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::pool::Signal;
 use super::stopwatch::Stopwatch;
 
 /// A turn is usually less than a piece's time away. A thread that sleeps for it wakes so late that
 /// the next one has to sleep too.
-const AWAKE: Duration = Duration::from_micros(200);
+const AWAKE: Duration = Duration::from_millis(2);
 
 /// The number of the turn once a thread has panicked before the end of its own.
 const ABANDONED: u64 = u64::MAX;
@@ -24,7 +25,7 @@ struct Shared<S> {
     state: Mutex<S>,
     /// It changes only under the lock.
     current: AtomicU64,
-    has_moved: Condvar,
+    has_moved: Signal,
 }
 
 impl<S> Shared<S> {
@@ -65,8 +66,10 @@ impl<S> Ticket<S> {
         while is_early() && since.get_or_insert_with(Instant::now).elapsed() < AWAKE {
             thread::yield_now();
         }
-        let state = shared.has_moved.wait_while(shared.lock(), |_| is_early());
-        let state = state.unwrap_or_else(PoisonError::into_inner);
+        let mut state = shared.lock();
+        while is_early() {
+            state = shared.has_moved.wait(state);
+        }
         let was_panicking = thread::panicking();
         let turn = || Turn { state, shared, was_panicking, _in_order: Stopwatch::start() };
         (shared.current.load(Relaxed) == self.number).then(turn)

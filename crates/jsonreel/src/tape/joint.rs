@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Draft, Frontier, MAX_LEN};
 use super::fragment::Fragment;
-use super::pages::populate;
+use super::pages::{CacheLine, LINE, end_writes_past_cache, populate, write_past_cache};
 use super::word::{Closed, Word, tag};
 use crate::stage1::{MAX_TOKENS, Scanner};
 
@@ -146,40 +146,74 @@ impl Drop for Transfer<'_> {
         // SAFETY: the room was left for this copy alone, and the lock keeps the buffer in place.
         unsafe { buffer.add(shift).copy_from_nonoverlapping(strings.as_ptr(), strings.len()) };
         for (run, slot) in self.runs.drain(..) {
-            let run = &self.fragment.words[run];
+            let (words, known_start) = (&self.fragment.words[run], 0);
             // SAFETY: as above.
-            let place = unsafe {
-                self.words.add(slot).copy_from_nonoverlapping(run.as_ptr(), run.len());
-                std::slice::from_raw_parts_mut(self.words.add(slot), run.len())
+            unsafe {
+                MovingRun { words, shift: shift as u64, known_start }.copy_to(self.words.add(slot))
             };
-            if !strings.is_empty() {
-                each_escaped_string(run, |index| place[index + 1] = run[index + 1] + shift as u64);
-            }
         }
         populate(self.words.wrapping_add(self.ahead.start), self.ahead.len());
     }
 }
 
-/// Finds the escaped strings of whole entries that have no long end, without walking them all.
-///
-/// A number's second word may look like one. But a word that does not look like the first of two
-/// always ends an entry, so counting back to such a word tells the two apart.
-fn each_escaped_string(words: &[u64], mut visit: impl FnMut(usize)) {
-    const GROUP: usize = 16;
-    let is_candidate = |word: u64| Word(word).tag() == tag::ESCAPED_STRING;
-    let mut known_start = 0;
-    for (group, first) in words.chunks(GROUP).zip((0..).step_by(GROUP)) {
-        if !group.iter().fold(false, |any, &word| any | is_candidate(word)) {
-            continue;
-        }
-        for index in (first..first + group.len()).filter(|&index| is_candidate(words[index])) {
-            let Some(before) = words.get(known_start..index) else { continue };
-            let wide = before.iter().rev().take_while(|&&word| Word(word).scalar_width() == 2);
-            known_start = index + 1;
-            if wide.count() % 2 == 0 {
-                visit(index);
-                known_start += 1;
+/// Whole entries without a long end, whose decoded strings have moved up by `shift`.
+struct MovingRun<'w> {
+    words: &'w [u64],
+    shift: u64,
+    /// The index of an entry, before all that are yet to be shifted.
+    known_start: usize,
+}
+
+impl MovingRun<'_> {
+    /// # Safety
+    ///
+    /// `place` must have room for the words, which nothing else uses meanwhile.
+    unsafe fn copy_to(mut self, place: *mut u64) {
+        let len = self.words.len();
+        // Each line needs the word before it.
+        let start = len.min(1 + place.wrapping_add(1).align_offset(size_of::<CacheLine>()));
+        let end = len - (len - start) % LINE;
+        // SAFETY: each index is below the length, and each line is aligned.
+        unsafe {
+            (0..start).for_each(|index| place.add(index).write(self.shifted(index)));
+            for first in (start..end).step_by(LINE) {
+                let [words @ .., _] =
+                    self.words[first - 1..].first_chunk::<{ LINE + 1 }>().expect("a line");
+                let line = match may_have_escaped_string(words) {
+                    false => *self.words[first..].first_chunk().expect("a line"),
+                    true => std::array::from_fn(|index| self.shifted(first + index)),
+                };
+                write_past_cache(place.add(first).cast(), line);
             }
+            end_writes_past_cache();
+            (end..len).for_each(|index| place.add(index).write(self.shifted(index)));
         }
     }
+
+    /// The word at `index`, which must ascend from call to call.
+    ///
+    /// A number's second word may look like an escaped string's first. But a word that does not
+    /// look like the first of two always ends an entry, so counting back to one tells them apart.
+    #[inline]
+    fn shifted(&mut self, index: usize) -> u64 {
+        let word = self.words[index];
+        let [before @ .., last] = self.words.get(self.known_start..index).unwrap_or_default()
+        else {
+            return word;
+        };
+        if Word(*last).tag() != tag::ESCAPED_STRING {
+            return word;
+        }
+        let wide = before.iter().rev().take_while(|&&word| Word(word).scalar_width() == 2);
+        let is_string = wide.count() % 2 == 0;
+        self.known_start = index + usize::from(is_string);
+        if is_string { word + self.shift } else { word }
+    }
+}
+
+/// Whether any word looks like the first of an escaped string. This form vectorises.
+#[inline(always)]
+fn may_have_escaped_string(words: &[u64]) -> bool {
+    let mismatch = |word: u64| (word >> 56) as i64 ^ i64::from(tag::ESCAPED_STRING);
+    words.iter().fold(0, |any, &word| any | (mismatch(word) - 1)) < 0
 }

@@ -2,6 +2,9 @@
 //! large tape has a mapping of its own, with huge pages. The advice goes with the mapping, and
 //! never touches the heap of the program.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+
 use allocator_api2::vec::Vec;
 
 #[cfg(not(target_os = "linux"))]
@@ -19,6 +22,39 @@ pub(super) fn populate(first: *mut u64, words: usize) {
         // SAFETY: the advice changes no contents. Memory from the heap refuses it, unless aligned.
         unsafe { libc::madvise(first.cast(), words * size_of::<u64>(), libc::MADV_POPULATE_WRITE) };
     }
+}
+
+/// The words of a line of the cache.
+pub(super) const LINE: usize = 8;
+pub(super) type CacheLine = [u64; LINE];
+
+/// Writes a line without first fetching it from memory, where the processor can.
+///
+/// # Safety
+///
+/// `place` must be writable, and aligned to its size. Nothing may touch it until this thread has
+/// called [`end_writes_past_cache`].
+#[inline(always)]
+pub(super) unsafe fn write_past_cache(place: *mut CacheLine, line: CacheLine) {
+    // SAFETY: the caller vouches for the place, and SSE2 is part of x86-64.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        for (index, part) in
+            std::mem::transmute::<CacheLine, [__m128i; 4]>(line).into_iter().enumerate()
+        {
+            _mm_stream_si128(place.cast::<__m128i>().add(index), part);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        place.write(line);
+    }
+}
+
+pub(super) fn end_writes_past_cache() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64.
+    unsafe {
+        _mm_sfence()
+    };
 }
 
 #[cfg(target_os = "linux")]
