@@ -294,8 +294,12 @@ impl From<jsonreel::Error> for Error {
             return ours.clone();
         }
         let kind = match error.kind() {
-            Engine::DepthLimit | Engine::TokenLimit | Engine::ValueLimit => ErrorKind::Limit,
-            Engine::InvalidPointer | Engine::UnsupportedKernel => ErrorKind::Format,
+            Engine::DepthLimit | Engine::TokenLimit | Engine::ValueLimit | Engine::QueryLimit => {
+                ErrorKind::Limit
+            }
+            Engine::InvalidPointer | Engine::InvalidQuery | Engine::UnsupportedKernel => {
+                ErrorKind::Format
+            }
             Engine::NotFound => ErrorKind::NoRows,
             Engine::WrongType | Engine::OutOfRange => ErrorKind::Type,
             Engine::Io => ErrorKind::Io,

@@ -141,6 +141,10 @@ pub enum ErrorKind {
     NotFound,
     /// A JSON pointer that breaks RFC 6901.
     InvalidPointer,
+    /// JSONPath that breaks RFC 9535. The position is in the query.
+    InvalidQuery,
+    /// A query that is too large, or that takes too much work on a value.
+    QueryLimit,
     /// A call that makes no sense where a stream stands, which leaves the stream usable; or an
     /// option that would do nothing.
     Misuse,
@@ -313,7 +317,8 @@ impl Error {
                 Category::Syntax
             }
             DepthLimit | TokenLimit | ValueLimit | DocumentTooLarge | WrongType | OutOfRange
-            | NotFound | InvalidPointer | Misuse | UnsupportedKernel | Data => Category::Data,
+            | NotFound | InvalidPointer | InvalidQuery | QueryLimit | Misuse
+            | UnsupportedKernel | Data => Category::Data,
         }
     }
 

@@ -14,6 +14,7 @@
 //! | read a document in memory | [`Document`], [`Cursor`], and [`Parser`] for many | |
 //! | read input of any size | [`StreamReader`], or [`PushParser`] without I/O | |
 //! | do that asynchronously | `Stage1Pipeline` | `tokio` or `futures-io` |
+//! | find values by JSONPath, in either | [`Query`], `Filter` | `query` |
 //! | read and write Rust types | `from_slice`, `to_vec` and the rest of serde_json's names | `serde` |
 //! | write many of them, as NDJSON or one array | `RowWriter`, `AsyncRowWriter` | `serde` |
 //! | do that as a `Stream` of `Bytes` | `RowStream` | `serde` and `bytes` |
@@ -35,6 +36,7 @@ pub mod parallel;
 mod pointer;
 mod position;
 mod printable;
+mod query;
 #[cfg(feature = "serde")]
 mod serde;
 mod simd;
@@ -52,6 +54,9 @@ pub use self::error::{BadLine, Error, ErrorKind, Result};
 pub use self::options::{Framing, Options};
 pub use self::pointer::Pointer;
 pub use self::position::Position;
+#[cfg(feature = "query")]
+pub use self::query::Filter;
+pub use self::query::{Match, Matches, PathStep, Query};
 #[cfg(feature = "serde")]
 pub use self::serde::{
     de::{

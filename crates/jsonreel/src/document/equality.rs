@@ -1,5 +1,7 @@
 //! Whether two values are the same JSON, however each is written.
 
+use std::cmp::Ordering;
+
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
@@ -52,7 +54,7 @@ fn are_equal<'t>(left: Entry<'t>, right: Entry<'t>) -> bool {
             Kind::String => left.text() == right.text(),
             Kind::Number => {
                 let (left, right) = (left.source(), right.source());
-                left == right || Decimal::of(left) == Decimal::of(right)
+                left == right || order_of_numbers(left, right).is_eq()
             }
             Kind::Array | Kind::Object => {
                 waiting.push((left, right));
@@ -79,33 +81,54 @@ fn by_key(object: Entry<'_>) -> HashMap<&str, Entry<'_>, RandomState> {
     object.members().map(|(key, value)| (key.text(), value)).collect()
 }
 
-/// A number as `0.digits` times a power of ten, with no zero at either end of the digits.
-#[derive(PartialEq, Default)]
-struct Decimal {
-    is_negative: bool,
-    digits: String,
-    power: i128,
-    /// An exponent past 64 bits, as it is written. `power` then leaves it out.
-    vast_exponent: Option<String>,
+/// The exact order of two numbers, from their texts.
+pub(crate) fn order_of_numbers(left: &str, right: &str) -> Ordering {
+    let (left, right) = (Decimal::of(left), Decimal::of(right));
+    let flip = |order: Ordering, is_negative| if is_negative { order.reverse() } else { order };
+    let vast_order = flip(left.vast_exponent.cmp(right.vast_exponent), left.vastness < 0);
+    let size_order = (left.vastness.cmp(&right.vastness).then(vast_order))
+        .then(left.power.cmp(&right.power))
+        .then_with(|| left.digits().cmp(right.digits()));
+    left.sign.cmp(&right.sign).then(flip(size_order, left.sign < 0))
 }
 
-impl Decimal {
-    fn of(number: &str) -> Self {
+/// A number as `0.digits` times a power of ten.
+#[derive(Default)]
+struct Decimal<'a> {
+    sign: i8,
+    /// With no zero at either end, and perhaps a point among them.
+    digits: &'a str,
+    power: i128,
+    /// The digits of an exponent past 64 bits. `power` then leaves it out.
+    vast_exponent: &'a str,
+    /// How many they are, with the exponent's sign.
+    vastness: isize,
+}
+
+impl<'a> Decimal<'a> {
+    fn of(number: &'a str) -> Self {
         let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-        let unsigned = mantissa.trim_start_matches('-');
-        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-        let digits = [whole, fraction].concat();
-        let significant = digits.trim_start_matches('0');
+        let sign_of = |text: &str| if text.starts_with('-') { -1 } else { 1 };
+        let significant = mantissa.trim_start_matches(['-', '0', '.']);
         if significant.is_empty() {
             return Decimal::default();
         }
-        let small_exponent = exponent.parse::<i64>().ok();
-        let point = significant.len() as i128 - fraction.len() as i128;
-        Decimal {
-            is_negative: mantissa.starts_with('-'),
-            digits: significant.trim_end_matches('0').to_owned(),
-            power: point + i128::from(small_exponent.unwrap_or(0)),
-            vast_exponent: small_exponent.is_none().then(|| exponent.to_owned()),
-        }
+        let (first, point) = (mantissa.len() - significant.len(), mantissa.find('.'));
+        let point = point.unwrap_or(mantissa.len());
+        let shift = point as i128 - first as i128 + i128::from(point < first);
+        let (power, vast_exponent) = match exponent.parse::<i64>() {
+            Ok(exponent) => (shift + i128::from(exponent), ""),
+            Err(_) => (shift, exponent.trim_start_matches(['+', '-', '0'])),
+        };
+        let vastness = match significant {
+            "Infinity" => isize::MAX,
+            _ => isize::from(sign_of(exponent)) * vast_exponent.len() as isize,
+        };
+        let digits = significant.trim_end_matches(['0', '.']);
+        Decimal { sign: sign_of(mantissa), digits, power, vast_exponent, vastness }
+    }
+
+    fn digits(&self) -> impl Iterator<Item = u8> {
+        self.digits.bytes().filter(|&byte| byte != b'.')
     }
 }

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 pub use cursor::{Cursor, Elements, Members, Value};
+pub(crate) use equality::order_of_numbers;
 pub use kind::Kind;
 pub use owned::{OwnedDocument, Unparsed};
 #[cfg(feature = "serde")]

@@ -6,14 +6,8 @@ use serde::de::{self, Expected, Unexpected};
 
 use crate::error::{Error, ErrorKind};
 use crate::printable::Excerpt;
+use crate::query::PathStep;
 use crate::tape::Entry;
-
-/// One step from a container to a child.
-#[derive(Clone, Copy)]
-pub(super) enum PathStep<'a> {
-    Key(&'a str),
-    Index(usize),
-}
 
 impl Error {
     /// Puts `step` at the front of the path.

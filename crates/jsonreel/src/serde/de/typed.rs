@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::pointer::{self, Pointer};
-use crate::serde::error::PathStep;
+use crate::query::PathStep;
 use crate::stream::step::Step;
 use crate::stream::{Drain, ElementDrain, PushParser, StreamReader};
 

@@ -13,8 +13,8 @@ pub use asynchronous::RowStream;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use asynchronous::{AsyncRowWriter, AsyncSink};
 
-use super::error::PathStep;
 use crate::error::Result;
+use crate::query::PathStep;
 use crate::write::FLUSH_BYTES;
 
 /// The text that waits to be sent. It does no I/O.

@@ -11,7 +11,7 @@ use crate::appender::Appender;
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::options::Options;
-use crate::serde::error::PathStep;
+use crate::query::PathStep;
 use crate::serde::{RAW_NUMBER, RAW_VALUE};
 use crate::write::layout::Layout;
 use crate::write::{self, FLUSH_BYTES, Nesting, string};
