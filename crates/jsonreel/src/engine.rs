@@ -10,7 +10,7 @@ use crate::simd::{CHUNK, Inline, Target};
 use crate::stage1::Scan;
 use crate::stage2::number::Convert;
 use crate::stage2::{Fault, FaultKind, Machine, State};
-use crate::tape::{Built, Draft, Frontier, Scratch};
+use crate::tape::{Built, Draft, Frontier, Scratch, is_start_of_non_finite};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Engine {
@@ -27,7 +27,11 @@ impl Engine {
     pub(crate) fn new(options: &Options) -> Result<Self> {
         Ok(Engine {
             kernel: Kernel::detected_or_default(options.kernel)?,
-            machine: Machine { state: State::Child, framing: options.framing },
+            machine: Machine {
+                state: State::Child,
+                framing: options.framing,
+                allows_non_finite: options.non_finite || options.lenient,
+            },
             batch_size: options.batch_size,
             longest_short: match options.framing {
                 Framing::Single => options.batch_size.min(CHUNK),
@@ -48,7 +52,39 @@ impl Engine {
 
     /// Goes on in `state`, for a tape that has moved to another place in its input.
     pub(crate) fn resume(&mut self, state: State, framing: Framing) {
-        self.machine = Machine { state, framing };
+        self.machine = Machine { state, framing, ..self.machine };
+    }
+
+    /// Goes on as if the comma that it has just read had not been there.
+    pub(crate) fn unread_comma(&mut self) {
+        self.machine.state = State::AfterValue;
+    }
+
+    /// Reads on by one batch, in the quickest way, or with `is_end` ends the input.
+    #[inline]
+    pub(crate) fn step(
+        &mut self,
+        draft: &mut Draft<'_>,
+        scratch: &mut Scratch,
+        is_end: bool,
+    ) -> Result<(), Fault> {
+        match is_end {
+            true => self.finish(draft, scratch),
+            false if self.try_short(draft, scratch) => Ok(()),
+            false => self.advance(draft, scratch),
+        }
+    }
+
+    /// Reads all of the draft's input, to which more may be added.
+    pub(crate) fn read_all(
+        &mut self,
+        draft: &mut Draft<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), Fault> {
+        while draft.has_unread_input() {
+            self.advance(draft, scratch)?;
+        }
+        Ok(())
     }
 
     /// Reads all of a short input that is one value, in a single function and with no state to
@@ -56,11 +92,12 @@ impl Engine {
     /// [`advance`](Self::advance) then reads from the start and names any fault.
     #[inline(always)]
     pub(crate) fn try_short(&mut self, draft: &mut Draft<'_>, scratch: &mut Scratch) -> bool {
+        let allows_non_finite = self.machine.allows_non_finite;
         let is_read = draft.input().len() <= self.longest_short
             && self.machine.state == State::Child
             && with_kernel!(self.kernel, |simd| simd.enter(
                 #[inline(always)]
-                move || short(simd, draft, scratch)
+                move || short(simd, draft, scratch, allows_non_finite)
             ));
         if is_read {
             self.machine.state = State::AfterValue;
@@ -120,7 +157,7 @@ impl Engine {
         if draft.is_full() {
             return Err(Fault::new(FaultKind::TooLarge, draft.frontier().scanner().scanned()));
         }
-        let machine = &mut self.machine;
+        let (allows_non_finite, machine) = (self.machine.allows_non_finite, &mut self.machine);
         let batch = match machine.framing {
             Framing::Lines => draft.scan::<true>(simd, scratch, self.batch_size, is_last),
             _ => draft.scan::<false>(simd, scratch, self.batch_size, is_last),
@@ -130,6 +167,7 @@ impl Engine {
             #[inline(always)]
             |tape| machine.run(simd, tape),
             |numbers| {
+                numbers.allows_non_finite = allows_non_finite;
                 if numbers.len() > 0 {
                     simd.enter(
                         #[inline(always)]
@@ -150,14 +188,17 @@ impl Engine {
     #[cold]
     fn earliest_fault(&self, input: &[u8], frontier: &Frontier, built: Built) -> Option<Fault> {
         let syntax = if let Some(offset) = built.bad_number {
-            Some(Fault::in_scalar(input, offset))
+            Some(Fault::in_scalar(self.machine, input, offset))
         } else if let Some((fault, offset)) = frontier.string_fault() {
             Some(Fault::new(FaultKind::String(fault), offset).in_string(frontier))
         } else if let Some(offset) = built.stuck_at {
             Some(Fault::at_token(self.machine, frontier, input, offset))
         } else {
             // Only a number can be long and valid, so anything else is judged as it arrives.
-            let is_number = |start: usize| matches!(input[start], b'-' | b'0'..=b'9');
+            let is_number = |start: usize| {
+                matches!(input[start], b'-' | b'0'..=b'9')
+                    || is_start_of_non_finite(&input[start..frontier.scanner().scanned()])
+            };
             let may_wait = frontier.scanner().unfinished_scalar().is_none_or(is_number);
             if may_wait { None } else { self.fault_in_unfinished_scalar(input, frontier) }
         };
@@ -181,13 +222,19 @@ impl Engine {
 }
 
 #[inline(always)]
-fn short(simd: impl Scan + Convert, draft: &mut Draft<'_>, scratch: &mut Scratch) -> bool {
+fn short(
+    simd: impl Scan + Convert,
+    draft: &mut Draft<'_>,
+    scratch: &mut Scratch,
+    allows_non_finite: bool,
+) -> bool {
     draft.try_short(
         simd,
         scratch,
         #[inline(always)]
         |batch| {
-            let mut machine = Machine { state: State::Child, framing: Framing::Single };
+            let mut machine =
+                Machine { state: State::Child, framing: Framing::Single, allows_non_finite };
             let built = batch.build(
                 Inline,
                 #[inline(always)]
@@ -197,7 +244,10 @@ fn short(simd: impl Scan + Convert, draft: &mut Draft<'_>, scratch: &mut Scratch
                     false
                 },
                 #[inline(always)]
-                |numbers| simd.convert(numbers),
+                |numbers| {
+                    numbers.allows_non_finite = allows_non_finite;
+                    simd.convert(numbers);
+                },
             );
             machine.state == State::AfterValue && built.stuck_at.or(built.bad_number).is_none()
         },

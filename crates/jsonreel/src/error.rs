@@ -20,7 +20,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// assert_eq!((error.kind(), error.offset()), (ErrorKind::Syntax, 7));
 /// assert_eq!(
 ///     error.to_string(),
-///     "trailing comma before ']' at line 2, column 4: remove the comma"
+///     "trailing comma before ']' at line 2, column 4: remove the comma, or use lenient reading"
 /// );
 /// ```
 #[derive(Clone)]
@@ -61,7 +61,7 @@ struct Rare {
     entry: Option<usize>,
 }
 
-/// The setting that would cure an [`Error`], for a program to spell in its own terms.
+/// The setting or step that would cure an [`Error`], for a program to spell in its own terms.
 /// [`Error::hint`] spells it in those of this crate.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[non_exhaustive]
@@ -80,6 +80,14 @@ pub enum Remedy {
     AllowSeveralValuesALine,
     /// Single or multiple framing in place of lines.
     AllowLineBreaks,
+    /// [Lenient](crate::Options::lenient) reading. The hint says what it would pass over.
+    Lenient,
+    /// Cutting off the text before the JSON, such as a log's prefix or a script's assignment.
+    CutLeadingText,
+    /// Converting the input from an encoding such as windows-1252.
+    ConvertToUtf8,
+    /// Keeping the whole values before the place where the input was cut off.
+    KeepWholeValues,
 }
 
 impl Remedy {
@@ -97,6 +105,15 @@ impl Remedy {
                 "with lines framing a value must fit on one line: is this line cut short, or is \
                  the file one document?"
             }
+            Remedy::Lenient => "use lenient reading",
+            Remedy::CutLeadingText => {
+                "this looks like plain text: if it comes before the JSON, as a log's prefix or a \
+                 script's assignment does, cut it off; a string needs double quotes"
+            }
+            Remedy::ConvertToUtf8 => {
+                "if the input is in another encoding, such as windows-1252, convert it to UTF-8"
+            }
+            Remedy::KeepWholeValues => "the input was cut off inside a value",
         }
     }
 }

@@ -31,6 +31,7 @@ mod appender;
 mod document;
 mod engine;
 pub mod error;
+mod mender;
 mod options;
 pub mod parallel;
 mod pointer;

@@ -27,7 +27,7 @@ pub enum Framing {
     Multiple,
 }
 
-/// Settings for a [`Parser`](crate::Parser) or a stream. None changes how a value is read. One
+/// Settings for a [`Parser`](crate::Parser) or a stream. None changes how valid JSON is read. One
 /// that would do nothing where it is given, such as a stream's on a `Parser`, is an error.
 ///
 /// ```
@@ -41,6 +41,8 @@ pub enum Framing {
 pub struct Options {
     pub(crate) kernel: Option<Kernel>,
     pub(crate) max_depth: usize,
+    pub(crate) lenient: bool,
+    pub(crate) non_finite: bool,
     pub(crate) batch_size: usize,
     pub(crate) framing: Framing,
     max_token_len: Option<usize>,
@@ -62,6 +64,8 @@ impl Options {
         Options {
             kernel: None,
             max_depth: 1024,
+            lenient: false,
+            non_finite: false,
             batch_size: 64 << 10,
             framing: Framing::Single,
             max_token_len: None,
@@ -82,6 +86,31 @@ impl Options {
     /// Limits how many containers may be open at once. The default is 1,024.
     pub const fn max_depth(mut self, depth: usize) -> Self {
         self.max_depth = depth;
+        self
+    }
+
+    /// Also reads comments, trailing commas, the separators and padding between top-level values,
+    /// half a surrogate pair as U+FFFD, and all that [`non_finite`](Self::non_finite) does.
+    ///
+    /// Positions are those of the input, which is not changed. In the [source](crate::Cursor::source)
+    /// of a value, what was passed over is spaces.
+    ///
+    /// ```
+    /// use jsonreel::{Document, Options};
+    ///
+    /// let doc = Document::parse_with("[1, /* or 2 */ 3,]", Options::new().lenient(true))?;
+    /// assert_eq!(doc.to_string(), "[1,3]");
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
+    pub const fn lenient(mut self, is_lenient: bool) -> Self {
+        self.lenient = is_lenient;
+        self
+    }
+
+    /// Also reads `NaN`, `Infinity` and `-Infinity`, which Python writes, as floats. They are
+    /// written back as they stand.
+    pub const fn non_finite(mut self, is_allowed: bool) -> Self {
+        self.non_finite = is_allowed;
         self
     }
 

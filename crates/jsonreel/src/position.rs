@@ -5,6 +5,9 @@ use std::fmt;
 /// The UTF-8 byte order mark.
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
 
+/// The zeros that start a padded file. UTF-16 and UTF-32 start with fewer.
+pub(crate) const PADDING: &[u8] = &[0; 4];
+
 /// The length of the byte order mark that `input` starts with, or 0.
 #[inline]
 pub(crate) fn mark_len(input: &[u8]) -> usize {

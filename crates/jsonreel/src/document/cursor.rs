@@ -26,7 +26,8 @@ pub enum Value<'a> {
     I64(i64),
     /// An integer above `i64::MAX` that fits a `u64`.
     U64(u64),
-    /// A number with a fraction or an exponent, correctly rounded; also `-0`.
+    /// A number with a fraction or an exponent, correctly rounded; also `-0`, and NaN or an
+    /// infinity where those are [allowed](crate::Options::non_finite).
     F64(f64),
     /// The text of an integer past 64 bits, or of a number too large for an `f64`.
     BigNumber(&'a str),
@@ -118,7 +119,7 @@ impl<'a> Cursor<'a> {
         match word.tag() {
             tag::LONG_STRING | tag::ESCAPED_STRING => Value::String(self.0.text()),
             tag::U64 => Value::U64(self.0.payload()),
-            _ if float == 0.0 => Value::F64(float),
+            _ if float == 0.0 || self.is_non_finite() => Value::F64(float),
             _ => Value::BigNumber(self.source()),
         }
     }
@@ -207,6 +208,18 @@ impl<'a> Cursor<'a> {
         matches!(self.tag(), tag::I64 | tag::U64 | tag::OTHER_INTEGER)
     }
 
+    /// The first [`NaN` or infinity](crate::Options::non_finite) in the value, at any depth. Without
+    /// one, its text is strict JSON.
+    pub fn first_non_finite(self) -> Option<Cursor<'a>> {
+        self.0.entries().find(|entry| entry.is_non_finite()).map(Cursor)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn is_non_finite(self) -> bool {
+        self.0.is_non_finite()
+    }
+
     /// The value as `bool`.
     ///
     /// # Errors
@@ -270,7 +283,7 @@ impl<'a> Cursor<'a> {
             tag::I64 => Ok(self.0.payload() as i64 as f64),
             tag::U64 => Ok(self.0.payload() as f64),
             tag::F64 | tag::OTHER_INTEGER => Some(f64::from_bits(self.0.payload()))
-                .filter(|value| value.is_finite())
+                .filter(|value| value.is_finite() || self.is_non_finite())
                 .ok_or_else(|| failed::out_of_range(self.0, "f64")),
             _ => Err(failed::wrong_type(self.0, "a number")),
         }
@@ -297,7 +310,7 @@ impl<'a> Cursor<'a> {
                 }
                 let value = nearest_float::<f32>(self.source().as_bytes());
                 value
-                    .filter(|value| value.is_finite())
+                    .filter(|value| value.is_finite() || self.is_non_finite())
                     .ok_or_else(|| failed::out_of_range(self.0, "f32"))
             }
             _ => Err(failed::wrong_type(self.0, "a number")),

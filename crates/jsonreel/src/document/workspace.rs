@@ -6,8 +6,9 @@ use std::io::Read;
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::mender::Mender;
 use crate::options::Options;
-use crate::position::{BOM, Position, mark_len};
+use crate::position::Position;
 use crate::stage1::Input;
 use crate::stage2::{Fault, FaultKind};
 use crate::tape::{Buffers, Draft, MAX_LEN, Scratch, Tape, Window};
@@ -24,12 +25,13 @@ pub(crate) struct Workspace {
     /// Absent until it is configured.
     engine: Option<Engine>,
     max_depth: usize,
+    is_lenient: bool,
     has_default_options: bool,
     /// The options, if they ask for threads.
     threaded: Option<Options>,
     scratch: Box<Scratch>,
     buffers: Buffers,
-    /// For input that comes from a reader.
+    /// For input that comes from a reader, or has to be mended.
     window: Option<Box<Window>>,
 }
 
@@ -39,6 +41,7 @@ impl Workspace {
         Box::new(Workspace {
             engine: None,
             max_depth: 0,
+            is_lenient: false,
             has_default_options: false,
             threaded: None,
             scratch: Scratch::new(),
@@ -93,7 +96,7 @@ impl Workspace {
         let options = given.unwrap_or(const { &Options::new() });
         options.check_for_document()?;
         self.engine = Some(Engine::new(options)?);
-        self.threaded = options.threads.map(|_| *options);
+        (self.threaded, self.is_lenient) = (options.threads.map(|_| *options), options.lenient);
         (self.max_depth, self.has_default_options) = (options.max_depth, given.is_none());
         self.buffers.limit_depth(self.max_depth);
         Ok(())
@@ -112,6 +115,9 @@ impl Workspace {
     #[inline(always)]
     pub(crate) fn parse<'a>(&'a mut self, input: Input<'a>) -> Result<Tape<'a>> {
         check_len(input.bytes())?;
+        if self.is_lenient {
+            return self.parse_leniently(input);
+        }
         let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
         self.buffers.borrowed(input, |draft| parse_whole(engine, draft, scratch, threaded))
     }
@@ -120,14 +126,43 @@ impl Workspace {
     #[inline(always)]
     pub(super) fn parse_owned<'a>(&mut self, input: Cow<'a, [u8]>) -> Result<Tape<'a>> {
         check_len(&input)?;
+        if self.is_lenient {
+            return self.parse_owned_leniently(input);
+        }
         let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
         self.buffers.owned(input, |draft| parse_whole(engine, draft, scratch, threaded))
     }
 
+    /// Clean text is read in place, and on threads. Any other is read again from a copy.
+    #[inline(never)]
+    fn parse_leniently<'a>(&'a mut self, input: Input<'a>) -> Result<Tape<'a>> {
+        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
+        let strict = self.buffers.borrowed(input, |d| parse_whole(engine, d, scratch, threaded));
+        strict.or_else(|_| {
+            read_mending(engine, cleared(&mut self.window, self.max_depth), scratch, input.bytes())
+        })
+    }
+
+    #[inline(never)]
+    fn parse_owned_leniently<'a>(&mut self, input: Cow<'a, [u8]>) -> Result<Tape<'a>> {
+        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
+        let strict =
+            self.buffers.owned(input.clone(), |d| parse_whole(engine, d, scratch, threaded));
+        strict.or_else(|_| {
+            let window = cleared(&mut self.window, self.max_depth);
+            read_mending(engine, window, scratch, &input).map(Tape::into_owned)
+        })
+    }
+
     pub(super) fn validate(&mut self, mut input: &[u8]) -> Result<()> {
-        if input.len() > MAX_LEN {
-            return self.read(&mut input, Keep::Nothing).map(drop);
+        let verdict = (input.len() <= MAX_LEN).then(|| self.validate_in_place(input));
+        match verdict {
+            Some(verdict) if verdict.is_ok() || !self.is_lenient => verdict,
+            _ => self.read(&mut input, Keep::Nothing).map(drop),
         }
+    }
+
+    fn validate_in_place(&mut self, input: &[u8]) -> Result<()> {
         let (mut engine, scratch) = (self.engine(), &mut *self.scratch);
         self.buffers.discarding(input, |draft| {
             if engine.try_short(draft, scratch) {
@@ -149,32 +184,62 @@ impl Workspace {
         {
             options.check_for_stream()?;
         }
-        let (mut engine, scratch) = (self.engine(), &mut *self.scratch);
-        let window = self.window.get_or_insert_with(|| Box::new(Window::new(Position::START, 0)));
-        window.clear();
-        window.limit_depth(self.max_depth);
-        let mut may_have_mark = true;
+        let (engine, mender) = (self.engine(), self.is_lenient.then(|| Mender::new(false)));
+        let window = cleared(&mut self.window, self.max_depth);
+        read_all(engine, mender, window, &mut self.scratch, reader, keep)?;
+        Ok(window)
+    }
+}
+
+fn cleared(window: &mut Option<Box<Window>>, max_depth: usize) -> &mut Window {
+    let window = window.get_or_insert_with(|| Box::new(Window::new(Position::START, 0)));
+    window.clear();
+    window.limit_depth(max_depth);
+    window
+}
+
+fn read_mending<'w>(
+    engine: Engine,
+    window: &'w mut Window,
+    scratch: &mut Scratch,
+    mut input: &[u8],
+) -> Result<Tape<'w>> {
+    read_all(engine, Some(Mender::new(false)), window, scratch, &mut input, Keep::All)?;
+    Ok(window.mended_tape())
+}
+
+fn read_all(
+    mut engine: Engine,
+    mut mender: Option<Mender>,
+    window: &mut Window,
+    scratch: &mut Scratch,
+    reader: &mut dyn Read,
+    keep: Keep,
+) -> Result<()> {
+    loop {
+        let has_ended = window.fill_from(reader)? == 0;
+        if !window.pass_mark(has_ended) {
+            continue;
+        }
+        check_len(window.input())?;
         loop {
-            let has_ended = window.fill_from(reader)? == 0;
-            if may_have_mark && (has_ended || !BOM.starts_with(window.input())) {
-                window.restart(0, mark_len(window.input()));
-                may_have_mark = false;
-            } else if may_have_mark {
-                continue;
+            let is_starved = mender.as_ref().is_some_and(|mender| mender.is_starved(window));
+            let (end, is_dry) =
+                (window.filled(), is_starved || window.scanned() == window.filled());
+            if is_dry && !has_ended {
+                break;
             }
-            check_len(window.input())?;
-            let outcome = window.write(window.filled(), |draft| {
-                while draft.has_unread_input() && !engine.try_short(draft, scratch) {
-                    engine.advance(draft, scratch)?;
-                }
-                if has_ended { engine.finish(draft, scratch) } else { Ok(()) }
-            });
+            let outcome = match &mut mender {
+                Some(mender) => mender.step(&mut engine, window, scratch, end, is_dry),
+                None => window.write(end, |draft| engine.step(draft, scratch, is_dry)),
+            };
             outcome.map_err(|f| f.to_error(window.input(), window.count_from_start(f.offset)))?;
-            if has_ended {
-                return Ok(window);
-            } else if keep == Keep::Nothing {
-                window.drop_all();
+            if is_dry {
+                return Ok(());
             }
+        }
+        if keep == Keep::Nothing {
+            window.drop_all();
         }
     }
 }
@@ -182,7 +247,6 @@ impl Workspace {
 /// What [`Workspace::read`] leaves in its window.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Keep {
-    #[cfg(feature = "serde")]
     All,
     Nothing,
 }

@@ -126,7 +126,8 @@ impl<S> Leader<S> {
         piece: &mut Piece<'_>,
     ) -> Option<()> {
         self.read_to(job, piece, piece.guess.as_ref()?.fragment.span().start)?;
-        piece.guess.as_ref()?.fragment.continues(self.parser.window().frontier()).then_some(())
+        let continues = piece.guess.as_ref()?.fragment.continues(self.parser.window().frontier());
+        (continues && !self.parser.is_in_comment()).then_some(())
     }
 
     /// Goes on from offset `end` of the piece, in the state that the parser is in.

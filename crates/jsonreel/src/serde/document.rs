@@ -36,11 +36,12 @@ impl<'de> Deserialize<'de> for Document<'static> {
         let transcript = Transcript { out: &mut text, depth, role: Role::Answer };
         deserializer.deserialize_newtype_struct(RAW_VALUE, transcript)?;
         text.shrink_to_fit();
-        // Our own reader has applied its limit, which may be above the default.
+        // Our own reader has applied its options, which may allow more depth, or NaN.
         let is_ours = typeid::of::<D::Error>() == typeid::of::<crate::Error>();
-        let may_be_deeper = is_ours && text.len() > Options::new().max_depth;
-        let unlimited = const { &Options::new().max_depth(usize::MAX) };
-        Document::of(text.into(), may_be_deeper.then_some(unlimited))
+        let may_need_them =
+            text.len() > Options::new().max_depth || memchr::memchr2(b'N', b'I', &text).is_some();
+        let widest = const { &Options::new().max_depth(usize::MAX).non_finite(true) };
+        Document::of(text.into(), (is_ours && may_need_them).then_some(widest))
             .map(Document::into_owned)
             .map_err(|error| Error::custom(error.message()))
     }

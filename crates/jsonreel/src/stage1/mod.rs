@@ -61,7 +61,7 @@ impl<'a> From<&'a str> for Input<'a> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scanner {
     carries: Carries,
     scanned: usize,
@@ -73,6 +73,12 @@ impl Scanner {
     #[inline]
     pub(crate) fn starting_at(offset: usize) -> Self {
         Scanner { scanned: offset, ..Scanner::default() }
+    }
+
+    /// The same, between two characters of a string.
+    pub(crate) fn inside_string_at(offset: usize) -> Self {
+        let carries = Carries { strings: !0, ..Carries::default() };
+        Scanner { carries, ..Scanner::starting_at(offset) }
     }
 
     /// The offset up to which input has been read.

@@ -2,8 +2,8 @@
 //!
 //! Valid input gets here only if it stops inside a scalar, or has no value.
 //!
-//! An explanation depends only on the machine's state and on bytes up to the offending one, so
-//! it is the same on every kernel and however the input was cut up.
+//! An explanation depends only on the machine's state and on bytes that the engine has waited
+//! for, so it is the same on every kernel and however the input was cut up.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,8 +12,13 @@ use super::grammar::{Machine, State};
 use super::number::lex;
 use crate::error::{Error, ErrorKind, Remedy};
 use crate::options::Framing;
-use crate::position::Position;
-use crate::tape::{Frontier, Level, StringFault};
+use crate::position::{BOM, PADDING, Position};
+use crate::tape::{Frontier, Level, NON_FINITE, StringFault, is_start_of_non_finite};
+
+const LITERALS: [&[u8]; 3] = [b"true", b"false", b"null"];
+
+/// Starts the colour codes of a log's prefix.
+const ESCAPE: u8 = 0x1B;
 
 /// The first thing wrong with an input.
 #[derive(Clone, Copy, Debug)]
@@ -22,12 +27,46 @@ pub(crate) struct Fault {
     pub offset: usize,
     /// The start of the string or number that the fault is in; otherwise `offset`.
     pub token_start: usize,
+    /// Not known for a fault in a number, which is found after the grammar has gone on.
     is_top_level: bool,
+    is_despite_leniency: bool,
+}
+
+/// A fault that lenient reading may pass over.
+#[derive(Clone, Copy)]
+pub(crate) enum Blemish {
+    Comment,
+    TrailingComma,
+    /// Between top-level values: a comma, a semicolon, a control character or a byte order mark.
+    Separator,
+    HalfSurrogate,
+    NonFinite,
+}
+
+impl Blemish {
+    fn hint(self) -> &'static str {
+        match self {
+            Blemish::Comment => "comments are not JSON, but lenient reading skips them",
+            Blemish::TrailingComma => "remove the comma, or use lenient reading",
+            Blemish::Separator => {
+                "lenient reading skips separators, padding and byte order marks between top-level \
+                 values"
+            }
+            Blemish::HalfSurrogate => {
+                "this is half of a character, which lenient reading replaces with U+FFFD"
+            }
+            Blemish::NonFinite => {
+                "NaN and Infinity are not JSON, but lenient reading takes them as floats"
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum FaultKind {
     Truncated,
+    /// The input has ended inside a comment.
+    InComment,
     Empty,
     Expected(Expected),
     TrailingComma,
@@ -51,7 +90,12 @@ pub(crate) enum Expected {
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, offset: usize) -> Self {
-        Fault { kind, offset, token_start: offset, is_top_level: false }
+        Fault { kind, offset, token_start: offset, is_top_level: false, is_despite_leniency: false }
+    }
+
+    /// Says that lenient reading has met it, and so is no remedy.
+    pub(crate) fn despite_leniency(self) -> Self {
+        Fault { is_despite_leniency: true, ..self }
     }
 
     /// Why `machine` cannot go on with what is at `offset`, which may be the end of `input`.
@@ -73,8 +117,9 @@ impl Fault {
             (State::AfterValue, Level::TOP) => Expected::End(machine.framing),
             (State::AfterValue, _) => Expected::CommaOr(closer),
         };
+        let is_top_level = closer == Level::TOP;
         let kind = match input.get(offset) {
-            None if closer == Level::TOP => FaultKind::Empty,
+            None if is_top_level => FaultKind::Empty,
             None => FaultKind::Truncated,
             Some(&byte)
                 if machine.state == State::Child && byte == closer && byte != Level::TOP =>
@@ -85,31 +130,30 @@ impl Fault {
                 FaultKind::TooDeep(frontier.depth())
             }
             Some(_) if expected == Expected::Value => {
-                return Fault {
-                    is_top_level: closer == Level::TOP,
-                    ..Fault::in_scalar(input, offset)
-                };
+                return Fault { is_top_level, ..Fault::in_scalar(machine, input, offset) };
             }
             Some(_) => FaultKind::Expected(expected),
         };
-        Fault::new(kind, offset)
+        Fault { is_top_level, ..Fault::new(kind, offset) }
     }
 
     /// What is wrong with the number or literal at `start`, which is not known to be whole.
     #[cold]
-    pub(crate) fn in_scalar(input: &[u8], start: usize) -> Self {
+    pub(crate) fn in_scalar(machine: Machine, input: &[u8], start: usize) -> Self {
         let text = &input[start..];
-        let literal =
-            ["true", "false", "null"].into_iter().find(|word| word.as_bytes()[0] == text[0]);
-        let (kind, len) = match (literal, text[0]) {
-            (Some(word), _) => {
-                (FaultKind::Literal, word.bytes().zip(text).take_while(|(a, b)| a == *b).count())
+        let literal = LITERALS.into_iter().find(|word| word[0] == text[0]);
+        let non_finite =
+            non_finite_len(text).or(is_start_of_non_finite(text).then_some(text.len()));
+        let (kind, len) = match (non_finite, literal, text[0]) {
+            (Some(len), ..) if machine.allows_non_finite => (FaultKind::AfterNumber, len),
+            (_, Some(word), _) => {
+                (FaultKind::Literal, word.iter().zip(text).take_while(|(a, b)| a == b).count())
             }
-            (None, b'-' | b'0'..=b'9') => match lex(text) {
+            (.., b'-' | b'0'..=b'9') => match lex(text) {
                 Ok(number) => (FaultKind::AfterNumber, number.len),
                 Err(index) => (FaultKind::MissingDigit, index),
             },
-            (None, _) => (FaultKind::Expected(Expected::Value), 0),
+            _ => (FaultKind::Expected(Expected::Value), 0),
         };
         let kind = if len == text.len() { FaultKind::Truncated } else { kind };
         Fault { token_start: start, ..Fault::new(kind, start + len) }
@@ -120,21 +164,86 @@ impl Fault {
         Fault { token_start: frontier.unfinished_string().unwrap_or(self.offset), ..self }
     }
 
+    /// What it may be to lenient reading. It is at `offset` of the whole stream.
+    pub(crate) fn blemish(self, input: &[u8], offset: u64) -> Option<Blemish> {
+        let is_between_tokens = match self.kind {
+            FaultKind::TrailingComma => return Some(Blemish::TrailingComma),
+            FaultKind::String(StringFault::UnpairedSurrogate) => {
+                return Some(Blemish::HalfSurrogate);
+            }
+            FaultKind::Expected(Expected::Value) | FaultKind::MissingDigit
+                if non_finite_len(&input[self.token_start..]).is_some() =>
+            {
+                return Some(Blemish::NonFinite);
+            }
+            FaultKind::Expected(_) | FaultKind::AfterNumber => true,
+            FaultKind::Literal => LITERALS.contains(&&input[self.token_start..self.offset]),
+            _ => false,
+        };
+        let byte = *input.get(self.offset).filter(|_| is_between_tokens)?;
+        let is_control = byte < b' ' && !b"\t\n\r".contains(&byte) && byte != ESCAPE;
+        let separates = (is_control || [b',', b';', BOM[0]].contains(&byte))
+            && (self.is_top_level || self.kind == FaultKind::AfterNumber)
+            && !self.is_wide_encoding(input, offset);
+        if byte == b'/' { Some(Blemish::Comment) } else { separates.then_some(Blemish::Separator) }
+    }
+
+    fn is_wide_encoding(self, input: &[u8], offset: u64) -> bool {
+        match (offset, &input[self.offset..]) {
+            (0, rest @ [0 | 0xFE | 0xFF, ..]) => !rest.starts_with(PADDING),
+            (1, [0, ..]) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it is in what looks like words or a date, where a top-level value should start.
+    fn is_in_plain_text(self, input: &[u8], position: Position) -> bool {
+        let (read, byte) = (&input[self.token_start..self.offset], input.get(self.offset));
+        match (self.kind, byte.copied().unwrap_or_default()) {
+            (FaultKind::Expected(Expected::Value) | FaultKind::Literal, byte) => {
+                self.is_top_level
+                    && (byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'$' | b')' | ESCAPE))
+            }
+            // A year, at the start of its line or after a bracket there.
+            (FaultKind::AfterNumber, b'-' | b'/') => {
+                position.column <= 6 && read.len() == 4 && read.iter().all(u8::is_ascii_digit)
+            }
+            _ => false,
+        }
+    }
+
     /// Builds the public error. `position` is that of the fault, and `input` what it was found in.
     #[cold]
     pub(crate) fn to_error(self, input: &[u8], position: Position) -> Error {
-        use ErrorKind as Kind;
-        let byte = input.get(self.offset).copied();
-        if matches!((position.offset, byte), (0 | 1, Some(0)) | (0, Some(0xFE | 0xFF))) {
+        if self.is_wide_encoding(input, position.offset) {
             let message = "the input looks like UTF-16 or UTF-32, not UTF-8";
-            return Error::new(Kind::UnsupportedEncoding, message)
-                .at(position)
-                .hinting("save it as UTF-8");
+            let error = Error::new(ErrorKind::UnsupportedEncoding, message);
+            return error.at(position).hinting("save it as UTF-8");
         }
-        let byte = byte.unwrap_or_default();
+        let error = self.explain(input).at(position);
+        match self.blemish(input, position.offset).filter(|_| !self.is_despite_leniency) {
+            None | Some(Blemish::Comment) if self.is_in_plain_text(input, position) => {
+                error.cured_by(Remedy::CutLeadingText)
+            }
+            Some(blemish) => error.cured_by(Remedy::Lenient).hinting(blemish.hint()),
+            None => error,
+        }
+    }
+
+    fn explain(self, input: &[u8]) -> Error {
+        use ErrorKind as Kind;
+        let byte = input.get(self.offset).copied().unwrap_or_default();
         let found = describe(byte);
         let (kind, message, hint): (_, String, _) = match self.kind {
-            FaultKind::Truncated => (Kind::UnexpectedEnd, "unexpected end of input".into(), None),
+            FaultKind::Truncated => {
+                let error = Error::new(Kind::UnexpectedEnd, "unexpected end of input");
+                return error.cured_by(Remedy::KeepWholeValues);
+            }
+            FaultKind::InComment => (
+                Kind::UnexpectedEnd,
+                "the input ends inside a comment".into(),
+                Some("close it with */"),
+            ),
             FaultKind::Empty => {
                 (Kind::UnexpectedEnd, "expected a value, but the input is empty".into(), None)
             }
@@ -142,17 +251,11 @@ impl Fault {
                 if input[..self.offset].ends_with(b"\r") =>
             {
                 let hint = "a line ends with a line feed, not a carriage return alone";
-                return end.to_error(byte).at(position).hinting(hint);
+                return end.to_error(byte).hinting(hint);
             }
-            // A log's plain line would match the hints for misspelt values only by chance.
-            FaultKind::Expected(Expected::Value)
-                if self.is_top_level && byte.is_ascii_alphabetic() =>
-            {
-                return Expected::Value.to_error(byte).at(position).hinting(PLAIN_TEXT);
-            }
-            FaultKind::Expected(expected) => return expected.to_error(byte).at(position),
+            FaultKind::Expected(expected) => return expected.to_error(byte),
             FaultKind::TrailingComma => {
-                (Kind::Syntax, format!("trailing comma before {found}"), Some("remove the comma"))
+                (Kind::Syntax, format!("trailing comma before {found}"), None)
             }
             FaultKind::MissingDigit => {
                 let message = format!("invalid number: expected a digit, found {found}");
@@ -160,7 +263,7 @@ impl Fault {
                 let hint = if is_after_sign { usual_cause(byte) } else { usual_cause_after(byte) };
                 (Kind::InvalidNumber, message, hint)
             }
-            FaultKind::AfterNumber if byte.is_ascii_digit() => {
+            FaultKind::AfterNumber if byte.is_ascii_digit() && input[self.offset - 1] == b'0' => {
                 let hint = "remove the zero, or quote the value to keep it";
                 (Kind::InvalidNumber, "invalid number: leading zero".into(), Some(hint))
             }
@@ -172,11 +275,7 @@ impl Fault {
             FaultKind::Literal => {
                 let is_nan = input[self.token_start..=self.offset] == *b"na";
                 let message = format!("invalid literal: unexpected {found} in true, false or null");
-                let hint = match byte.is_ascii_alphabetic() {
-                    true if self.is_top_level => Some(PLAIN_TEXT),
-                    true if is_nan => usual_cause(b'N'),
-                    _ => usual_cause_after(byte),
-                };
+                let hint = if is_nan { usual_cause(b'N') } else { usual_cause_after(byte) };
                 (Kind::InvalidLiteral, message, hint)
             }
             FaultKind::String(StringFault::UnknownEscape) => {
@@ -189,8 +288,7 @@ impl Fault {
                 (Kind::InvalidEscape, message.into(), None)
             }
             FaultKind::String(StringFault::UnpairedSurrogate) => {
-                let hint = "a character above U+FFFF needs both halves, as in \\ud83d\\ude00";
-                (Kind::UnpairedSurrogate, "unpaired surrogate escape".into(), Some(hint))
+                (Kind::UnpairedSurrogate, "unpaired surrogate escape".into(), None)
             }
             FaultKind::String(StringFault::ControlCharacter) => {
                 let hint = "escape it, or look for a missing closing quote";
@@ -198,20 +296,20 @@ impl Fault {
             }
             FaultKind::InvalidUtf8 => {
                 let message = format!("invalid UTF-8 starting with {found}");
-                (Kind::InvalidUtf8, message, Some("save the input as UTF-8"))
+                return Error::new(Kind::InvalidUtf8, message).cured_by(Remedy::ConvertToUtf8);
             }
             FaultKind::TooDeep(limit) => {
                 let message = format!("nesting is deeper than the limit of {limit}");
                 let error = Error::new(Kind::DepthLimit, message);
-                return error.at(position).cured_by(Remedy::RaiseMaxDepth);
+                return error.cured_by(Remedy::RaiseMaxDepth);
             }
             FaultKind::TooLarge => {
                 let message = "the input is larger than the 4 GiB that a document holds";
                 let error = Error::new(Kind::DocumentTooLarge, message);
-                return error.at(position).cured_by(Remedy::ReadAsStream);
+                return error.cured_by(Remedy::ReadAsStream);
             }
         };
-        Error::new(kind, message).at(position).hinting(hint)
+        Error::new(kind, message).hinting(hint)
     }
 }
 
@@ -262,14 +360,15 @@ fn describe(byte: u8) -> impl fmt::Display {
 /// What people usually meant by a byte that has no place outside a string.
 fn usual_cause(byte: u8) -> Option<&'static str> {
     Some(match byte {
-        b'/' | b'#' => "comments are not JSON",
+        b'#' => "comments that start with '#' are not JSON",
+        b'/' => "a comment starts with // or /*, and ends on its line if bad lines are skipped",
         b'\'' => "strings need double quotes, not single quotes",
-        b'N' | b'I' | b'i' => "NaN, Infinity and None are not JSON: write null, or a string",
+        b'N' | b'I' | b'i' => "None, nan and inf are not JSON: write null, or a string",
         b'`' => "remove the Markdown code fence",
         b'<' => "this looks like HTML or XML",
         b'T' | b'F' => "true and false are lowercase",
         b'+' | b'.' => "a number starts with a digit or '-', and has at most one point",
-        0xEF => "a byte order mark is allowed only at the very start: were files joined?",
+        0xEF => "a byte order mark has no place inside a value: were files joined?",
         0xC2 | 0xE2 => "look for a typographic quote or a no-break space",
         _ => return None,
     })
@@ -280,4 +379,7 @@ fn usual_cause_after(byte: u8) -> Option<&'static str> {
     usual_cause(byte).filter(|_| !byte.is_ascii_alphabetic())
 }
 
-const PLAIN_TEXT: &str = "this looks like plain text, which in JSON needs double quotes";
+/// The length of the `NaN` or infinity that `text` starts with.
+fn non_finite_len(text: &[u8]) -> Option<usize> {
+    NON_FINITE.iter().find(|(word, _)| text.starts_with(word)).map(|(word, _)| word.len())
+}

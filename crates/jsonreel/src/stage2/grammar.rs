@@ -32,6 +32,7 @@ pub(crate) enum State {
 pub(crate) struct Machine {
     pub state: State,
     pub framing: Framing,
+    pub allows_non_finite: bool,
 }
 
 impl Machine {
@@ -39,10 +40,11 @@ impl Machine {
     /// which is also where it stops when the stack is full.
     #[inline(always)]
     pub(crate) fn run(&mut self, target: impl Target, tape: &mut Builder<'_, '_>) -> bool {
-        let framing = self.framing;
+        let Machine { framing, allows_non_finite, .. } = *self;
         let line_feed = u64::from(framing != Framing::Lines) << b'\n';
         let blanks = 1 << b' ' | 1 << b'\t' | 1 << b'\r' | line_feed;
-        let Err(state) = Grammar { target, tape, framing, blanks }.resume(self.state);
+        let Err(state) =
+            Grammar { target, tape, framing, blanks, allows_non_finite }.resume(self.state);
         self.state = state;
         matches!(state, State::Child | State::MemberValue)
     }
@@ -69,6 +71,7 @@ struct Grammar<'g, 'a, 'd, T> {
     framing: Framing,
     /// One bit for each byte that is mere whitespace.
     blanks: u64,
+    allows_non_finite: bool,
 }
 
 impl<T: Target> Grammar<'_, '_, '_, T> {
@@ -179,10 +182,19 @@ impl<T: Target> Grammar<'_, '_, '_, T> {
             self.tape.open(Array);
             return Ok(Began::Array);
         }
-        if !self.tape.literal() {
+        if !self.tape.literal() && !self.non_finite() {
             self.string(waiting, State::InString)?;
         }
         Ok(Began::Whole)
+    }
+
+    #[inline(always)]
+    fn non_finite(&mut self) -> bool {
+        if self.tape.kind() == b'"' {
+            return false;
+        }
+        cold();
+        self.allows_non_finite && self.tape.non_finite()
     }
 
     #[inline(always)]

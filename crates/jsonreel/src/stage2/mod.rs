@@ -7,5 +7,5 @@ mod fault;
 mod grammar;
 pub(crate) mod number;
 
-pub(crate) use fault::{Fault, FaultKind};
+pub(crate) use fault::{Blemish, Fault, FaultKind};
 pub(crate) use grammar::{Machine, State};

@@ -15,8 +15,9 @@ use super::step::{Step, Unfinished};
 use crate::document::Workspace;
 use crate::engine::Engine;
 use crate::error::{BadLine, Error, ErrorKind, Remedy};
+use crate::mender::Mender;
 use crate::options::Options;
-use crate::position::{BOM, Position};
+use crate::position::Position;
 use crate::stage2::Fault;
 use crate::tape::{Entry, LONG, LONGEST_ESCAPE, MAX_LEN, Spot, Window, tag};
 
@@ -71,8 +72,8 @@ pub(super) struct Producer {
     engine: Option<Engine>,
     supply: Supply,
     error: Option<QueuedError>,
-    /// Whether it is still open if the input starts with a byte order mark.
-    may_have_mark: bool,
+    /// Present if reading is lenient.
+    pub mender: Option<Mender>,
     /// Present if bad lines are skipped.
     lines: Option<LineGate>,
     cut: Option<CutString>,
@@ -92,7 +93,7 @@ impl Producer {
             engine: engine.as_ref().ok().copied(),
             supply: Supply::Open,
             error: engine.err().map(|error| QueuedError::new(error, 0, None)),
-            may_have_mark: options.start.offset == 0,
+            mender: options.lenient.then(|| Mender::new(options.skip_bad_lines)),
             lines: options.skip_bad_lines.then(LineGate::default),
             cut: None,
             ignored: Vec::new(),
@@ -100,7 +101,7 @@ impl Producer {
     }
 
     fn scanned(&self) -> usize {
-        self.window.frontier().scanner().scanned()
+        self.window.scanned()
     }
 
     /// The start of the string, number or literal that the engine is in.
@@ -171,14 +172,8 @@ impl Producer {
     }
 
     fn run(&mut self, skipping: bool) -> Step<bool> {
-        if self.may_have_mark {
-            let input = self.window.input();
-            if input.starts_with(BOM) {
-                self.restart(0, BOM.len());
-            } else if BOM.starts_with(input) && !matches!(self.supply, Supply::Ended) {
-                return self.run_dry();
-            }
-            self.may_have_mark = false;
+        if !self.window.pass_mark(matches!(self.supply, Supply::Ended)) {
+            return self.run_dry();
         }
         self.window.tidy_tape();
         if self.scanned() > CROWDED {
@@ -189,7 +184,8 @@ impl Producer {
             self.cut_string(|_, _| {});
         }
 
-        if self.scanned() < self.window.filled() {
+        let is_starved = self.mender.as_ref().is_some_and(|mender| mender.is_starved(&self.window));
+        if self.scanned() < self.window.filled() && !is_starved {
             if self.scanned() == MAX_LEN {
                 // Only a key and its value together can be this long.
                 let key = self.start_of(Spot::Next).unwrap_or(0);
@@ -228,7 +224,6 @@ impl Producer {
     #[cfg(feature = "serde")]
     pub(super) fn end_value(&mut self) {
         if self.wants_input() && self.error.is_none() {
-            self.may_have_mark &= BOM.starts_with(self.window.input());
             self.error = self.run_to(self.window.filled(), true).err();
         }
     }
@@ -249,12 +244,9 @@ impl Producer {
     fn batch(&mut self, end: usize, is_end: bool) -> Result<(), QueuedError> {
         let first_byte = self.unfinished_token().unwrap_or(self.scanned());
         let (window, Some(engine)) = (&mut self.window, &mut self.engine) else { return Ok(()) };
-        let outcome = Workspace::with_spare(|workspace| {
-            window.write(end, |draft| match is_end {
-                true => engine.finish(draft, workspace.scratch()),
-                false if engine.try_short(draft, workspace.scratch()) => Ok(()),
-                false => engine.advance(draft, workspace.scratch()),
-            })
+        let outcome = Workspace::with_spare(|workspace| match &mut self.mender {
+            Some(mender) => mender.step(engine, window, workspace.scratch(), end, is_end),
+            None => window.write(end, |draft| engine.step(draft, workspace.scratch(), is_end)),
         });
         if let Err(fault) = outcome {
             self.window.hold_back_from(fault.token_start);
@@ -319,20 +311,26 @@ impl Producer {
                 }
                 Lines::Wait => return false,
             };
+        let unmended = self.mender.is_some().then(|| self.window.input()[start..end].to_vec());
         if let Err(queued) = self.run_to(end, is_end) {
-            self.skip_line(queued.error, start..end);
+            self.skip_line(queued.error, start..end, unmended);
         }
         true
     }
 
     /// Takes the line of `error`, one of `lines`, off the tape, and restarts after it.
     #[cold]
-    fn skip_line(&mut self, error: Error, lines: Range<usize>) {
+    fn skip_line(&mut self, error: Error, lines: Range<usize>, unmended: Option<Vec<u8>>) {
         let (input, at) =
             (self.window.input(), (error.offset() - self.window.in_stream(0)) as usize);
         let start = lines.start + memrchr(b'\n', &input[lines.start..at]).map_or(0, |i| i + 1);
         let end = memchr(b'\n', &input[at..lines.end]).map_or(lines.end, |i| at + i);
         let text_end = end - usize::from(input[start..end].ends_with(b"\r"));
+        if let Some(unmended) = unmended {
+            self.restart(start, start);
+            let own_bytes = &unmended[start - lines.start..];
+            self.window.unread_mut()[..own_bytes.len()].copy_from_slice(own_bytes);
+        }
         self.restart(start, lines.end.min(end + 1));
         self.lines = Some(LineGate::default());
         self.fail_line(error, start..text_end);

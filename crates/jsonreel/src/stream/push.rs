@@ -435,6 +435,10 @@ impl PushParser {
         self.window().in_stream(self.window().filled()) - self.span().end
     }
 
+    pub(crate) fn is_in_comment(&self) -> bool {
+        self.walker.producer.mender.as_ref().is_some_and(|mender| mender.is_in_comment())
+    }
+
     /// Whether it takes no more input.
     pub(crate) fn has_ended(&self) -> bool {
         !self.walker.producer.wants_input()

@@ -9,7 +9,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::numbers::{NumberQueue, QueuedNumbers};
+use super::numbers::{NumberQueue, QueuedNumbers, non_finite};
 use super::pages::WordVec;
 use super::stack::{HotStack, Level, Stack};
 use super::strings::OpenString;
@@ -283,6 +283,25 @@ impl Builder<'_, '_> {
         self.hot_stack.count(1);
         // SAFETY: one token, one word.
         unsafe { self.write(u64::from(start) | u64::from(literal.high_half) << 32) };
+        true
+    }
+
+    /// If `NaN` or `Infinity` is next, consumes and writes it.
+    #[inline(always)]
+    pub(crate) fn non_finite(&mut self) -> bool {
+        let mut tokens = self.tokens;
+        let first = if tokens.kind() == b'N' { b"N" } else { b"I" };
+        let Some([start, end]) = tokens.take(first, 0) else { return false };
+        let Some(bits) = self.input.get(start as usize..end as usize).and_then(non_finite) else {
+            return false;
+        };
+        self.tokens = tokens;
+        self.hot_stack.count(1);
+        // SAFETY: one token, two words.
+        unsafe {
+            self.write(Word::fitting(tag::F64, end - start, start).0);
+            self.write(bits);
+        }
         true
     }
 

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::builder::{Builder, Built, Decoder, Scratch};
 use super::escape::StringFault;
 use super::numbers::QueuedNumbers;
@@ -229,6 +231,31 @@ impl<'a> Draft<'a> {
         let tokens = MAX_TOKENS.min(self.input().len() - self.frontier.scanner.scanned());
         let words = self.expected(self.words.len(), BATCH).max(2 * tokens);
         self.reserve_for_rest(words, self.expected(self.strings.len(), BATCH));
+    }
+
+    /// Lets `write` add to the tape, and takes all of that back if it fails.
+    pub(crate) fn all_or_nothing<E>(
+        &mut self,
+        write: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Frontier { scanner, stack, string } = &*self.frontier;
+        let (scanner, string, depth, level) =
+            (scanner.clone(), *string, stack.depth(), stack.level());
+        // Each byte closes at most one container, which rewrites its first word.
+        let frames = stack.innermost(self.input().len().saturating_sub(scanner.scanned()));
+        let frames = SmallVec::<[_; 16]>::from_slice(frames);
+        let first_words: SmallVec<[_; 16]> =
+            frames.iter().map(|frame| self.words[frame.slot as usize]).collect();
+        let (words, strings) = (self.words.len(), self.strings.len());
+        write(self).inspect_err(|_| {
+            self.words.truncate(words);
+            self.strings.truncate(strings);
+            for (frame, word) in frames.iter().zip(first_words) {
+                self.words[frame.slot as usize] = word;
+            }
+            self.frontier.stack.restore(depth, level, &frames);
+            (self.frontier.scanner, self.frontier.string) = (scanner, string);
+        })
     }
 
     /// Drops the words between the [`SINK`] and `keep`, and their decoded strings.

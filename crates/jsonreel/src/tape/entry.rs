@@ -108,6 +108,14 @@ impl<'t, H: Home> Entry<'t, H> {
         if self.word().tag() > tag::STRING { unsafe { self.first.add(1).read() } } else { 0 }
     }
 
+    /// Whether it is `NaN`, `Infinity` or `-Infinity`. A number too large for an `f64` is not.
+    #[inline]
+    pub(crate) fn is_non_finite(self) -> bool {
+        self.word().tag() == tag::F64
+            && !f64::from_bits(self.payload()).is_finite()
+            && self.source().ends_with(['N', 'y'])
+    }
+
     /// The words of the value, its contents included; of a lone bracket, its own.
     #[inline(always)]
     pub(super) fn words(self) -> &'t [u64] {

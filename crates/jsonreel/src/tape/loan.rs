@@ -7,7 +7,7 @@ use super::word::tag;
 /// A value that is being read, the text that outlives the read, and the reader's own `state`.
 ///
 /// Invariant: each of `input` and `strings` is absent, or equals the tape's own wherever the value
-/// points.
+/// has a string.
 pub(crate) struct Loan<'t, 'de, S> {
     value: Entry<'t>,
     input: Option<&'de [u8]>,
@@ -31,11 +31,12 @@ impl<'de, S> Loan<'de, 'de, S> {
 }
 
 impl<'t, 'de, S> Loan<'t, 'de, S> {
-    /// Lends `input`, if the value was parsed from that or from a copy of it.
+    /// Lends `input`, if the value was parsed from that or from a copy of it, which may be mended.
     #[inline(always)]
     pub(crate) fn of_input(value: Entry<'t>, input: &'de [u8], state: S) -> Self {
         let is_same = std::ptr::eq(input, value.input())
-            || input.get(value.span()) == Some(value.source().as_bytes());
+            || input.get(value.span()) == Some(value.source().as_bytes())
+            || has_same_plain_strings(value, input);
         Loan { value, input: is_same.then_some(input), strings: None, state }
     }
 
@@ -67,7 +68,16 @@ impl<'t, 'de, S> Loan<'t, 'de, S> {
 
     /// The exact text of a value, if it can be lent.
     pub(crate) fn source(entry: Entry<'_, Self>) -> Option<&'de str> {
-        // SAFETY: spans are UTF-8, and this one lies within the value.
-        entry.home().input.map(|input| unsafe { validated(input, entry.span()) })
+        let lent = entry.home().input?.get(entry.span())?;
+        let own = entry.source().as_bytes();
+        // SAFETY: it equals a span, and those are UTF-8.
+        (std::ptr::eq(lent, own) || lent == own).then(|| unsafe { validated(lent, 0..lent.len()) })
     }
+}
+
+#[cold]
+fn has_same_plain_strings(value: Entry<'_>, input: &[u8]) -> bool {
+    let is_plain = |entry: &Entry<'_>| matches!(entry.word().tag(), tag::STRING | tag::LONG_STRING);
+    let mut strings = value.entries().filter(is_plain);
+    strings.all(|string| input.get(string.span()) == Some(string.source().as_bytes()))
 }

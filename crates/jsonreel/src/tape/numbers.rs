@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::word::{LONG, Word, tag};
-use crate::simd::{SetBits, Simd};
+use crate::simd::{SetBits, Simd, cold};
 use crate::stage1::MAX_TOKENS;
 
 /// Numbers converted at once: one per lane.
@@ -16,6 +16,21 @@ const REACH: usize = 24;
 /// The delimiter that ends a number is a token too, so at most every other token is a number.
 /// The extra group is for padding a short last one.
 const CAPACITY: usize = MAX_TOKENS.div_ceil(2) + GROUP;
+
+/// The floats that JSON has no number for, as Python and JavaScript spell them.
+pub(crate) const NON_FINITE: [(&[u8], f64); 3] =
+    [(b"NaN", f64::NAN), (b"Infinity", f64::INFINITY), (b"-Infinity", f64::NEG_INFINITY)];
+
+/// The bits of the float, if `text` is one of those words.
+#[inline(always)]
+pub(super) fn non_finite(text: &[u8]) -> Option<u64> {
+    NON_FINITE.into_iter().find(|(word, _)| *word == text).map(|(_, float)| float.to_bits())
+}
+
+/// Whether `text` is one of them that is cut short.
+pub(crate) fn is_start_of_non_finite(text: &[u8]) -> bool {
+    NON_FINITE.iter().any(|(word, _)| word.len() > text.len() && word.starts_with(text))
+}
 
 /// A number's start and end in the input.
 type Span = [u32; 2];
@@ -64,7 +79,15 @@ impl NumberQueue {
         len: usize,
         input: &'a [u8],
     ) -> QueuedNumbers<'a> {
-        QueuedNumbers { queue: self, left: 0..len, deferred: 0, input, first_invalid: usize::MAX }
+        let (first_invalid, allows_non_finite) = (usize::MAX, false);
+        QueuedNumbers {
+            queue: self,
+            left: 0..len,
+            deferred: 0,
+            input,
+            first_invalid,
+            allows_non_finite,
+        }
     }
 }
 
@@ -77,6 +100,8 @@ pub(crate) struct QueuedNumbers<'a> {
     deferred: usize,
     input: &'a [u8],
     first_invalid: usize,
+    /// `-Infinity` starts as a number does, and so is queued.
+    pub allows_non_finite: bool,
 }
 
 /// Gives the tag and the second word of a span of the input, if all of it is a number.
@@ -117,6 +142,12 @@ impl<'a> QueuedNumbers<'a> {
     fn write_at(&mut self, index: usize, convert: impl ReadNumber) {
         let (span, slot) = self.entry(index);
         let (tag, value) = convert(self.input, span.clone()).unwrap_or_else(|| {
+            cold();
+            if self.allows_non_finite
+                && let Some(bits) = non_finite(&self.input[span.clone()])
+            {
+                return (tag::F64, bits);
+            }
             self.first_invalid = self.first_invalid.min(span.start);
             (tag::I64, 0)
         });

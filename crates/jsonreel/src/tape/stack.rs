@@ -97,6 +97,17 @@ impl Stack {
         }
     }
 
+    /// The innermost `count` frames, or all if there are fewer.
+    pub(super) fn innermost(&self, count: usize) -> &[Frame] {
+        &self.frames[self.depth.saturating_sub(count)..self.depth]
+    }
+
+    /// Returns to an earlier state, whose frames differ at most in the `innermost`.
+    pub(super) fn restore(&mut self, depth: usize, level: Level, innermost: &[Frame]) {
+        self.frames[depth - innermost.len()..depth].copy_from_slice(innermost);
+        (self.depth, self.level) = (depth, level);
+    }
+
     #[inline(always)]
     pub(super) fn borrow(&mut self) -> HotStack<'_> {
         let Stack { frames, depth, level, .. } = self;

@@ -16,11 +16,11 @@ pub(super) struct OpenString {
     /// The offset of the opening quote, or of the last [cut](Self::cut).
     pub start: usize,
     /// Input before this offset is dealt with.
-    done: usize,
+    pub done: usize,
     /// Where the decoded text starts in the string buffer, once an escape has turned up.
     pub decoded_start: Option<usize>,
     /// An escape starts at `done`, but the input ended inside it.
-    escape_pending: bool,
+    pub escape_pending: bool,
     is_cut: bool,
     pub fault: Option<(StringFault, usize)>,
 }

@@ -15,6 +15,8 @@ use crate::position::Position;
 pub(crate) struct Tape<'a> {
     texts: Texts<'a>,
     words: Words<'a>,
+    /// Whether its input is a copy that lenient reading has changed.
+    is_mended: bool,
 }
 
 #[derive(Clone)]
@@ -33,7 +35,15 @@ impl<'a> Tape<'a> {
         words: Words<'a>,
         strings: Cow<'a, [u8]>,
     ) -> Self {
-        Tape { texts: Texts::new(input, strings, Position::START), words }
+        Tape { texts: Texts::new(input, strings, Position::START), words, is_mended: false }
+    }
+
+    pub(super) fn mended(self) -> Self {
+        Tape { is_mended: true, ..self }
+    }
+
+    pub(crate) fn is_mended(&self) -> bool {
+        self.is_mended
     }
 
     #[inline(always)]
@@ -73,12 +83,12 @@ impl<'a> Tape<'a> {
     pub(crate) fn borrowed(&self) -> Tape<'_> {
         let Texts { input, strings, origin, .. } = &self.texts;
         let texts = Texts::new(Cow::Borrowed(input), Cow::Borrowed(strings), *origin);
-        Tape { texts, words: Words::Borrowed(self.words()) }
+        Tape { texts, words: Words::Borrowed(self.words()), is_mended: self.is_mended }
     }
 
     /// Gives back the spare room of the words and the decoded strings.
     pub(crate) fn fitted(self) -> Self {
-        let Tape { texts: Texts { input, mut strings, origin, .. }, mut words } = self;
+        let Tape { texts: Texts { input, mut strings, origin, .. }, mut words, is_mended } = self;
         if let Words::Owned(words) = &mut words {
             words.shrink_to_fit();
         }
@@ -86,18 +96,18 @@ impl<'a> Tape<'a> {
             strings.shrink_to_fit();
         }
         // Indexes go by the addresses of words, which may have moved.
-        Tape { texts: Texts::new(input, strings, origin), words }
+        Tape { texts: Texts::new(input, strings, origin), words, is_mended }
     }
 
     /// Copies whatever is still borrowed, and gives back spare room.
     pub(crate) fn into_owned(self) -> Tape<'static> {
-        let Tape { texts: Texts { input, strings, origin, .. }, words } = self.fitted();
+        let Tape { texts: Texts { input, strings, origin, .. }, words, is_mended } = self.fitted();
         let words = match words {
             Words::Borrowed(words) => exact_copy(words),
             Words::Owned(words) => words,
         };
         let texts = Texts::new(input.into_owned().into(), strings.into_owned().into(), origin);
-        Tape { texts, words: Words::Owned(words) }
+        Tape { texts, words: Words::Owned(words), is_mended }
     }
 
     /// A tape of `value` alone, whose positions count from its first byte.
@@ -127,6 +137,7 @@ impl Clone for Tape<'_> {
         Tape {
             texts: Texts::new(input.clone(), strings.clone(), *origin),
             words: self.words.clone(),
+            is_mended: self.is_mended,
         }
     }
 }

@@ -12,8 +12,9 @@ use super::draft::{Draft, Frontier, SINK};
 use super::entry::{Entries, Entry, Siblings};
 use super::pages::{Pages, WordVec};
 use super::texts::{Texts, validated};
+use super::whole::{Tape, Words};
 use super::word::rebase;
-use crate::position::{BOM, Position};
+use crate::position::{BOM, PADDING, Position};
 use crate::simd::cold;
 use crate::stage1::Scanner;
 
@@ -136,6 +137,26 @@ impl Window {
     #[inline]
     pub(crate) fn frontier(&self) -> &Frontier {
         &self.frontier
+    }
+
+    /// The offset up to which the engine has read.
+    #[inline]
+    pub(crate) fn scanned(&self) -> usize {
+        self.frontier.scanner.scanned()
+    }
+
+    /// Skips the byte order mark at the start of a stream. Returns false while too little has
+    /// arrived to tell the encoding.
+    #[inline]
+    pub(crate) fn pass_mark(&mut self, has_ended: bool) -> bool {
+        let input = self.input();
+        if self.in_stream(self.scanned()) > 0 {
+            return true;
+        } else if input.starts_with(BOM) {
+            self.restart(0, BOM.len());
+            return true;
+        }
+        has_ended || [BOM, PADDING].iter().all(|s| input.len() >= s.len() || !s.starts_with(input))
     }
 
     /// Makes room for `bytes` more of input at once. Growing by steps would copy the input again
@@ -338,6 +359,40 @@ impl Window {
         if is_idle(size_of_val(&*self.words), self.words.capacity() * size_of::<u64>()) {
             self.words.shrink_to_fit();
         }
+    }
+}
+
+/// Mending the input.
+impl Window {
+    /// The input that the engine has not read. Its line feeds must stay as they are.
+    pub(crate) fn unread_mut(&mut self) -> &mut [u8] {
+        let scanned = self.scanned();
+        assert!(self.frontier.string.is_none_or(|string| string.done <= scanned));
+        &mut self.texts.input.to_mut()[scanned..self.filled]
+    }
+
+    /// Goes back to the start of the escape that the engine is in, if it is in one.
+    pub(crate) fn unread_escape(&mut self) {
+        if let Some(string) = self.frontier.string.as_mut().filter(|string| string.escape_pending) {
+            string.escape_pending = false;
+            self.frontier.scanner = Scanner::inside_string_at(string.done);
+        }
+    }
+
+    /// Makes a space of the comma that was read last, unless that has been dropped.
+    pub(crate) fn blank_last_comma(&mut self) {
+        let len = self.input()[..self.scanned()].trim_ascii_end().len();
+        if let Some(comma @ b',') = self.texts.input.to_mut()[..len].last_mut() {
+            *comma = b' ';
+        }
+    }
+
+    /// The tape of the whole value that is next, with all the input, which has been mended.
+    pub(crate) fn mended_tape(&self) -> Tape<'_> {
+        assert!(self.whole_at(Spot::Next).is_some());
+        let (words, strings) = (Words::Borrowed(&self.words[self.next..]), &*self.texts.strings);
+        // SAFETY: the words start with a finished value, and point into these texts.
+        unsafe { Tape::new(self.input().into(), words, strings.into()) }.mended()
     }
 }
 

@@ -31,7 +31,7 @@ impl Document<'_> {
     pub fn text_with(&self, pointer: impl AsRef<str>, value: impl AsRef<[u8]>) -> Result<String> {
         let pointer = Pointer::parse(pointer.as_ref())?;
         let value = Document::parse(&value).map_err(in_new_value)?;
-        let (root, value) = (self.root(), value.root().source().as_bytes());
+        let (root, value) = (self.root_to_edit()?, value.root().source().as_bytes());
         let Some((last, way)) = pointer.segments().split_last() else {
             return Ok(replaced(root, [root.0.span()], value));
         };
@@ -70,7 +70,7 @@ impl Document<'_> {
         let Some((last, way)) = pointer.segments().split_last() else {
             return Err(Error::new(ErrorKind::Misuse, "the top-level value cannot be removed"));
         };
-        let parent = follow(self.root(), way)?;
+        let parent = follow(self.root_to_edit()?, way)?;
         let target = parent.child(last)?.0;
 
         // A run of children goes with the gap after it. The last run has none, and takes the one before.
@@ -87,6 +87,16 @@ impl Document<'_> {
         }
         cuts.extend(run.map(|run| kept_end..run.end));
         Ok(replaced(self.root(), cuts, b""))
+    }
+
+    fn root_to_edit(&self) -> Result<Cursor<'_>> {
+        if self.0.is_mended() {
+            let message =
+                "an edit would lose the comments and all else that lenient reading mended";
+            return Err(Error::new(ErrorKind::Misuse, message)
+                .hinting("change the text at the value's span yourself"));
+        }
+        Ok(self.root())
     }
 }
 

@@ -82,7 +82,7 @@ fn messages_name_the_usual_causes() {
         ("{'a':1}", "single quote"),
         ("{a:1}", "double quotes"),
         ("[NaN]", "NaN"),
-        ("[nan]", "NaN"),
+        ("[nan]", "nan"),
         ("[-Infinity]", "Infinity"),
         ("[True]", "lowercase"),
         ("[007]", "leading zero"),
@@ -162,7 +162,7 @@ fn errors_are_small_and_travel_well() {
         error.into()
     }
     assert_eq!(size_of::<Result<(), Error>>(), size_of::<usize>());
-    assert_eq!(boxed(refuse("[")).to_string(), "unexpected end of input at line 1, column 2");
+    assert_eq!(boxed(refuse("[:")).to_string(), "expected a value, found ':' at line 1, column 2");
     assert_eq!(io::Error::from(refuse("[")).kind(), io::ErrorKind::UnexpectedEof);
     assert_eq!(io::Error::from(refuse("]")).kind(), io::ErrorKind::InvalidData);
 }
@@ -198,8 +198,8 @@ fn a_hint_is_not_drawn_from_a_letter_of_plain_text() {
     for input in ["[tim]", "[12in]", "[1 In]", r#"{"a" N}"#, "[\u{FD}]"] {
         assert_eq!(refuse(input).hint(), None, "{input}");
     }
-    for input in ["[NaN]", "[nan]", "[-Infinity]", "[inf]", r#"{"a":None}"#] {
-        assert!(refuse(input).hint().unwrap().contains("NaN"), "{input}");
+    for input in ["[nan]", "[-inf]", "[inf]", r#"{"a":None}"#] {
+        assert!(refuse(input).hint().unwrap().contains("write null"), "{input}");
     }
 }
 

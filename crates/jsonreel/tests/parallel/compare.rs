@@ -147,7 +147,7 @@ fn show_error(error: Error) -> String {
     format!("{error:?} {:?} {:?}", error.position(), error.bad_line())
 }
 
-fn show_value(out: &mut String, value: Cursor<'_>) {
+pub fn show_value(out: &mut String, value: Cursor<'_>) {
     write!(out, "{:?}{:?}{:?}", value.kind(), value.span(), value.len().ok()).unwrap();
     match value.value() {
         Value::Array(elements) => elements.for_each(|element| show_value(out, element)),

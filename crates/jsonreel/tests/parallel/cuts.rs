@@ -3,6 +3,7 @@
 use jsonreel::{Document, Framing, Options};
 
 use crate::compare::{self, Settings};
+use crate::lenient;
 use crate::support::generate::Generator;
 use crate::support::property::for_all;
 
@@ -26,6 +27,17 @@ fn faults_are_the_same_on_any_threads() {
         let g = &mut Generator::new(&choices);
         let settings = Settings::new(g);
         compare::everything(&g.mutated(|g| compare::text(g, settings.framing)), settings);
+    });
+}
+
+#[test]
+fn lenient_reading_is_strict_reading_of_the_cleaned_text() {
+    for_all(150, |choices| {
+        let g = &mut Generator::new(&choices);
+        let (settings, read_len) = (Settings::new(g), g.pick(&[1, 2, 7, 100]));
+        let text = |g: &mut Generator| lenient::text(g, settings.framing);
+        let input = if g.one_in(3) { g.mutated(text) } else { text(g).into_bytes() };
+        lenient::check(&input, settings, read_len);
     });
 }
 

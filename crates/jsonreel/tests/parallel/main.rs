@@ -6,7 +6,8 @@ mod support;
 mod calls;
 mod compare;
 mod cuts;
+mod lenient;
 mod pool;
 mod supplies;
 
-use support::generate;
+use support::{generate, oracle};

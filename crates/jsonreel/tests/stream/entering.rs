@@ -85,5 +85,5 @@ fn an_error_names_the_setting_that_cures_it() {
         assert_eq!(error.remedy(), Some(remedy), "{error}");
         read(accepting).unwrap();
     }
-    assert_eq!(Document::parse("[1,]").unwrap_err().remedy(), None);
+    assert_eq!(Document::parse("[1:]").unwrap_err().remedy(), None);
 }

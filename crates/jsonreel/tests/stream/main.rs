@@ -14,6 +14,7 @@ mod entering;
 mod field_reports;
 mod framing;
 mod large;
+mod lenient;
 mod limits;
 mod mixes;
 mod model;

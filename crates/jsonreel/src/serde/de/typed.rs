@@ -73,7 +73,7 @@ impl Values {
     fn advise(&self, error: Error, parser: &PushParser) -> Error {
         match self {
             Values::Next(_)
-                if error.hint().is_none_or(|_| error.remedy().is_some())
+                if error.hint().is_none_or(|_| error.remedy().is_some() && error.is_data())
                     && parser.is_one_array() =>
             {
                 error.hinting(
