@@ -17,6 +17,7 @@
 //! next, which is how a live source can say that it is about to wait.
 
 pub(crate) mod document;
+mod fold;
 mod guess;
 mod pieces;
 mod pool;
@@ -26,8 +27,9 @@ mod supply;
 mod text;
 mod turns;
 
+pub use fold::Fold;
 pub use pool::{Mapped, Pool};
-pub use records::{Fold, Folds, Records, Results};
+pub use records::{Folds, Records, Results};
 pub use stopwatch::take_time_in_order;
 pub use supply::{SharedFile, Stretch, Supply};
 pub use text::{format, validate};

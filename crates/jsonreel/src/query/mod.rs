@@ -1,14 +1,16 @@
 //! Queries: JSONPath and pointers, compiled once and run on the tape.
 //!
 //! - `syntax` reads a text into a `tree`, and `pattern` reads its regular expressions.
-//! - `evaluate` runs a tree on a value that is whole. A stream follows the segments that go in
-//!   order by itself, and gives the rest of the query each value that they lead to.
+//! - `evaluate` runs a tree on a value that is whole.
+//! - `progress` lets a stream follow the segments that go in order, and run the rest on each value
+//!   that they lead to.
 #![cfg_attr(not(feature = "query"), allow(dead_code, reason = "pointers use part of the tree"))]
 
 mod evaluate;
 mod path;
 #[cfg(feature = "query")]
 mod pattern;
+mod progress;
 #[cfg(feature = "query")]
 mod syntax;
 mod tree;
@@ -18,9 +20,10 @@ use std::iter::FusedIterator;
 use std::sync::Arc;
 
 use self::evaluate::{Descent, Scope};
+pub(crate) use self::path::KeptStep;
 pub use self::path::{Match, PathStep};
-use self::tree::Findings;
-pub(crate) use self::tree::{Segment, Selector};
+pub(crate) use self::progress::{Progress, Reach};
+use self::tree::{Findings, Segment, Selector};
 use crate::document::Cursor;
 use crate::error::{Error, Result};
 use crate::pointer::Pointer;
@@ -40,6 +43,7 @@ use crate::pointer::Pointer;
 #[derive(Clone)]
 pub struct Query(Arc<Compiled<Vec<Segment>>>);
 
+#[derive(Clone)]
 struct Compiled<T> {
     text: String,
     tree: T,
@@ -121,6 +125,28 @@ impl Query {
     #[inline]
     pub(crate) fn segments(&self) -> &[Segment] {
         &self.0.tree
+    }
+
+    /// How the segment with this index is written.
+    fn segment_text(&self, index: usize) -> &str {
+        let end = self.segments().get(index + 1).map_or(self.as_str().len(), |next| next.start);
+        &self.as_str()[self.segments()[index].start..end]
+    }
+
+    /// Its key or index, if it is singular.
+    pub(crate) fn segment_name(&self, index: usize) -> String {
+        match self.segments()[index].singular() {
+            Some(Selector::Name(key, _)) => key.clone(),
+            Some(Selector::Index(index)) => index.to_string(),
+            _ => self.segment_text(index).into(),
+        }
+    }
+
+    /// The query for the children of its matches. Its text stays the same.
+    pub(crate) fn with_wildcard(&self) -> Self {
+        let mut compiled = Compiled::clone(&self.0);
+        compiled.tree.push(Segment::child(Selector::Wildcard, compiled.text.len()));
+        Query(Arc::new(compiled))
     }
 }
 

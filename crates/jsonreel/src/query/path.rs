@@ -1,6 +1,7 @@
 //! Where a match is.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::document::Cursor;
 use crate::printable::printable;
@@ -21,7 +22,12 @@ pub enum PathStep<'a> {
     Index(usize),
 }
 
-impl PathStep<'_> {
+impl<'a> PathStep<'a> {
+    #[inline]
+    pub(super) fn key(self) -> Option<&'a str> {
+        if let PathStep::Key(key) = self { Some(key) } else { None }
+    }
+
     /// The segment of a query that takes this step, as people write it. It is safe to print.
     pub fn to_segment(self) -> String {
         let is_plain = |c: char| c.is_alphanumeric() || c == '_';
@@ -72,9 +78,33 @@ impl<'a> Match<'a> {
     /// Its key, if it is the value of a member.
     #[inline]
     pub fn key(self) -> Option<&'a str> {
-        match self.step {
-            Some(PathStep::Key(key)) => Some(key),
-            _ => None,
+        self.step?.key()
+    }
+}
+
+/// A step whose key has been copied to the end of a string that many share.
+pub(crate) enum KeptStep {
+    Key(Range<usize>),
+    Index(usize),
+}
+
+impl KeptStep {
+    #[inline]
+    pub(crate) fn new(step: PathStep<'_>, keys: &mut String) -> Self {
+        match step {
+            PathStep::Key(key) => {
+                keys.push_str(key);
+                KeptStep::Key(keys.len() - key.len()..keys.len())
+            }
+            PathStep::Index(index) => KeptStep::Index(index),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn among<'a>(&self, keys: &'a str) -> PathStep<'a> {
+        match self {
+            KeptStep::Key(span) => PathStep::Key(&keys[span.clone()]),
+            KeptStep::Index(index) => PathStep::Index(*index),
         }
     }
 }

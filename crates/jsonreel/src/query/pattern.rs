@@ -27,7 +27,7 @@ pub(crate) enum Cover {
     Part,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pattern(Option<Regex>);
 
 impl Pattern {
@@ -66,15 +66,18 @@ impl Pattern {
 }
 
 /// Compiles patterns that are found in the data, and keeps the last.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct FoundPattern {
     cover: Cover,
-    last: Mutex<Option<(String, Arc<Pattern>)>>,
+    last: Arc<Mutex<Option<Compiled>>>,
 }
+
+/// A pattern, after its text.
+type Compiled = (String, Arc<Pattern>);
 
 impl FoundPattern {
     pub(super) fn new(cover: Cover) -> Self {
-        FoundPattern { cover, last: Mutex::new(None) }
+        FoundPattern { cover, last: Arc::default() }
     }
 
     pub(super) fn compile(&self, text: &str) -> Result<Arc<Pattern>> {

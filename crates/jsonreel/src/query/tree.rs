@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::tape::lookup;
 
 /// What is learned about a text while it is read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Findings {
     /// Whether a filter uses `$`.
     pub needs_root: bool,
@@ -21,7 +21,7 @@ pub(super) struct Findings {
 }
 
 /// Takes children of a value and, if it is a descendant segment, of all that lies inside it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Segment {
     pub selectors: Vec<Selector>,
     pub is_descendant: bool,
@@ -29,7 +29,7 @@ pub(crate) struct Segment {
     pub start: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Selector {
     /// A key. That of a pointer may stand for an index too.
     Name(String, Option<usize>),
@@ -48,7 +48,7 @@ pub(crate) struct Slice {
 }
 
 /// A logical expression.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Test {
     Any(Vec<Test>),
     All(Vec<Test>),
@@ -64,7 +64,7 @@ pub(crate) enum Test {
 }
 
 /// Gives one value, or nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Operand {
     Literal(Box<Document<'static>>),
     /// The only match.
@@ -74,7 +74,7 @@ pub(crate) enum Operand {
 }
 
 /// A query inside a filter.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Subquery {
     pub segments: Vec<Segment>,
     /// Whether it starts with `$`, and not with `@`.
@@ -128,7 +128,19 @@ impl Segment {
         })
     }
 
-    /// The same for the test that such a child must pass.
+    /// Whether it may take other children than those that it names or numbers.
+    pub(crate) fn takes_many(&self, container: Kind) -> bool {
+        let is_plural =
+            |selector: &Selector| !matches!(selector, Selector::Name(..) | Selector::Index(_));
+        self.is_descendant || self.selectors.iter().any(|s| s.acts_on(container) && is_plural(s))
+    }
+
+    /// Whether it takes each child once, and nothing else.
+    pub(crate) fn takes_all(&self) -> bool {
+        !self.is_descendant && matches!(self.selectors[..], [Selector::Wildcard])
+    }
+
+    /// The test that a child must pass, given that it goes in order.
     #[inline]
     pub(crate) fn test(&self) -> Option<&Test> {
         self.selectors.iter().find_map(|selector| match selector {

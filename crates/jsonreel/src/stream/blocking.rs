@@ -2,13 +2,15 @@
 
 use std::io::Read;
 
+use super::accessors::accessors;
 use super::drain::Drain;
 use super::event::{Event, StringPiece};
-use super::push::{PushParser, accessors};
+use super::push::PushParser;
 use super::step::{Step, Unfinished};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::query::Match;
 
 /// Reads JSON of any size from a [`Read`], fully validated and in constant memory.
 ///
@@ -144,6 +146,30 @@ impl<R: Read> StreamReader<R> {
     #[inline]
     pub fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
         self.drive(PushParser::step_member).map(|found| self.parser.member(found))
+    }
+
+    /// The next match of what has been [selected](Self::select), in any of the values that
+    /// [`next_value`](Self::next_value) would give. `None` is that call's `None`, so from the top
+    /// level it shows that the whole input is valid. With no selection, each value is a match.
+    ///
+    /// It holds only what the queries need whole. Between matches, make no other call that reads.
+    ///
+    /// ```
+    /// let mut reader = jsonreel::StreamReader::new(&br#"{"towns": {"oslo": 7, "bergen": 3}}"#[..]);
+    /// reader.select(&jsonreel::Query::parse("/towns/*")?);
+    /// let first = reader.next_match()?.unwrap();
+    /// assert_eq!((first.key(), first.value.as_u8()?), (Some("oslo"), 7));
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Two more leave the reader usable. [`Data`](crate::ErrorKind::Data) is a repeat of a key that
+    /// a query has followed, in an object that was not held whole. The search goes on in the later
+    /// value. [`QueryLimit`](crate::ErrorKind::QueryLimit) stands for all the matches in one value.
+    #[inline]
+    pub fn next_match(&mut self) -> Result<Option<Match<'_>>> {
+        self.drive(|parser| parser.step_match(false)).map(|found| self.parser.matched(found))
     }
 
     /// As much as has arrived of the string or key that is next, in constant memory. `None` means

@@ -1,7 +1,8 @@
-//! What iterators over a stream share: take each value, validate the rest, and end.
+//! What iterators over a stream share: take each value or match, validate the rest, and end.
 
 use super::push::PushParser;
 use super::step::{Step, Unfinished};
+use crate::error::{Error, ErrorKind};
 
 #[derive(Clone, Copy, Default, Debug)]
 pub(crate) enum Drain {
@@ -17,13 +18,13 @@ impl Drain {
     pub(crate) fn step(&mut self, parser: &mut PushParser) -> Step<bool> {
         loop {
             let (outcome, next) = match self {
-                Drain::Values => (parser.step_value(), Drain::Rest),
+                Drain::Values => (parser.step_match(false), Drain::Rest),
                 Drain::Rest => (parser.step_finish().map(|()| false), Drain::Done),
                 Drain::Done => return Ok(false),
             };
             match &outcome {
                 Ok(false) => *self = next,
-                Err(Unfinished::Error(error)) if error.bad_line().is_none() => {
+                Err(Unfinished::Error(error)) if !is_passing(error, parser) => {
                     *self = Drain::Done;
                     return outcome;
                 }
@@ -31,4 +32,12 @@ impl Drain {
             }
         }
     }
+}
+
+/// Whether the error is about one line or value, and more may follow it.
+fn is_passing(error: &Error, parser: &PushParser) -> bool {
+    use ErrorKind::{Data, NotFound, QueryLimit, WrongType};
+    error.bad_line().is_some()
+        || parser.search.is_some()
+            && matches!(error.kind(), Data | NotFound | QueryLimit | WrongType)
 }

@@ -1,8 +1,9 @@
 //! Reading a string while it arrives. Each piece is cut off the window, so memory stays constant.
 
 use super::event::StringPiece;
+use super::skip::Skip;
 use super::step::{Step, Unfinished};
-use super::task::{Skip, Task};
+use super::task::Task;
 use super::walker::Walker;
 use crate::document::Kind;
 

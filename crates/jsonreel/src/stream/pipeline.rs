@@ -6,9 +6,10 @@ use std::task::{Context, Poll, ready};
 
 use futures_core::TryStream;
 
+use super::accessors::accessors;
 use super::drain::Drain;
 use super::event::{Event, StringPiece};
-use super::push::{PushParser, accessors};
+use super::push::PushParser;
 #[cfg(feature = "futures-io")]
 use super::source::FuturesIo;
 use super::source::{AnyError, AsyncSource, ByteStream};
@@ -16,6 +17,7 @@ use super::step::{Step, Unfinished};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
+use crate::query::Match;
 
 /// After this many reads that were ready at once, other tasks get a turn.
 const READS_PER_TURN: u8 = 8;
@@ -177,6 +179,12 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
     #[inline]
     pub async fn next_member(&mut self) -> Result<Option<(&str, Cursor<'_>)>> {
         self.drive(PushParser::step_member).await.map(|found| self.parser.member(found))
+    }
+
+    /// The next match of what has been [selected](Self::select); `None` at the end.
+    #[inline]
+    pub async fn next_match(&mut self) -> Result<Option<Match<'_>>> {
+        self.drive(|parser| parser.step_match(false)).await.map(|found| self.parser.matched(found))
     }
 
     /// As much as has arrived of the string or key that is next; `None` once it has ended.

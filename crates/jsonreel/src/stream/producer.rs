@@ -163,6 +163,11 @@ impl Producer {
         error.into()
     }
 
+    /// Whether an error comes after the entries that are ready.
+    pub(super) fn is_failing(&self) -> bool {
+        self.error.is_some()
+    }
+
     /// Fails with the error that every call now returns, if one has been reported.
     pub(super) fn repeat_error(&self) -> Step<()> {
         match &self.error {
@@ -411,9 +416,9 @@ impl Producer {
         self.error.as_ref().map_or(scanned, |queued| queued.good_until)
     }
 
-    /// Whether the unfinished value after `spot` is surely too long.
-    pub(super) fn has_outgrown(&self, spot: Spot) -> bool {
-        let allowed = |start| self.window.in_stream(start) + self.value_limit as u64;
+    /// Whether the unfinished value after `spot` is surely longer than `limit`.
+    pub(super) fn has_outgrown(&self, spot: Spot, limit: usize) -> bool {
+        let allowed = |start| self.window.in_stream(start) + limit as u64;
         self.start_of(spot).is_some_and(|start| self.good_until(FAULT_LAG) > allowed(start))
     }
 
@@ -422,7 +427,7 @@ impl Producer {
         let start = self.start_of(Spot::AfterRun).unwrap_or(self.scanned());
         self.error.is_none()
             && self.window.in_stream(start) < offset
-            && !self.has_outgrown(Spot::AfterRun)
+            && !self.has_outgrown(Spot::AfterRun, self.value_limit)
     }
 
     /// The key that is next stays in memory until its value is whole. So does the whitespace

@@ -7,8 +7,11 @@ use std::task::Poll;
 use super::event::{Event, StringPiece};
 use super::pieces::LastPiece;
 use super::producer::Supply;
+use super::search::Search;
+use super::selection::Selection;
+use super::skip::Skip;
 use super::step::{Step, Unfinished, poll};
-use super::task::{Rest, Seek, Skip, Task};
+use super::task::{Rest, Task};
 use super::walker::{Place, Walker};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::Result;
@@ -41,9 +44,10 @@ use crate::tape::{Entries, Entry, Tape, Word};
 /// # Ok::<(), jsonreel::Error>(())
 /// ```
 pub struct PushParser {
-    walker: Walker,
+    pub(super) walker: Walker,
     /// A skip or seek that ran out of input. It has consumed all that was ready.
-    task: Option<Task>,
+    pub(super) task: Option<Task>,
+    pub(crate) search: Option<Box<Search>>,
     piece: LastPiece,
 }
 
@@ -55,7 +59,12 @@ impl PushParser {
 
     /// A parser with these options.
     pub fn with_options(options: Options) -> Self {
-        PushParser { walker: Walker::new(options), task: None, piece: LastPiece::default() }
+        PushParser {
+            walker: Walker::new(options),
+            task: None,
+            search: None,
+            piece: LastPiece::default(),
+        }
     }
 
     /// Copies in more input, cut anywhere. An empty slice does not end the input. Input after
@@ -319,7 +328,7 @@ impl PushParser {
     }
 
     pub(super) fn step_seek(&mut self, pointer: &str) -> Step<()> {
-        if !self.seeking(pointer).is_some_and(|seek| seek.is_from_top) {
+        if self.seeking(pointer) != Some(true) {
             self.finish_task()?;
             if self.walker.place() != Place::TopLevel {
                 let message = "seek starts from the top level, and the reader is inside a value";
@@ -336,24 +345,23 @@ impl PushParser {
         if !is_resumed {
             self.walker.producer.repeat_error()?;
             self.walker.expect_value()?;
-            self.start_task(Task::Seek(Seek::new(Pointer::parse(pointer)?, self.depth() == 0)))?;
+            let search = Search::new(Selection::place_of(&Pointer::parse(pointer)?), &self.walker);
+            self.start_task(Task::Seek { search, is_from_top: self.depth() == 0 })?;
         }
         Ok(())
     }
 
-    /// The seek of this pointer that ran out of input, if there is one.
-    fn seeking(&self, pointer: &str) -> Option<&Seek> {
-        match &self.task {
-            Some(Task::Seek(seek)) if seek.pointer.as_ref() == pointer => Some(seek),
-            _ => None,
-        }
+    /// If a seek of this pointer ran out of input: whether it began at the top level.
+    fn seeking(&self, pointer: &str) -> Option<bool> {
+        let Some(Task::Seek { search, is_from_top }) = &self.task else { return None };
+        (search.selection.queries[0].as_str() == pointer).then_some(*is_from_top)
     }
 
     pub(super) fn step_finish(&mut self) -> Step<()> {
         self.step_over_rest(Rest::Input)
     }
 
-    pub(super) fn step_over_rest(&mut self, reach: Rest) -> Step<()> {
+    fn step_over_rest(&mut self, reach: Rest) -> Step<()> {
         let is_resumed = matches!(self.task, Some(Task::Finish(begun)) if begun == reach);
         self.finish_task()?;
         if is_resumed { Ok(()) } else { self.start_task(Task::Finish(reach)).map(drop) }
@@ -361,7 +369,7 @@ impl PushParser {
 
     /// Completes the skip or seek of an abandoned call, if there is one.
     #[inline(always)]
-    fn finish_task(&mut self) -> Step<()> {
+    pub(super) fn finish_task(&mut self) -> Step<()> {
         if self.task.is_some() { self.resume_task().map(drop) } else { Ok(()) }
     }
 
@@ -413,10 +421,12 @@ impl PushParser {
         self.walker.window().last_entries()
     }
 
-    /// A copy of the value, with its position in the stream.
+    /// A copy of the match, with its position in the stream.
     pub(super) fn document(&self, found: bool) -> Option<Document<'static>> {
-        let tape = Tape::copy_of(self.value(found)?.0);
-        Some(Document(tape.starting_at(self.walker.start_position())))
+        let value = self.matched(found)?.value;
+        let start =
+            if self.search.is_some() { value.position() } else { self.walker.start_position() };
+        Some(Document(Tape::copy_of(value.0).starting_at(start)))
     }
 }
 
@@ -458,10 +468,6 @@ impl PushParser {
 /// What serde's readers need besides.
 #[cfg(feature = "serde")]
 impl PushParser {
-    pub(super) fn framing(&self) -> crate::Framing {
-        self.walker.producer.options.framing
-    }
-
     pub(crate) fn lift_depth_limit(&mut self) {
         self.walker.producer.window.limit_depth(usize::MAX);
     }
@@ -484,60 +490,12 @@ impl PushParser {
         let window = self.walker.window();
         let text = window.input().strip_prefix(crate::position::BOM).unwrap_or(window.input());
         let first = window.last().map_or(text, |value| value.source().as_bytes());
-        self.framing() == crate::Framing::Single
+        self.options().framing == crate::Framing::Single
+            && self.search.is_none()
             && self.depth() == 0
             && first.trim_ascii_start().starts_with(b"[")
     }
-
-    pub(super) fn start_position(&self) -> Position {
-        self.walker.start_position()
-    }
 }
-
-/// Gives a reader, which has a `source` and a `parser`, the calls that read no input.
-macro_rules! accessors {
-    ($reader:ident) => {
-        impl<R> $reader<R> {
-            /// The position just after the last event or value.
-            pub fn position(&self) -> crate::Position {
-                self.parser.position()
-            }
-
-            /// How many containers have been entered and not left.
-            pub fn depth(&self) -> usize {
-                self.parser.depth()
-            }
-
-            /// The byte offsets of the last event or value.
-            pub fn span(&self) -> std::ops::Range<u64> {
-                self.parser.span()
-            }
-
-            /// The exact text of the event or value that the last call returned.
-            #[inline]
-            pub fn source(&self) -> &str {
-                self.parser.source()
-            }
-
-            /// The source.
-            pub fn get_ref(&self) -> &R {
-                &self.source
-            }
-
-            /// The source, for instance to write a reply to a socket.
-            pub fn get_mut(&mut self) -> &mut R {
-                &mut self.source
-            }
-
-            /// Gives the source back. Input that was read ahead is dropped.
-            pub fn into_inner(self) -> R {
-                self.source
-            }
-        }
-    };
-}
-
-pub(super) use accessors;
 
 impl Default for PushParser {
     fn default() -> Self {

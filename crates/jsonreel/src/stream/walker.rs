@@ -35,6 +35,16 @@ impl Place {
     }
 }
 
+/// What waiting for a value, up to some size, has shown.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    /// It is whole, or there is none.
+    Small,
+    Large,
+    /// A fault comes before its end, and has not been reported.
+    Broken,
+}
+
 /// An open container.
 struct Outer {
     /// The place that follows it.
@@ -303,7 +313,7 @@ impl Walker {
 
     /// Waits for all of the value after `spot`. If a closing bracket is there instead, consumes it.
     #[inline(always)]
-    fn wait_for_value(&mut self, spot: Spot) -> Step<bool> {
+    pub(super) fn wait_for_value(&mut self, spot: Spot) -> Step<bool> {
         loop {
             let producer = &mut self.producer;
             if spot == Spot::AfterRun {
@@ -322,12 +332,49 @@ impl Walker {
                     return Ok(false);
                 }
             }
-            if producer.has_outgrown(spot) {
+            if producer.has_outgrown(spot, producer.options.value_limit()) {
                 return Err(producer.refuse_value(spot));
             } else if !producer.produce(false)? {
                 return Ok(false);
             }
         }
+    }
+
+    /// Waits for the next value, unless it has over `limit` bytes. It consumes nothing.
+    #[inline]
+    pub(super) fn measure(&mut self, limit: usize) -> Step<Extent> {
+        loop {
+            let (producer, window) = (&self.producer, self.window());
+            if let Some(entry) = window.upcoming()
+                && (entry.word().is_end() || window.whole_at(Spot::Next).is_some())
+            {
+                let is_small = window.filled() <= limit || entry.span().len() <= limit;
+                return Ok(if is_small { Extent::Small } else { Extent::Large });
+            } else if producer.has_outgrown(Spot::Next, limit) {
+                return Ok(Extent::Large);
+            } else if producer.is_failing() {
+                return Ok(Extent::Broken);
+            } else if !self.producer.produce(false)? {
+                return Ok(Extent::Small);
+            }
+        }
+    }
+
+    /// The kind of the next value, if it has over `limit` bytes and can be read in parts.
+    #[inline]
+    pub(super) fn large_value(&mut self, limit: usize) -> Step<Option<Kind>> {
+        if self.measure(limit)? != Extent::Large {
+            return Ok(None);
+        }
+        Ok(match self.window().upcoming().map(Entry::word) {
+            Some(word) => (word.is_container() || word.is_string()).then(|| Kind::of(word)),
+            None => self.is_in_string().then_some(Kind::String),
+        })
+    }
+
+    /// Whether the input so far ends inside a string or key.
+    pub(super) fn is_in_string(&self) -> bool {
+        self.producer.unfinished_string_len().is_some()
     }
 
     #[cold]
@@ -358,9 +405,13 @@ impl Walker {
         if self.window().last().is_none_or(|last| last.text() != key) {
             return Ok(());
         }
-        let error =
-            Error::new(ErrorKind::Data, format!("key {key:?} of the pointer is given twice"));
         let hint = "a stream follows only the first; read the members with next_member";
-        Err(error.at(self.start_position()).hinting(hint).into())
+        Err(self.repeated_key(key, "pointer").hinting(hint).into())
+    }
+
+    /// The error for the key that has just been consumed, which a pointer or query has followed.
+    pub(super) fn repeated_key(&self, key: &str, noun: &str) -> Error {
+        let message = format!("key {key:?} of the {noun} is given twice");
+        Error::new(ErrorKind::Data, message).at(self.start_position())
     }
 }

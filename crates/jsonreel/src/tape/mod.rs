@@ -22,6 +22,7 @@ mod kept;
 #[cfg(feature = "serde")]
 mod loan;
 pub(crate) mod lookup;
+mod marks;
 mod numbers;
 mod pages;
 mod stack;

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use super::caches::LineIndex;
 use super::draft::{Draft, Frontier, SINK};
 use super::entry::{Entries, Entry, Siblings};
+use super::marks::Marks;
 use super::pages::{Pages, WordVec};
 use super::texts::{Texts, validated};
 use super::whole::{Tape, Words};
@@ -46,6 +47,7 @@ pub(crate) struct Window {
     last: usize,
     last_span: Range<u64>,
     run: Run,
+    marks: Marks,
     /// A position no later than the end of the last thing handed out, to count lines from.
     counted: Mutex<Position>,
 }
@@ -94,6 +96,7 @@ impl Window {
             last: 0,
             last_span: start.offset..start.offset,
             run: Run::empty_at(1),
+            marks: Marks::default(),
             counted: Mutex::new(start),
         };
         window.words.push(SINK);
@@ -104,6 +107,7 @@ impl Window {
     /// Starts a new stream in the same buffers.
     pub(crate) fn clear(&mut self) {
         self.draft(0);
+        self.marks.clear();
         self.words.truncate(1);
         self.read_size = READ_SIZES.start;
         self.frontier.restart_at(0);
@@ -296,6 +300,7 @@ impl Window {
         assert!(self.frontier.unfinished_token().is_none() && byte.is_ascii());
         (self.next, self.ready) = (self.words.len(), self.words.len());
         self.drop_read_words();
+        self.marks.clear();
         let [input, strings] = [&mut self.texts.input, &mut self.texts.strings].map(std::mem::take);
         self.texts = Texts::new(input, strings, origin);
         self.texts.input.to_mut()[0] = byte;
@@ -498,6 +503,25 @@ impl Window {
         let words = if self.last > 0 { &self.words[self.last..self.next] } else { &[] };
         // SAFETY: both ends lie between entries.
         unsafe { Entries::new(&self.texts, words) }
+    }
+
+    /// Gives `find` the next value, which must be whole, and a way to mark entries inside it.
+    #[inline]
+    pub(crate) fn mark_inside<R>(
+        &mut self,
+        find: impl FnOnce(Entry<'_>, &mut dyn FnMut(Entry<'_>)) -> R,
+    ) -> R {
+        assert!(self.whole_at(Spot::Next).is_some());
+        // SAFETY: it is the next entry.
+        self.marks.renew(unsafe { Entry::new(&self.texts, &self.words, self.next) }, find)
+    }
+
+    /// The entry that was marked with this index, while the value around it is still the next.
+    #[inline]
+    pub(crate) fn marked(&self, index: usize) -> Option<Entry<'_>> {
+        self.whole_at(Spot::Next)?;
+        // SAFETY: the marks were made in this window, and are cleared when offsets start afresh.
+        unsafe { self.marks.get(self.upcoming()?, index) }
     }
 
     /// Starts a run, with nothing in it, at the next entry.

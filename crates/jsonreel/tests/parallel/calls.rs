@@ -227,7 +227,6 @@ fn an_option_that_would_do_nothing_is_refused() {
     let errors = [
         StreamReader::with_options(input, threads).finish(),
         parallel::validate(input, lines(2).skip_bad_lines(true)),
-        Records::new(input, lines(2)).at("").map(number).next().unwrap().map(drop),
         #[cfg(feature = "serde")]
         Parser::with_options(threads).from_reader::<_, Vec<u8>>(input).map(drop),
     ];

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jsonreel::parallel::{self, Fold, Records, Stretch, Supply};
 use jsonreel::write::{Formatter, Style};
 use jsonreel::{Cursor, Document, Error, Framing, Options, Result, StreamReader, Value};
+use jsonreel::{Kind, Match, Query, Selection};
 
 use super::generate::Generator;
 
@@ -191,7 +192,7 @@ pub fn document(input: &[u8], options: Options) {
 }
 
 #[derive(Clone, Default)]
-struct Showing(Vec<String>);
+pub struct Showing(Vec<String>);
 
 impl Fold for Showing {
     type Output = Vec<String>;
@@ -200,55 +201,52 @@ impl Fold for Showing {
         self.0.push(show_record(record));
     }
 
+    fn matched(&mut self, Match { value, step, query, .. }: Match<'_>) {
+        self.0.push(format!("{query} {step:?} {}", show_record(Ok(value))));
+    }
+
     fn end_piece(&mut self) -> Vec<String> {
         std::mem::take(&mut self.0)
     }
 }
 
-/// Fails with `None` if there is no array at the pointer.
-fn stream_records(
-    mut reader: StreamReader<impl Read>,
-    pointer: Option<&str>,
-    mut left: u64,
-    shown: &mut Vec<String>,
-) -> Result<(), Option<Error>> {
-    if let Some(pointer) = pointer {
-        reader.seek(pointer)?;
-        if !matches!(reader.next_event()?, Some(jsonreel::Event::StartArray)) {
-            return Err(None);
+fn stream_records(mut reader: StreamReader<impl Read>, mut left: u64) -> Vec<String> {
+    let mut shown = Showing::default();
+    while left > 0 {
+        match reader.next_match() {
+            Ok(None) => break,
+            Ok(Some(found)) => {
+                left -= 1;
+                shown.matched(found);
+            }
+            Err(error) => {
+                left = if error.bad_line().is_some() { left } else { 0 };
+                shown.record(Err(error));
+            }
         }
     }
-    while left > 0 {
-        let record = match reader.next_value() {
-            Ok(None) => return Ok(reader.finish()?),
-            Ok(Some(record)) => Ok(record),
-            Err(skipped) if skipped.bad_line().is_some() => Err(skipped),
-            Err(fault) => return Err(Some(fault)),
-        };
-        left -= u64::from(record.is_ok());
-        shown.push(show_record(record));
-    }
-    Ok(())
+    shown.0
 }
 
 pub fn records(input: &[u8], settings: Settings, pointer: Option<&str>) {
+    let elements = |pointer| Selection::children(&Query::parse(pointer).unwrap(), Kind::Array);
+    matches(input, settings, pointer.map(elements));
+}
+
+pub fn matches(input: &[u8], settings: Settings, selection: Option<Selection>) {
     let options = settings.for_streams().skip_bad_lines(settings.skip_bad_lines);
-    let (reader, mut expected) =
-        (StreamReader::with_options(settings.source(input), options), Vec::new());
-    match stream_records(reader, pointer, settings.limit, &mut expected) {
-        Ok(()) => {}
-        Err(Some(fault)) => expected.push(show_error(fault)),
-        Err(None) => return,
-    }
+    let mut reader = StreamReader::with_options(settings.source(input), options);
+    selection.iter().for_each(|selection| reader.select(selection.clone()));
     let [one, two, seven] = THREADS.map(|threads| {
-        let records = Records::new(settings.supply(input, threads), options.threads(threads));
-        let records = pointer.into_iter().fold(records.limit(settings.limit), Records::at);
+        let records = Records::new(settings.source(input), options.threads(threads));
+        let records =
+            selection.iter().cloned().fold(records.limit(settings.limit), Records::select);
         let pieces = records.fold(Showing::default());
         Vec::from_iter(pieces.map(|piece| piece.unwrap_or_else(|fault| vec![show_error(fault)])))
     });
-    assert_eq!(one.concat(), expected);
-    assert_eq!(two, one, "2 threads");
-    assert_eq!(seven, one, "7 threads");
+    assert_eq!(one.concat(), stream_records(reader, settings.limit), "{selection:?}");
+    assert_eq!(two, one, "2 threads, {selection:?}");
+    assert_eq!(seven, one, "7 threads, {selection:?}");
 }
 
 pub fn validation_and_layout(input: &[u8], settings: Settings) {

@@ -3,10 +3,16 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod compare;
 mod language;
+mod streams;
 mod suite;
+#[path = "../parallel/compare.rs"]
+#[expect(dead_code, reason = "the tests of threads use more of it")]
+mod threads;
 
 use jsonreel::{Document, Query};
+use support::generate;
 
 /// The text of each match.
 #[track_caller]

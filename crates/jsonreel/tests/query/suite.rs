@@ -1,6 +1,8 @@
 //! The JSONPath Compliance Test Suite.
 
-use jsonreel::{Cursor, Document, ErrorKind, Query};
+use std::io::Read;
+
+use jsonreel::{Cursor, Document, ErrorKind, Options, Query, Result, StreamReader};
 
 use crate::support::corpus;
 
@@ -32,5 +34,24 @@ fn cursors_give_the_values_and_paths_of_the_suite() {
         let at = allowed(case, "result", "results").iter().position(|list| *list == values);
         let expected = &allowed(case, "result_paths", "results_paths")[at.expect(text)];
         assert!(expected.iter().map(|path| path.as_str().unwrap()).eq(&paths), "{text}");
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn streams_cut_at_every_byte_give_the_values_of_the_suite() {
+    for_each_case(|text, case| {
+        let Some(document) = case.find("document") else { return };
+        let (query, json) = (Query::json_path(text).unwrap(), document.source().as_bytes());
+        let allowed = allowed(case, "result", "results");
+        for (head, tail) in (0..json.len()).map(|at| json.split_at(at)) {
+            // With no head, the engine takes one byte at a time.
+            let options = Options::new().batch_size(if head.is_empty() { 1 } else { 1 << 16 });
+            let mut reader = StreamReader::with_options(head.chain(tail), options);
+            reader.select(&query);
+            let found: Vec<_> = Result::from_iter(reader.into_documents()).expect(text);
+            let values = Vec::from_iter(found.iter().map(Document::root));
+            assert!(allowed.contains(&values), "{text}, cut at {}", head.len());
+        }
     });
 }

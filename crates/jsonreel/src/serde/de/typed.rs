@@ -9,85 +9,67 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, ErrorKind, Result};
 use crate::pointer::{self, Pointer};
 use crate::query::PathStep;
-use crate::stream::step::Step;
-use crate::stream::{Drain, ElementDrain, PushParser, StreamReader};
+use crate::stream::{Drain, PushParser, Selection, StreamReader};
 
-/// Which values of a stream are read, and as what.
+/// Reads each value or match of a stream as a `T`.
 #[derive(Debug)]
-struct Selection<T> {
-    values: Values,
+struct Reading<T> {
+    drain: Drain,
+    /// The pointer of the array, if the matches are its elements.
+    array: Option<String>,
     output: PhantomData<fn() -> T>,
 }
 
-#[derive(Debug)]
-enum Values {
-    Next(Drain),
-    Elements(ElementDrain),
-}
-
-impl<T: DeserializeOwned> Selection<T> {
-    fn next_values() -> Self {
-        Selection { values: Values::Next(Drain::default()), output: PhantomData }
+impl<T: DeserializeOwned> Reading<T> {
+    fn new() -> Self {
+        Reading { drain: Drain::default(), array: None, output: PhantomData }
     }
 
-    fn elements(pointer: &str) -> Self {
-        Selection { values: Values::Elements(ElementDrain::new(pointer)), output: PhantomData }
-    }
-
-    #[inline]
-    fn step(&mut self, parser: &mut PushParser) -> Step<bool> {
-        match &mut self.values {
-            Values::Next(drain) => drain.step(parser),
-            Values::Elements(drain) => drain.step(parser),
-        }
+    fn elements(pointer: &str, parser: &mut PushParser) -> Self {
+        parser.select(Selection::elements_at(pointer));
+        Reading { array: Some(pointer.into()), ..Reading::new() }
     }
 
     #[inline]
     fn read(&self, parser: &PushParser, found: Result<bool>) -> Option<Result<T>> {
         Some(match found {
             Ok(found) => {
-                parser.value(found)?.deserialize().map_err(|e| self.values.complete(e, parser))
+                let found = parser.matched(found)?;
+                found.value.deserialize().map_err(|error| self.complete(error, found.step, parser))
             }
-            Err(error) if error.kind() == ErrorKind::ValueLimit => {
-                Err(self.values.advise(error, parser))
-            }
+            Err(error) if error.kind() == ErrorKind::ValueLimit => Err(advise(error, parser)),
             Err(error) => Err(error),
         })
     }
-}
 
-impl Values {
-    /// Makes the path of an error in the last value start from the top.
+    /// Makes the path of an error in an element start from the top.
     #[cold]
-    fn complete(&self, error: Error, parser: &PushParser) -> Error {
-        let Values::Elements(drain) = self else { return self.advise(error, parser) };
-        let segments: Vec<_> = pointer::segments(&drain.pointer).into_iter().flatten().collect();
+    fn complete(&self, error: Error, last: Option<PathStep<'_>>, parser: &PushParser) -> Error {
+        let Some(array) = &self.array else { return advise(error, parser) };
+        let segments: Vec<_> = pointer::segments(array).into_iter().flatten().collect();
         let steps = segments
             .iter()
             .map(|segment| Pointer::index(segment).map_or(PathStep::Key(segment), PathStep::Index));
-        steps.rfold(error.within(PathStep::Index(drain.taken - 1)), Error::within)
+        steps.chain(last).rfold(error, Error::within)
     }
+}
 
-    /// Names the other call if the one value of a stream is an array, and has been refused.
-    #[cold]
-    fn advise(&self, error: Error, parser: &PushParser) -> Error {
-        match self {
-            Values::Next(_)
-                if error.hint().is_none_or(|_| error.remedy().is_some() && error.is_data())
-                    && parser.is_one_array() =>
-            {
-                error.hinting(
-                    r#"the input is one array: to read its elements, call into_typed_at("")"#,
-                )
-            }
-            _ => error,
-        }
+/// Names the other call if the one value of a stream is an array, and has been refused.
+#[cold]
+fn advise(error: Error, parser: &PushParser) -> Error {
+    if error.hint().is_none_or(|_| error.remedy().is_some() && error.is_data())
+        && parser.is_one_array()
+    {
+        return error
+            .hinting(r#"the input is one array: to read its elements, call into_typed_at("")"#);
     }
+    error
 }
 
 impl<R: io::Read> StreamReader<R> {
     /// An iterator over each [`next_value`](Self::next_value), read as a `T`: the lines of NDJSON,
-    /// for instance. After the last it validates the rest of the input.
+    /// for instance. After a [`select`](Self::select) it is over each match. After the last it
+    /// validates the rest of the input.
     ///
     /// A value that `T` refuses is one error, as is a skipped line, and the iterator goes on. It
     /// ends after any other error. For types that borrow, call
@@ -103,7 +85,7 @@ impl<R: io::Read> StreamReader<R> {
     /// # Ok::<(), jsonreel::Error>(())
     /// ```
     pub fn into_typed<T: DeserializeOwned>(self) -> TypedValues<R, T> {
-        TypedValues { reader: self, selection: Selection::next_values() }
+        TypedValues { reader: self, reading: Reading::new() }
     }
 
     /// Like [`into_typed`](Self::into_typed), over the elements of the array that an RFC 6901
@@ -117,8 +99,12 @@ impl<R: io::Read> StreamReader<R> {
     /// assert_eq!(points.nth(1).unwrap()?, (3, 4));
     /// # Ok::<(), jsonreel::Error>(())
     /// ```
-    pub fn into_typed_at<T: DeserializeOwned>(self, pointer: impl AsRef<str>) -> TypedValues<R, T> {
-        TypedValues { reader: self, selection: Selection::elements(pointer.as_ref()) }
+    pub fn into_typed_at<T: DeserializeOwned>(
+        mut self,
+        pointer: impl AsRef<str>,
+    ) -> TypedValues<R, T> {
+        let reading = Reading::elements(pointer.as_ref(), &mut self.parser);
+        TypedValues { reader: self, reading }
     }
 }
 
@@ -126,15 +112,15 @@ impl<R: io::Read> StreamReader<R> {
 #[derive(Debug)]
 pub struct TypedValues<R, T> {
     reader: StreamReader<R>,
-    selection: Selection<T>,
+    reading: Reading<T>,
 }
 
 impl<R: io::Read, T: DeserializeOwned> Iterator for TypedValues<R, T> {
     type Item = Result<T>;
 
     fn next(&mut self) -> Option<Result<T>> {
-        let found = self.reader.drive(|parser| self.selection.step(parser));
-        self.selection.read(&self.reader.parser, found)
+        let found = self.reader.drive(|parser| self.reading.drain.step(parser));
+        self.reading.read(&self.reader.parser, found)
     }
 }
 
@@ -148,21 +134,22 @@ mod asynchronous {
     use std::pin::Pin;
     use std::task::{Context, Poll, ready};
 
-    use super::{DeserializeOwned, Result, Selection};
+    use super::{DeserializeOwned, Reading, Result};
     use crate::stream::{AsyncSource, Stage1Pipeline};
 
     impl<R: AsyncSource> Stage1Pipeline<R> {
         /// [`StreamReader::into_typed`](crate::StreamReader::into_typed), as a `Stream`.
         pub fn into_typed<T: DeserializeOwned>(self) -> TypedStream<R, T> {
-            TypedStream { pipeline: self, selection: Selection::next_values() }
+            TypedStream { pipeline: self, reading: Reading::new() }
         }
 
         /// [`StreamReader::into_typed_at`](crate::StreamReader::into_typed_at), as a `Stream`.
         pub fn into_typed_at<T: DeserializeOwned>(
-            self,
+            mut self,
             pointer: impl AsRef<str>,
         ) -> TypedStream<R, T> {
-            TypedStream { pipeline: self, selection: Selection::elements(pointer.as_ref()) }
+            let reading = Reading::elements(pointer.as_ref(), &mut self.parser);
+            TypedStream { pipeline: self, reading }
         }
     }
 
@@ -174,16 +161,16 @@ mod asynchronous {
     #[derive(Debug)]
     pub struct TypedStream<R, T> {
         pipeline: Stage1Pipeline<R>,
-        selection: Selection<T>,
+        reading: Reading<T>,
     }
 
     impl<R: AsyncSource + Unpin, T: DeserializeOwned> futures_core::Stream for TypedStream<R, T> {
         type Item = Result<T>;
 
         fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<T>>> {
-            let TypedStream { pipeline, selection } = self.get_mut();
-            let found = ready!(pipeline.poll_step(cx, |parser| selection.step(parser)));
-            Poll::Ready(selection.read(&pipeline.parser, found))
+            let TypedStream { pipeline, reading } = self.get_mut();
+            let found = ready!(pipeline.poll_step(cx, |parser| reading.drain.step(parser)));
+            Poll::Ready(reading.read(&pipeline.parser, found))
         }
     }
 }
