@@ -8,6 +8,8 @@ use jsonreel::Position;
 use jsonreel::error::printable;
 use jsonreel_io::Unreadable;
 
+use crate::note::Layout;
+
 /// A result whose error is this crate's [`Error`] unless stated.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -51,8 +53,20 @@ pub enum Remedy {
     NameColumns,
     /// State the whole format.
     StateSchema,
-    /// Give the pointer of the array that holds the rows.
+    /// Say where the rows are, as with the pointer of their array.
     PointToRows,
+    /// Name the column for the keys of an object whose members are the rows.
+    KeyColumn,
+    /// Name the column for each row's file.
+    FileColumn,
+    /// Take the names of the columns from the first row.
+    Header,
+    /// Read leniently.
+    Lenient,
+    /// Keep the whole rows of an input that is cut off.
+    Salvage,
+    /// Skip bad lines, and keep them as rejects.
+    SkipBadLines,
     /// Choose what to write for NaN and infinity.
     SpellNonFinite,
     /// Choose how to write bytes that are not text.
@@ -79,7 +93,9 @@ struct Details {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
-    remedies: &'static [Remedy],
+    remedies: Vec<Remedy>,
+    layout: Option<Layout>,
+    is_cut_off: bool,
     position: Option<Position>,
     /// False in a split, which does not know how many lines precede it.
     knows_line: bool,
@@ -88,7 +104,8 @@ struct Details {
     path: Option<String>,
     row: Option<u64>,
     io: Option<Arc<io::Error>>,
-    bad_line: Option<Vec<u8>>,
+    /// The text that was skipped, and its offset.
+    bad_line: Option<(Vec<u8>, u64)>,
 }
 
 impl Error {
@@ -108,8 +125,13 @@ impl Error {
     }
 
     /// The options that do what the [`hint`](Self::hint) says.
-    pub fn remedies(&self) -> &'static [Remedy] {
-        self.0.remedies
+    pub fn remedies(&self) -> &[Remedy] {
+        &self.0.remedies
+    }
+
+    /// What reads the input properly, if it seems to hold a table inside what was taken for a row.
+    pub fn layout(&self) -> Option<&Layout> {
+        self.0.layout.as_ref()
     }
 
     /// The name of the [`Input`](crate::Input) at fault.
@@ -154,7 +176,24 @@ impl Error {
 
     /// The text of the line that was skipped, if bad lines are skipped and this is one.
     pub fn bad_line(&self) -> Option<&[u8]> {
-        self.0.bad_line.as_deref()
+        self.0.bad_line.as_ref().map(|(text, _)| &text[..])
+    }
+
+    pub(crate) fn bad_line_offset(&self) -> Option<u64> {
+        self.0.bad_line.as_ref().map(|&(_, offset)| offset)
+    }
+
+    /// Whether the input ended too soon.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        self.0.is_cut_off
+    }
+
+    /// Whether a line with this fault can be skipped. Drift is the sample's fault, and a folder
+    /// that does not fit is the format's.
+    pub(crate) fn is_skippable(&self) -> bool {
+        let is_of_a_row = matches!(self.kind(), ErrorKind::Type | ErrorKind::DuplicateKey)
+            || self.kind() == ErrorKind::Limit && self.path().is_some();
+        is_of_a_row || self.kind() == ErrorKind::Syntax && self.io_error().is_none()
     }
 
     #[cold]
@@ -163,7 +202,9 @@ impl Error {
             kind,
             message: printable(&message.to_string()).into(),
             hint: None,
-            remedies: &[],
+            remedies: Vec::new(),
+            layout: None,
+            is_cut_off: false,
             position: None,
             knows_line: true,
             input_index: None,
@@ -179,13 +220,37 @@ impl Error {
         Self::new(ErrorKind::Format, message)
     }
 
+    /// The column that `remedy` adds is there already.
+    pub(crate) fn clash(name: &str, remedy: Remedy) -> Self {
+        Self::format(format!("column \"{name}\" cannot be added, as there is one of that name"))
+            .with_hint("give the added column another name")
+            .with_remedies(&[remedy])
+    }
+
     pub(crate) fn with_hint(mut self, hint: impl AsRef<str>) -> Self {
         self.0.hint = Some(printable(hint.as_ref()).into());
         self
     }
 
-    pub(crate) fn with_remedies(mut self, remedies: &'static [Remedy]) -> Self {
-        self.0.remedies = remedies;
+    pub(crate) fn with_remedies(mut self, remedies: &[Remedy]) -> Self {
+        self.0.remedies = remedies.into();
+        self
+    }
+
+    /// Adds another way out.
+    pub(crate) fn or_try(mut self, hint: &str, remedy: Remedy) -> Self {
+        self.0.remedies.push(remedy);
+        let hint = self.hint().map_or(hint.into(), |first| format!("{first}; {hint}"));
+        self.with_hint(hint)
+    }
+
+    /// Replaces the hint, as the fault comes of looking for the rows in the wrong place.
+    pub(crate) fn with_layout(mut self, layout: Layout) -> Self {
+        let rows = layout.rows.as_ref().map(|_| Remedy::PointToRows);
+        let key = layout.key_column.as_ref().map(|_| Remedy::KeyColumn);
+        self.0.remedies = rows.into_iter().chain(key).collect();
+        self.0.hint = Some(format!("the input looks like {layout}"));
+        self.0.layout = Some(layout);
         self
     }
 
@@ -241,8 +306,8 @@ impl Error {
         if other.offset() < self.offset() { other } else { self }
     }
 
-    pub(crate) fn skipping(mut self, line: Vec<u8>) -> Self {
-        self.0.bad_line = Some(line);
+    pub(crate) fn skipping(mut self, line: Vec<u8>, offset: u64) -> Self {
+        self.0.bad_line = Some((line, offset));
         self
     }
 }
@@ -281,6 +346,7 @@ impl From<io::Error> for Error {
         };
         let mut this = Self::new(kind, &error);
         this.0.hint = unreadable.and_then(Unreadable::hint);
+        this.0.is_cut_off = matches!(unreadable, Some(Unreadable::Corrupt(_, cause)) if cause.kind() == io::ErrorKind::UnexpectedEof);
         this.0.io = (kind != ErrorKind::Compression).then(|| Arc::new(error));
         this
     }
@@ -289,6 +355,7 @@ impl From<io::Error> for Error {
 impl From<jsonreel::Error> for Error {
     fn from(error: jsonreel::Error) -> Self {
         use jsonreel::ErrorKind as Engine;
+        use jsonreel::error::Remedy as Cure;
         if let Some(ours) = error.io_error().and_then(|read| read.get_ref()?.downcast_ref::<Self>())
         {
             return ours.clone();
@@ -302,16 +369,25 @@ impl From<jsonreel::Error> for Error {
             }
             Engine::NotFound => ErrorKind::NoRows,
             Engine::WrongType | Engine::OutOfRange => ErrorKind::Type,
+            Engine::Data => ErrorKind::DuplicateKey,
             Engine::Io => ErrorKind::Io,
             _ => ErrorKind::Syntax,
         };
         let mut this = Self::new(kind, error.message());
         this.0.position = error.position();
-        this.0.bad_line = error.bad_line().map(|line| line.bytes.clone());
-        match error.hint() {
-            _ if error.kind() == Engine::ValueLimit => this.in_huge_row(),
-            // The engine's remedies are options that tables do not have.
-            Some(hint) if error.remedy().is_none() => this.with_hint(hint),
+        let line_start = (error.offset() + 1).saturating_sub(error.column());
+        this.0.bad_line = error.bad_line().map(|line| (line.bytes.clone(), line_start));
+        this.0.is_cut_off = error.kind() == Engine::UnexpectedEnd;
+        match (error.kind(), error.remedy(), error.hint()) {
+            (Engine::ValueLimit, ..) => this.in_huge_row(),
+            (_, Some(Cure::Lenient), Some(hint)) => {
+                this.with_hint(hint).with_remedies(&[Remedy::Lenient])
+            }
+            (Engine::Data, ..) => this,
+            (_, None | Some(Cure::CutLeadingText | Cure::ConvertToUtf8), Some(hint)) => {
+                this.with_hint(hint)
+            }
+            // The engine's other remedies are options that tables do not have.
             _ => this,
         }
     }

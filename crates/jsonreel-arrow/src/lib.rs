@@ -1,6 +1,6 @@
 //! JSON and NDJSON to Apache Arrow and back, with no silent loss.
 //!
-//! A text holds a table as one object for each row. Its [`Format`] is stated, or sniffed from the
+//! A table's [`Format`] is stated, or sniffed from the
 //! first rows. **The sample's size changes the speed, never the answer**: when a later row does
 //! not fit, the format is widened and the work redone, and where that cannot be done, the error
 //! says where and what to do.
@@ -29,6 +29,7 @@
 
 mod error;
 mod limits;
+mod note;
 mod read;
 mod schema;
 mod write;
@@ -36,8 +37,9 @@ mod write;
 pub use jsonreel_io::decompress;
 
 pub use self::error::{Error, ErrorKind, Remedy, Result};
+pub use self::note::{Layout, Note};
 pub use self::read::*;
-pub use self::schema::{Column, ColumnType, Format, Framing, Inference};
+pub use self::schema::{Column, ColumnType, Format, Framing, Inference, Picker};
 pub use self::write::*;
 
 /// Runs the examples of the manual's page on tables.

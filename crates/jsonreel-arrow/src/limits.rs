@@ -31,6 +31,12 @@ pub(crate) const MAX_ROW_BYTES: usize = 1 << 30;
 /// The commas and opening brackets of one row. Each starts a value, which takes 16 bytes to parse.
 pub(crate) const MAX_ROW_VALUES: usize = 1 << 26;
 
+/// A row's values are counted only after this much of it, so that other rows pay nothing.
+pub(crate) const UNCOUNTED_BYTES: usize = 16 << 20;
+
+/// How much of a pipe is held while a filter looks for the rows of the sample.
+pub(crate) const MAX_FILTERED_SAMPLE_BYTES: u64 = 64 << 20;
+
 pub(crate) const MAX_BATCH_BYTES: usize = 1 << 29;
 
 /// The longest piece that the engine gives to a thread.

@@ -57,10 +57,8 @@ impl Format {
     }
 
     pub fn __repr__(&self) -> String {
-        let advice = self.0.wrapped_rows().map(|(pointer, count)| {
-            format!("\nthe only row wraps {count} objects; rows={pointer:?} reads those instead")
-        });
-        format!("{}{}", self.0, advice.unwrap_or_default())
+        let notes: String = self.0.notes().iter().map(|note| format!("\n{note}")).collect();
+        format!("{}{notes}", self.0)
     }
 }
 

@@ -72,6 +72,7 @@ impl Source {
             sample,
             threads: threads.unwrap_or(0),
             clock_changes: if earlier_hour { ClockChanges::Earlier } else { ClockChanges::Refuse },
+            ..ReadOptions::default()
         };
         let saved_format = schema.and_then(|path| path.extract::<PathBuf>().ok());
         let read = inputs.iter().flat_map(|input| &input.paths).chain(&saved_format);

@@ -10,7 +10,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 
 use crate::error::{Error, Result};
 use crate::read::builders::{ClockChanges, TableBuilder};
-use crate::read::scanner::{Plan, Scanner, Sniffer, check_len};
+use crate::read::scanner::{Plan, Rules, Scanner, Sniffer, check_len};
 use crate::schema::{Choices, Format, Inference};
 
 /// A reader that starts again with the bytes that [`sniff`] took from it.
@@ -66,9 +66,14 @@ impl Sniffing {
         while let Some(batch) = std::task::ready!(self.scanner.poll_from(&mut read)) {
             let batch = batch.map_err(|fault| self.inference.earliest_fault(fault))?;
             self.inference.merge(batch);
-            self.inference.check_width()?;
+            let layout = self.scanner.findings().layout;
+            self.inference
+                .check_width()
+                .map_err(|error| layout.into_iter().fold(error, Error::with_layout))?;
         }
-        Poll::Ready(Ok((self.inference.format()?, std::mem::take(&mut self.taken))))
+        let mut format = self.inference.format()?;
+        format.notes.extend(self.scanner.findings().note(None, self.scanner.rows()));
+        Poll::Ready(Ok((format, std::mem::take(&mut self.taken))))
     }
 }
 
@@ -94,7 +99,9 @@ pub fn decode<R: Read>(reader: R, format: &Format) -> Reader<R> {
 pub(crate) fn decoder(format: &Format) -> (Scanner<TableBuilder>, SchemaRef) {
     let builder = TableBuilder::new(format, ClockChanges::Refuse);
     let schema = builder.schema();
-    (Scanner::new(Plan::new(format.choices.framing.clone()), builder), schema)
+    let (rules, is_lenient) = (Rules::of(format), format.choices.is_lenient);
+    let plan = Plan { rules, is_lenient, ..Plan::new(format.choices.framing.clone()) };
+    (Scanner::new(plan, builder), schema)
 }
 
 /// The batches of one reader; see [`decode`].

@@ -9,12 +9,13 @@ use jsonreel::error::printable;
 use unicode_width::UnicodeWidthStr;
 
 use super::arrow::{from_fields, to_fields};
-use super::column::{Column, ColumnType, check_columns, declare, find};
-use super::framing::Framing;
+use super::column::{Column, ColumnType, Origin, check_columns, declare, find, path_below};
+use super::framing::{Framing, Naming};
 use super::inference::{Inference, too_many_columns};
 use super::notation::shown;
 use crate::error::{Error, ErrorKind, Remedy, Result, excerpt};
-use crate::limits::MAX_COLUMNS;
+use crate::limits::{MAX_COLUMNS, MAX_SNIFFED_LEVELS};
+use crate::note::Note;
 
 /// How to read a text as a table: a [`Framing`] and a list of [`Column`]s.
 ///
@@ -45,6 +46,8 @@ pub struct Format {
     pub(crate) refuses_other_keys: bool,
     /// More rows could turn a struct into a map or back, without any drift to show it.
     pub(crate) is_in_doubt: bool,
+    /// What was noticed in the inputs.
+    pub(crate) notes: Vec<Note>,
 }
 
 /// What a user can say about a format without stating all of it.
@@ -53,6 +56,10 @@ pub(crate) struct Choices {
     pub framing: Option<Framing>,
     pub projection: Option<Vec<String>>,
     pub types: Vec<(String, ColumnType)>,
+    pub naming: Naming,
+    /// Whether a dot in the name of a column may lead into an object.
+    pub has_paths: bool,
+    pub is_lenient: bool,
 }
 
 impl Choices {
@@ -64,6 +71,15 @@ impl Choices {
         if let Some(framing) = &self.framing {
             format = format.with_framing(framing.clone());
         }
+        let is_left_out =
+            |name| self.projection.as_ref().is_some_and(|names| !names.contains(name));
+        for name in self.naming.added().rev().filter(|&name| !is_left_out(name)) {
+            if format.columns.iter().all(|own| own.name() != name) {
+                format.columns.insert(0, Column::new(name, ColumnType::String));
+            }
+        }
+        format.choices.naming = self.naming.clone().or(format.choices.naming);
+        format.choices.is_lenient |= self.is_lenient;
         if let Some(names) = &self.projection {
             format = format.project(names)?;
         }
@@ -98,8 +114,8 @@ impl Format {
         columns: Vec<Column>,
         inference: Option<Arc<Inference>>,
     ) -> Self {
-        let (choices, refuses_other_keys, is_in_doubt) = Default::default();
-        Self { framing, columns, inference, choices, refuses_other_keys, is_in_doubt }
+        let (choices, refuses_other_keys, is_in_doubt, notes) = Default::default();
+        Self { framing, columns, inference, choices, refuses_other_keys, is_in_doubt, notes }
     }
 
     /// Where the rows are.
@@ -122,11 +138,18 @@ impl Format {
         self.inference.as_deref().map(Inference::rows)
     }
 
-    /// If the only row that was sniffed wraps an array of objects, the pointer and length of the
-    /// longest one. The table is then probably there; see [`Framing::Pointer`].
-    pub fn wrapped_rows(&self) -> Option<(String, u64)> {
-        let is_outermost = matches!(self.framing, Framing::Lines | Framing::Concatenated);
-        self.inference.as_deref().filter(|_| is_outermost)?.wrapped_rows()
+    /// What a user should be told: what sniffing has noticed, and for the format of a table or of
+    /// batches that have ended, what reading has.
+    pub fn notes(&self) -> Vec<Note> {
+        let mut paths = Vec::new();
+        visit(&self.columns, "", 0, &mut |path, column, levels| {
+            let is_text = *column.column_type.innermost() == ColumnType::Json;
+            if is_text && column.origin == Origin::Sniffed && levels + 1 < MAX_SNIFFED_LEVELS {
+                paths.push(path.to_owned());
+            }
+        });
+        let mixed = (!paths.is_empty()).then_some(Note::MixedTypes { paths });
+        self.notes.iter().cloned().chain(mixed).collect()
     }
 
     /// States the framing.
@@ -157,6 +180,8 @@ impl Format {
 
     /// Keeps only the named columns, in that order. The other keys of a row are skipped.
     ///
+    /// A path such as `user.id` makes a column of a nested field; see [`Picker`](crate::Picker).
+    ///
     /// # Errors
     ///
     /// When there are no names, or one is repeated or unknown.
@@ -164,12 +189,16 @@ impl Format {
         let names: Vec<String> = names.iter().map(|name| name.as_ref().to_owned()).collect();
         let by_name: HashMap<_, _> = self.columns.iter().map(|c| (c.name(), c)).collect();
         let pick = |name: &String| {
-            by_name.get(name.as_str()).map(|&c| c.clone()).ok_or_else(|| self.no_such_column(name))
+            let column = by_name.get(name.as_str()).map(|&column| column.clone());
+            let column = column.or_else(|| field_at(&self.columns, name));
+            let column = column.ok_or_else(|| self.no_such_column(name))?;
+            Ok(Column { name: name.as_str().into(), ..column })
         };
         self.columns = names.iter().map(pick).collect::<Result<_>>()?;
         check_columns(&self.columns, 1)?;
         let columns = &mut self.columns;
         self.choices.types.retain(|(path, _)| find(columns, path).is_some());
+        self.choices.has_paths = names.iter().any(|name| name.contains('.'));
         self.choices.projection = Some(names);
         Ok(self)
     }
@@ -177,18 +206,83 @@ impl Format {
     fn no_such_column(&self, name: &str) -> Error {
         let place = if self.inference.is_some() { " in the rows sampled" } else { "" };
         Error::format(format!("there is no column \"{name}\"{place}"))
-            .with_hint(self.list_columns())
+            .with_hint(self.suggest_columns(name))
             .in_column(name.to_owned())
     }
 
-    pub(crate) fn list_columns(&self) -> String {
+    /// The hint for a `name` that matches nothing.
+    pub(crate) fn suggest_columns(&self, name: &str) -> String {
         const LISTED: usize = 20;
+        const NEAREST: usize = 3;
+        let (wanted, mut near, mut list) = (excerpt(name).to_lowercase(), Vec::new(), None);
+        visit(&self.columns, "", 0, &mut |path, column, _| {
+            let likeness = |text| {
+                strsim::normalized_damerau_levenshtein(&excerpt(text).to_lowercase(), &wanted)
+            };
+            let likeness = likeness(path).max(likeness(column.name()));
+            near.extend(
+                (likeness >= 0.6 && path != name).then(|| (likeness, shown(&excerpt(path)))),
+            );
+            if matches!(column.column_type, ColumnType::List(_)) && path_below(name, path).is_some()
+            {
+                list.get_or_insert_with(|| shown(&excerpt(path)));
+            }
+        });
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let near: Vec<_> = near.into_iter().take(NEAREST).map(|(_, path)| path).collect();
         let mut names: Vec<_> =
             self.columns.iter().take(LISTED).map(|c| shown(&excerpt(&c.name))).collect();
         if self.columns.len() > LISTED {
             names.push(format!("and {} more", self.columns.len() - LISTED));
         }
-        format!("the columns are {}", names.join(", "))
+        match (list, names.join(", ")) {
+            (Some(list), _) if find(&mut self.columns.clone(), name).is_some() => {
+                format!("{list} is a list, so read it whole, or make its elements the rows")
+            }
+            (_, names) if near.is_empty() => format!("the columns are {names}"),
+            (_, names) => format!("did you mean {}? the columns are {names}", near.join(" or ")),
+        }
+    }
+}
+
+/// The field that `path` leads to, through structs and maps.
+fn field_at(columns: &[Column], path: &str) -> Option<Column> {
+    let below = |column: &Column| {
+        let rest = path.strip_prefix(column.name())?.strip_prefix('.')?;
+        match &column.column_type {
+            ColumnType::Struct(fields) => field_at(fields, rest),
+            ColumnType::Map(values) => {
+                let name = rest.split('.').next().unwrap_or(rest).into();
+                field_at(
+                    &[Column { name, column_type: (**values).clone(), ..column.clone() }],
+                    rest,
+                )
+            }
+            _ => None,
+        }
+    };
+    columns
+        .iter()
+        .find(|column| column.name() == path)
+        .cloned()
+        .or_else(|| columns.iter().find_map(below))
+}
+
+/// Shows each column and field, with its path and the levels of nesting down to its values.
+fn visit(
+    columns: &[Column],
+    prefix: &str,
+    levels: usize,
+    see: &mut dyn FnMut(&str, &Column, usize),
+) {
+    for column in columns {
+        let (path, mut levels, mut inner) =
+            (format!("{prefix}{}", column.name), levels, &column.column_type);
+        while let ColumnType::List(next) | ColumnType::Map(next) = inner {
+            (levels, inner) = (levels + 1 + usize::from(matches!(inner, ColumnType::Map(_))), next);
+        }
+        see(&path, column, levels);
+        visit(inner.fields(), &(path + "."), levels + 1, see);
     }
 }
 
@@ -196,7 +290,7 @@ impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.framing {
             Framing::Pointer(pointer) => write!(f, "framing: array at {}", printable(pointer))?,
-            framing => write!(f, "framing: {framing}")?,
+            framing => write!(f, "framing: {}", printable(&framing.to_string()))?,
         }
         if let Some(rows) = self.rows_sampled() {
             write!(f, "\nrows sampled: {rows}")?;

@@ -2,9 +2,10 @@
 
 use std::mem;
 
-use jsonreel::{Cursor, Members};
+use jsonreel::Cursor;
 use jsonreel_io::{PartitionColumn, PartitionValues};
 
+use super::column::path_below;
 use super::numbers::places;
 use super::shape::{Numbers, Object, Row, Shape};
 use super::{Column, Framing, Keys};
@@ -69,10 +70,10 @@ impl Inference {
 
     /// Learns from a row, or only from its `wanted` keys.
     #[inline]
-    pub(crate) fn observe(
+    pub(crate) fn observe<'a>(
         &mut self,
         object: Cursor,
-        members: Members,
+        members: impl Iterator<Item = (&'a str, Cursor<'a>)>,
         wanted: Option<&Keys>,
         declared_paths: &[String],
     ) -> Result<()> {
@@ -155,10 +156,24 @@ impl Inference {
         if self.root.len() > MAX_COLUMNS { Err(too_many_columns()) } else { Ok(()) }
     }
 
-    pub(crate) fn wrapped_rows(&self) -> Option<(String, u64)> {
-        let table = longest_table(&self.root).filter(|_| self.rows == 1)?;
-        // A small part of the row is a detail of it, not the table that it wraps.
-        (table.size >= size(&self.root) / 3).then_some((table.pointer, table.rows))
+    /// Whether a format needs columns that these rows lack: any, or those at the `named` paths.
+    pub(crate) fn lacks(&self, named: &[String]) -> bool {
+        let has = |path: &String| self.root.keys.names().any(|key| leads_through(path, key));
+        self.root.fields.iter().all(|field| field.first == IN_FOLDERS) || !named.iter().all(has)
+    }
+
+    /// Takes the columns that it [lacks](Self::lacks) from rows that will not be read.
+    pub(crate) fn borrow_columns(&mut self, mut unread: Self, named: &[String]) {
+        let wants_all = self.lacks(&[]);
+        unread.root.forget_repeats();
+        for (key, field) in unread.root.in_order() {
+            let is_wanted = wants_all || named.iter().any(|path| leads_through(path, key));
+            if is_wanted && self.root.get(key).is_none() {
+                let first = (self.rows.saturating_add(field.first.0), field.first.1);
+                *self.root.entry(key, first) = field.shape.clone();
+            }
+        }
+        self.framing = self.framing.take().or(unread.framing);
     }
 }
 
@@ -168,44 +183,6 @@ pub(crate) fn too_many_columns() -> Error {
         .with_remedies(&[Remedy::NameColumns])
 }
 
-/// An array of objects inside a row.
-struct Wrapped {
-    pointer: String,
-    rows: u64,
-    size: u64,
-}
-
-fn longest_table(object: &Object) -> Option<Wrapped> {
-    let is_object = |shape: &Shape| matches!(shape, Shape::Object(_) | Shape::Map(_));
-    let tables = object.keys.names().zip(object.shapes()).filter_map(|(key, shape)| {
-        let table = match shape {
-            Shape::List(items, rows) if is_object(items) => {
-                Wrapped { pointer: String::new(), rows: *rows, size: shape_size(shape) }
-            }
-            // An object of nothing but objects lists records, and wraps none of them.
-            Shape::Object(inner) if inner.len() == 1 || !inner.shapes().all(is_object) => {
-                longest_table(inner)?
-            }
-            _ => return None,
-        };
-        let segment = key.replace('~', "~0").replace('/', "~1");
-        Some(Wrapped { pointer: format!("/{segment}{}", table.pointer), ..table })
-    });
-    tables.max_by_key(|table| table.rows)
-}
-
-/// How many members and objects in arrays were seen, at every depth.
-fn size(object: &Object) -> u64 {
-    object.shapes().map(shape_size).fold(object.members, u64::saturating_add)
-}
-
-fn shape_size(shape: &Shape) -> u64 {
-    match shape {
-        Shape::List(items, count) if matches!(**items, Shape::Object(_) | Shape::Map(_)) => {
-            count.saturating_add(shape_size(items))
-        }
-        Shape::Map(values) => shape_size(values),
-        Shape::Object(object) => size(object),
-        _ => 0,
-    }
+fn leads_through(path: &str, key: &str) -> bool {
+    path == key || path_below(path, key).is_some()
 }

@@ -6,13 +6,18 @@ use jsonreel::{Cursor, Document, Value};
 
 use super::column::{Column, ColumnType, Origin, change_all, find, has_any};
 use super::shape::{Numbers, Object, Shape};
-use super::{Format, Inference};
+use super::{Format, Inference, Naming};
 use crate::error::{Error, Result, excerpt, quoted};
 use crate::limits::MAX_NESTING;
 
 /// Version 2 adds `exact`, `except`, `refuse_nested` and `skip_in`. Version 3 adds the type `null`,
-/// and neither rounds in an exact column nor moves a time. The lowest that will do is written.
+/// the keys of [`SETTINGS`] and the framings that cannot be written, and neither rounds in an exact
+/// column nor moves a time. The lowest that will do is written.
 const LATEST_VERSION: u64 = 3;
+
+/// The keys that say how rows get their columns.
+const SETTINGS: [&str; 6] =
+    ["key_column", "file_column", "header", "positions", "paths", "lenient"];
 
 impl Format {
     /// The format as versioned JSON, one column on each line.
@@ -47,13 +52,15 @@ impl Format {
         };
         let needs_version_2 =
             other_keys == "refuse_nested" || skip_in.is_some() || self.columns.iter().any(is_exact);
-        let version = match has_any(&self.columns, &needs_version_3) {
+        let settings = self.save_settings();
+        let is_new = !settings.is_empty() || !self.framing.is_writable();
+        let version = match is_new || has_any(&self.columns, &needs_version_3) {
             true => 3,
             false if needs_version_2 => 2,
             false => 1,
         };
         format!(
-            "{{\n  \"version\": {},\n  \"framing\": {},\n  \"other_keys\": \"{other_keys}\",\n  \
+            "{{\n  \"version\": {},\n  \"framing\": {},\n  {settings}\"other_keys\": \"{other_keys}\",\n  \
              {}\"columns\": [\n{}\n  ]\n}}\n",
             version,
             quoted(&self.framing.to_string()),
@@ -70,7 +77,8 @@ impl Format {
     /// that is unknown or repeated.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
         load(json.as_ref(), "format", LATEST_VERSION, |root| {
-            check_keys(root, &["version", "framing", "other_keys", "skip_in", "columns"])?;
+            let keys = ["version", "framing", "other_keys", "skip_in", "columns"];
+            check_keys(root, &[&keys[..], &SETTINGS].concat())?;
             let saved_columns = || root.get("columns")?.elements();
             let columns: Vec<Column> = saved_columns()?.map(load_column).collect::<Result<_>>()?;
             let mut format = Self::new(parse(root.get("framing")?)?, columns)?;
@@ -80,11 +88,44 @@ impl Format {
             load_paths(&mut format.columns, root.find("skip_in"), Origin::Skipping)?;
             let is_lenient = root.get("version")?.as_u64()? < 3;
             change_all(&mut format.columns, &|column| column.is_lenient = is_lenient);
+            format.load_settings(root)?;
             match root.find("other_keys") {
                 Some(other_keys) => format.with_other_keys(other_keys),
                 None => Ok(format),
             }
         })
+    }
+
+    /// A line for each of the [`SETTINGS`] that is set.
+    fn save_settings(&self) -> String {
+        let Naming { key_column, file_column, has_header, positions } = &self.choices.naming;
+        let flag = |is_set: bool| is_set.then(|| "true".to_owned());
+        let values = [
+            key_column.as_deref().map(quoted),
+            file_column.as_deref().map(quoted),
+            flag(*has_header),
+            positions.as_deref().map(save_texts),
+            flag(self.choices.has_paths),
+            flag(self.choices.is_lenient),
+        ];
+        let line =
+            |(key, value): (&&str, Option<String>)| Some(format!("\"{key}\": {},\n  ", value?));
+        SETTINGS.iter().zip(values).filter_map(line).collect()
+    }
+
+    fn load_settings(&mut self, saved: Cursor) -> Result<()> {
+        let [key_column, file_column, header, positions, paths, lenient] =
+            SETTINGS.map(|key| saved.find(key));
+        let text = |saved: Cursor| saved.as_str().map(str::to_owned);
+        let flag = |saved: Option<Cursor>| saved.map_or(Ok(false), Cursor::as_bool);
+        self.choices.naming = Naming {
+            key_column: key_column.map(text).transpose()?,
+            file_column: file_column.map(text).transpose()?,
+            has_header: flag(header)?,
+            positions: positions.map(|names| names.elements()?.map(text).collect()).transpose()?,
+        };
+        (self.choices.has_paths, self.choices.is_lenient) = (flag(paths)?, flag(lenient)?);
+        Ok(())
     }
 
     fn with_other_keys(mut self, saved: Cursor) -> Result<Self> {
@@ -136,8 +177,11 @@ fn paths(columns: &[Column], listed: &dyn Fn(&Column) -> bool) -> Vec<String> {
 
 /// Those [`paths`] as a JSON array, if there are any.
 fn save_paths(columns: &[Column], listed: &dyn Fn(&Column) -> bool) -> Option<String> {
-    let paths: Vec<_> = paths(columns, listed).iter().map(|path| quoted(path)).collect();
-    (!paths.is_empty()).then(|| format!("[{}]", paths.join(", ")))
+    Some(paths(columns, listed)).filter(|paths| !paths.is_empty()).as_deref().map(save_texts)
+}
+
+fn save_texts(texts: &[String]) -> String {
+    format!("[{}]", texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "))
 }
 
 fn save_column(column: &Column) -> String {

@@ -6,7 +6,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use jsonreel::{Cursor, Members, Value};
+use jsonreel::{Cursor, Value};
 
 use super::keys::Keys;
 use super::misfit::{Misfit, Outcome};
@@ -238,10 +238,10 @@ impl Object {
     }
 
     /// Observes a row, or only its `wanted` keys. Fails if one of those is given twice.
-    pub fn observe_row(
+    pub fn observe_row<'a>(
         &mut self,
         object: Cursor,
-        members: Members,
+        members: impl Iterator<Item = (&'a str, Cursor<'a>)>,
         wanted: Option<&Keys>,
         row: &mut Row,
     ) -> Outcome {
@@ -279,6 +279,13 @@ impl Object {
             field.first.0 = field.first.0.saturating_add(rows);
             field.shape.innermost_object().into_iter().for_each(|object| object.delay(rows));
         }
+    }
+
+    /// Forgets the keys that were given twice, at every depth.
+    pub fn forget_repeats(&mut self) {
+        self.repeated = None;
+        let inner = self.fields.iter_mut().filter_map(|field| field.shape.innermost_object());
+        inner.for_each(Self::forget_repeats);
     }
 
     /// The joint shape of all the values.

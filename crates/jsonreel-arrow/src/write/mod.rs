@@ -67,6 +67,10 @@ impl<W: Write> Encoder<W> {
     ///
     /// When JSON has no spelling for a column's type, or a name is repeated.
     pub fn new(writer: W, framing: Framing, schema: &Schema) -> Result<Self> {
+        if !framing.is_writable() {
+            return Err(Error::format(format!("rows cannot be written in the framing {framing}"))
+                .with_hint("use lines, array or a JSON Pointer such as /data"));
+        }
         let mut this = Self::unchecked(writer, framing, schema.clone().into());
         this.rows.left_out = pandas_row_numbers(schema).unwrap_or_default();
         this.write(&RecordBatch::new_empty(this.schema.clone()))?;

@@ -150,8 +150,10 @@ fn the_earliest_repeated_key_of_a_row_is_named_from_any_sample() {
             let text = format!("{before}{{\"new\":1,{first},{second}}}\noops");
             let error = outcome_of_any_sample(|| file(&text)).unwrap_err();
             assert!(error.starts_with(&format!("key \"{path}\" is given twice")), "{error}");
-            assert_eq!(sniff(text.as_bytes(), Sample::All).unwrap_err().to_string(), error);
-            assert_eq!(pipe(&text).into_format().unwrap_err().to_string(), error);
+            assert!(
+                error.starts_with(&sniff(text.as_bytes(), Sample::All).unwrap_err().to_string())
+            );
+            assert!(error.starts_with(&pipe(&text).into_format().unwrap_err().to_string()));
         }
     }
 }

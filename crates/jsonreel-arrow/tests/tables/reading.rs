@@ -37,7 +37,7 @@ fn a_text_that_breaks_its_framing_is_refused() {
         ("lines", "[{\"n\":0}]", ErrorKind::Type, 0),
         ("array", "", ErrorKind::Syntax, 0),
         ("array", " {\"n\":0}", ErrorKind::Type, 1),
-        ("array", "[{\"n\":0}] 1", ErrorKind::Syntax, 10),
+        ("array", "[{\"n\":0}] 1", ErrorKind::Type, 10),
         ("array", "[{\"n\":0},", ErrorKind::Syntax, 9),
         ("/data", "{\"data\":7}", ErrorKind::Type, 8),
         ("/data", "{\"rows\":[]}", ErrorKind::NoRows, 11),
@@ -66,7 +66,10 @@ fn a_cut_off_line_is_pointed_at() {
     let sniffed = fault(file(text));
     assert_eq!(
         (sniffed.line(), sniffed.hint()),
-        (Some(3), Some("check that the line before is complete"))
+        (
+            Some(3),
+            Some("check that the line before is complete; bad lines can be set aside as rejects")
+        )
     );
 }
 
@@ -242,4 +245,19 @@ fn an_endless_row_of_small_values_is_refused_long_before_a_gibibyte() {
     let text = format!("{{\"a\":[{}", "0,".repeat(80 << 20));
     let error = fault(file(text));
     assert_eq!((error.kind(), error.remedies()), (ErrorKind::Limit, &[Remedy::PointToRows][..]));
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "parses 90 MB several times")]
+fn the_limit_on_a_rows_values_is_the_same_on_any_number_of_threads() {
+    let (uncounted, most) = (16 << 20, 1 << 26);
+    for (commas, is_refused) in [(most, false), (most + 1, true)] {
+        let row = format!("{{\"s\":\"{}{}\"}}\n", " ".repeat(uncounted), ",".repeat(commas));
+        let text = numbered_rows(3_000_000) + &row;
+        for threads in [1, 16] {
+            let source = file(&text).format(stated("n: int64")).batch_bytes(8 << 20);
+            let kind = source.threads(threads).read_table().err().map(|error| error.kind());
+            assert_eq!(kind, is_refused.then_some(ErrorKind::Limit));
+        }
+    }
 }

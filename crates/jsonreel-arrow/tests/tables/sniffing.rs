@@ -153,7 +153,7 @@ fn what_cannot_be_sniffed() {
         ("{\"a\":1,\"a\":1}", ErrorKind::DuplicateKey, Some(7)),
         ("{\"s\":[{\"a\":1,\"a\":1}]}", ErrorKind::DuplicateKey, Some(13)),
         ("{\"a\":1", ErrorKind::Syntax, Some(6)),
-        ("[{\"a\":1}] []", ErrorKind::Syntax, Some(10)),
+        ("[{\"a\":1}] ]", ErrorKind::Syntax, Some(10)),
     ] {
         for error in
             [sniffed(text).unwrap_err(), file(text).sniff().unwrap_err(), fault(pipe(text))]
@@ -167,13 +167,6 @@ fn what_cannot_be_sniffed() {
 fn a_repeated_key_in_a_column_declared_as_json_is_kept() {
     let text = "{\"s\":{\"a\":1,\"a\":2}}\n";
     assert_eq!(lines(&read(pipe(text).column_type("s", ty("json")))), text);
-}
-
-#[test]
-fn a_single_row_that_wraps_an_array_gives_its_pointer() {
-    let text = r#"{"links":[{}],"a/b":{"rows":[{"n":1},{"n":2}]},"ids":[1,2,3]}"#;
-    assert_eq!(sniffed(text).unwrap().wrapped_rows(), Some(("/a~1b/rows".into(), 2)));
-    assert_eq!(sniffed(&text.repeat(2)).unwrap().wrapped_rows(), None);
 }
 
 #[test]
@@ -225,17 +218,6 @@ fn a_table_that_is_too_sparse_only_by_its_sample_is_widened() {
     let text = format!("{{\"a\":{wide},\"b\":{wide}}}\n{empty_rows}{{\"a\":1,\"b\":1}}");
     assert_eq!(fault(pipe(&text)).kind(), ErrorKind::Limit);
     assert_eq!(types(&read(file(&text)).format), "a: json, b: json");
-}
-
-#[test]
-fn an_array_that_is_a_detail_of_the_row_is_not_offered_as_its_table() {
-    let funded = r#"{"version":"5.2.1","funding":[{"url":"a"},{"url":"b"},{"url":"c"}]}"#;
-    let lock =
-        format!(r#"{{"name":"x","packages":{{"":{{"name":"x"}},"node_modules/b":{funded}}}}}"#);
-    let settings = object_with_keys(0..20).replace('}', r#","authors":[{"name":"a"}]}"#);
-    for text in [lock, settings] {
-        assert_eq!(sniffed(&text).unwrap().wrapped_rows(), None);
-    }
 }
 
 #[test]

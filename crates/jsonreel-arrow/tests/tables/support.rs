@@ -3,7 +3,8 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 use jsonreel_arrow::{
-    Batches, Column, ColumnType, Error, Format, Framing, Input, Result, Source, Table, encode,
+    Batches, Column, ColumnType, Error, Format, Framing, Input, Result, Sample, Source, Table,
+    encode,
 };
 
 pub fn file(text: impl AsRef<[u8]>) -> Source {
@@ -99,4 +100,32 @@ impl<R: Read> Read for Trickle<R> {
 
 pub fn numbered_rows(count: usize) -> String {
     (0..count).map(|n| format!("{{\"n\":{n}}}\n")).collect()
+}
+
+/// The table as NDJSON without its nulls, or the error. It must be the same from any sample, with
+/// any size of batch and on any number of threads.
+pub fn outcome(source: impl Fn() -> Source) -> Result<String, String> {
+    let outcome = |source: Source| {
+        let table = source.read_table().map_err(|error| error.to_string())?;
+        let format = table.format.clone().with_framing(Framing::Lines);
+        let mut encoder = encode(Vec::new(), &format).omit_nulls(true);
+        table.batches.iter().for_each(|batch| encoder.write(batch).unwrap());
+        Ok((String::from_utf8(encoder.finish().unwrap()).unwrap(), table.format.notes()))
+    };
+    let expected = outcome(source().threads(1).sample(Sample::All));
+    for (threads, batch_bytes, sample) in [(1, 7, 1), (2, 1, 2), (3, 23, 1), (2, 150, 5000)] {
+        let source = source().threads(threads).batch_bytes(batch_bytes);
+        let found = outcome(source.sample(Sample::Rows(sample)));
+        assert_eq!(found, expected, "{threads} threads, batches of {batch_bytes}");
+    }
+    expected.map(|(text, _)| text)
+}
+
+/// Rows written with single quotes and spaces between them, as NDJSON.
+pub fn rows(text: &str) -> Result<String, String> {
+    Ok(text.split_whitespace().map(|row| json(row) + "\n").collect())
+}
+
+pub fn json(text: &str) -> String {
+    text.replace('\'', "\"")
 }

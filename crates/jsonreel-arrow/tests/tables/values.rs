@@ -163,7 +163,8 @@ fn a_type_error_says_where_what_and_how_to_fix_it() {
     assert_eq!(
         fault(file(text).format(stated("items: list<struct<qty: int64>>"))).to_string(),
         "column \"items[].qty\" is int64, but found \"two\\u009b\" at line 2, column 28 (byte 40); \
-         correct the value, or declare the column as string or json"
+         correct the value, or declare the column as string or json; \
+         bad lines can be set aside as rejects"
     );
     assert!(!fault(file(text).column_type("items.qty", ty("int8"))).to_string().contains("sniff"));
 }

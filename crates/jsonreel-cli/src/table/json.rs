@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow_schema::SchemaRef;
 use jsonreel::Cursor;
-use jsonreel_arrow::{Error, Format, ReadOptions, Source};
+use jsonreel_arrow::{Error, Format, Layout, Note, ReadOptions, Source};
 
 use super::preview::Preview;
 use super::{Batches, Request};
@@ -82,7 +82,7 @@ impl JsonTable {
         fold: impl Fn(Cursor, &mut T) + Send + Sync + 'static,
         take: impl FnMut(T) -> Result<(), Error>,
     ) -> Result<()> {
-        self.source.fold_rows(fold, take).map_err(|error| explain(&self.origins, error))
+        self.source.fold_rows(fold, take).map(drop).map_err(|error| explain(&self.origins, error))
     }
 }
 
@@ -101,12 +101,10 @@ impl TableOptions {
 }
 
 fn suggest_rows(format: &Format) {
-    if let Some((pointer, count)) = format.wrapped_rows() {
-        note(&format!(
-            "the only row wraps an array of {count} objects; to make those the rows, \
-             add --rows {}",
-            quoted(pointer)
-        ));
+    for noted in format.notes() {
+        if let Note::OneRow { layout: Layout { rows: Some(rows), key_column: None }, .. } = &noted {
+            note(&format!("{noted}; to read that, add --rows {}", quoted(rows)));
+        }
     }
 }
 

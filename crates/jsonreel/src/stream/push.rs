@@ -11,7 +11,7 @@ use super::search::Search;
 use super::selection::Selection;
 use super::skip::Skip;
 use super::step::{Step, Unfinished, poll};
-use super::task::{Rest, Task};
+use super::task::Task;
 use super::walker::{Place, Walker};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::Result;
@@ -198,12 +198,6 @@ impl PushParser {
         poll(self.step_seek_inside(pointer.as_ref()))
     }
 
-    /// Validates the rest of the top-level value that the parser is in, keeping nothing. It fails
-    /// if a key that a [`seek`](Self::seek) has followed comes again.
-    pub fn finish_value(&mut self) -> Result<Poll<()>> {
-        poll(self.step_over_rest(Rest::TopLevelValue))
-    }
-
     /// Validates all the rest of the input, keeping nothing.
     pub fn finish(&mut self) -> Result<Poll<()>> {
         poll(self.step_finish())
@@ -358,13 +352,9 @@ impl PushParser {
     }
 
     pub(super) fn step_finish(&mut self) -> Step<()> {
-        self.step_over_rest(Rest::Input)
-    }
-
-    fn step_over_rest(&mut self, reach: Rest) -> Step<()> {
-        let is_resumed = matches!(self.task, Some(Task::Finish(begun)) if begun == reach);
+        let is_resumed = matches!(self.task, Some(Task::Finish));
         self.finish_task()?;
-        if is_resumed { Ok(()) } else { self.start_task(Task::Finish(reach)).map(drop) }
+        if is_resumed { Ok(()) } else { self.start_task(Task::Finish).map(drop) }
     }
 
     /// Completes the skip or seek of an abandoned call, if there is one.

@@ -18,7 +18,7 @@ pub(super) enum Task {
         search: Box<Search>,
         is_from_top: bool,
     },
-    Finish(Rest),
+    Finish,
 }
 
 impl Task {
@@ -42,7 +42,7 @@ impl Task {
             }
             Task::StringEnd(_) => Ok(true),
             Task::Seek { search, .. } => search.advance(walker, false).map(|_| true),
-            Task::Finish(reach) => reach.run(walker).map(|()| true),
+            Task::Finish => finish(walker).map(|()| true),
         };
         match outcome {
             Ok(_) => {}
@@ -59,25 +59,17 @@ fn collapse_span(walker: &mut Walker) {
     walker.set_span(end..end);
 }
 
-/// How much a [`Task::Finish`] passes over.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Rest {
-    TopLevelValue,
-    Input,
-}
-
-impl Rest {
-    fn run(self, walker: &mut Walker) -> Step<()> {
-        while self == Rest::Input || walker.depth() > 0 {
-            // A key that will be read must not be cut.
-            let is_watched = walker.is_at_watched_key();
-            let Some(word) = walker.wait_for_entry(!is_watched)? else { break };
-            walker.pass();
-            if is_watched && !word.is_end() {
-                walker.check_watched_key()?;
-            }
+/// Passes over the rest of the input.
+fn finish(walker: &mut Walker) -> Step<()> {
+    loop {
+        // A key that will be read must not be cut.
+        let is_watched = walker.is_at_watched_key();
+        let Some(word) = walker.wait_for_entry(!is_watched)? else { break };
+        walker.pass();
+        if is_watched && !word.is_end() {
+            walker.check_watched_key()?;
         }
-        collapse_span(walker);
-        Ok(())
     }
+    collapse_span(walker);
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use arrow_array::ArrayRef;
 use arrow_schema::FieldRef;
-use jsonreel::{Cursor, Members};
+use jsonreel::Cursor;
 
 use super::blocks::Blocks;
 use super::{Builder, Rules, builder};
@@ -52,7 +52,12 @@ impl Fields {
         Self { keys, fields: columns.iter().zip(schema).map(field).collect(), others }
     }
 
-    pub fn set(&mut self, slot: usize, object: Cursor, members: Members) -> Outcome {
+    pub fn set<'a>(
+        &mut self,
+        slot: usize,
+        object: Cursor,
+        members: impl Iterator<Item = (&'a str, Cursor<'a>)>,
+    ) -> Outcome {
         let mut expected = 0;
         for (key, value) in members {
             let Some(number) = self.keys.find(key, expected) else {

@@ -24,7 +24,7 @@ pub use self::temporal::ClockChanges;
 use crate::error::Result;
 use crate::limits::MAX_BATCH_CELLS;
 use crate::read::scanner::{Partition, Sink};
-use crate::schema::{Column, ColumnType, Expected, Format, Misfit, Origin, Outcome};
+use crate::schema::{Column, ColumnType, Expected, Format, Misfit, Origin, Outcome, Picker};
 
 /// One column, or the part of one beneath a list or struct.
 ///
@@ -109,6 +109,8 @@ pub(crate) struct TableBuilder {
     schema: SchemaRef,
     clock_changes: ClockChanges,
     fields: Fields,
+    /// Present if the names of the columns lead to nested fields.
+    picker: Option<Picker>,
     blocks: Blocks,
     partition: Partition,
     folders: Vec<Folder>,
@@ -135,12 +137,15 @@ impl TableBuilder {
         let fields =
             Fields::new(format.columns(), schema.fields(), others, Rules { stated, clock_changes });
         let bytes_between_counts = (MAX_BATCH_CELLS / count_fields(format.columns())) as u64;
+        let names = format.columns().iter().map(Column::name);
+        let picker = format.choices.has_paths.then(|| Picker::new(&names.collect::<Vec<_>>()));
         let (blocks, partition, folders, rows, failed, uncounted_bytes) = Default::default();
         Self {
             format,
             schema,
             clock_changes,
             fields,
+            picker,
             blocks,
             partition,
             folders,
@@ -167,7 +172,9 @@ impl TableBuilder {
                 Some(Err(_)) => return Err(folder.does_not_fit(&self.format)),
                 None if folder.is_only_source => {
                     let key = self.format.columns()[folder.column].name();
-                    return Err(Misfit::other_key(true, row, key, row.get(key)?).to_error());
+                    return Err(
+                        Misfit::other_key(true, row, key, row.find(key).unwrap_or(row)).to_error()
+                    );
                 }
                 _ => {}
             }
@@ -197,7 +204,12 @@ impl Sink for TableBuilder {
     fn add(&mut self, row: Cursor, members: Members) -> Result<()> {
         let slot = self.rows;
         self.rows += 1;
-        let added = match self.fields.set(slot, row, members) {
+        let outcome = match &self.picker {
+            None => self.fields.set(slot, row, members),
+            Some(picker) => (picker.members(row, self.format.choices.is_lenient))
+                .and_then(|picked| self.fields.set(slot, row, picked)),
+        };
+        let added = match outcome {
             Ok(()) if self.folders.is_empty() => return Ok(()),
             Ok(()) => self.add_folders(slot, row),
             Err(misfit) => Err(misfit.to_error()),

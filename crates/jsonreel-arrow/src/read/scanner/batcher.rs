@@ -3,26 +3,37 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use jsonreel::{Cursor, Position, Value};
+use jsonreel::{Cursor, PathStep, Position, Value};
 
+use super::pandas::{self, FindRows};
+use super::shaper::{Found, Shaper};
 use super::{Plan, Sink};
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::limits::{MAX_ROW_VALUES, UNCOUNTED_BYTES};
 
 pub(super) struct Batcher<S: Sink> {
     pub sink: S,
+    pub shaper: Shaper,
+    /// Present if each record is a page in one of these layouts.
+    pub pandas: Option<FindRows>,
+    pub is_keyed: bool,
     pub skips_bad_lines: bool,
+    pub max_rows: u64,
+    /// Rows are only counted, to learn whether a record has any that are kept.
+    pub is_dry: bool,
     pub done: Done<S::Batch>,
 }
 
-/// What has come of a run of rows.
+/// What has come of a run of records.
 pub(super) struct Done<B> {
     /// Batches and errors, in order. Only a skipped line's error has anything after it.
     pub items: VecDeque<Result<B>>,
     pub has_failed: bool,
-    /// How many were accepted.
+    pub records: u64,
+    /// How many rows were accepted.
     pub rows: u64,
-    /// Where the last row or skipped line ends.
-    pub end: u64,
+    /// Where the last skipped line ends.
+    pub skipped_until: u64,
     /// Cleared for good by the first row that shares or spans a line.
     pub may_be_lines: bool,
     /// The lines of the first and the last row, while that matters.
@@ -31,14 +42,15 @@ pub(super) struct Done<B> {
 
 impl<B> Done<B> {
     pub fn new(may_be_lines: bool) -> Self {
-        let (items, has_failed, rows, end, lines) = Default::default();
-        Self { items, has_failed, rows, end, may_be_lines, lines }
+        let (items, has_failed, records, rows, skipped_until, lines) = Default::default();
+        Self { items, has_failed, records, rows, skipped_until, may_be_lines, lines }
     }
 
     pub fn append(&mut self, later: Self) {
         self.items.extend(later.items);
         self.has_failed |= later.has_failed;
-        (self.rows, self.end) = (self.rows + later.rows, self.end.max(later.end));
+        (self.records, self.rows) = (self.records + later.records, self.rows + later.rows);
+        self.skipped_until = self.skipped_until.max(later.skipped_until);
         self.may_be_lines &= later.may_be_lines;
         later.lines.into_iter().for_each(|lines| self.add_lines(lines));
     }
@@ -52,30 +64,79 @@ impl<B> Done<B> {
 
 impl<S: Sink> Batcher<S> {
     pub fn new(plan: &Plan, sink: S) -> Self {
-        let done = Done::new(S::SNIFFS && plan.framing.is_none());
-        Self { sink, skips_bad_lines: plan.skips_bad_lines(), done }
+        Self {
+            sink,
+            shaper: Shaper::new(plan.rules.clone()),
+            pandas: plan.framing.as_ref().and_then(pandas::finder),
+            is_keyed: plan.is_keyed(),
+            skips_bad_lines: plan.skips_bad_lines,
+            max_rows: plan.max_rows,
+            is_dry: false,
+            done: Done::new(S::SNIFFS && plan.framing.is_none()),
+        }
     }
 
-    /// Adds a row, and says whether it filled its batch. For a row that was copied out of the
-    /// input, `origin` is where it stood.
-    #[inline]
-    pub fn add(&mut self, row: Cursor, origin: Option<Position>) -> bool {
-        let added = match row.value() {
-            Value::Object(members) => self.sink.add(row, members),
-            _ => Err(not_an_object(row)),
+    /// Adds the rows of a record, and says whether they filled a batch. For a record that was
+    /// copied out of the input, `origin` is where it stood.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        record: Cursor,
+        step: Option<PathStep>,
+        origin: Option<Position>,
+    ) -> bool {
+        if has_too_many_values(record.source()) {
+            self.fail(too_many_values().at(record.position()).counted_from(origin));
+            return false;
+        }
+        self.done.records += 1;
+        let found = match (self.pandas, step) {
+            (Some(find_rows), _) => return self.add_page(record, find_rows, origin),
+            (_, Some(PathStep::Key(key))) if self.is_keyed => Found::Member(key, record),
+            (_, Some(PathStep::Index(0))) => Found::First(record),
+            _ => Found::Value(record),
         };
-        let span = row.span();
-        self.done.end = origin.map_or(0, |origin| origin.offset) + span.end;
-        match added {
-            Ok(()) => self.done.rows += 1,
-            Err(error) => self.refuse(row, error.counted_from(origin)),
+        self.add_row(found, origin)
+    }
+
+    fn add_page(&mut self, page: Cursor, find_rows: FindRows, origin: Option<Position>) -> bool {
+        let mut has_filled = false;
+        let outcome = find_rows(page, self.is_keyed, &mut |found| {
+            has_filled |= self.add_row(found, origin);
+            !self.done.has_failed && self.done.rows < self.max_rows
+        });
+        if let Err(error) = outcome {
+            self.refuse(Found::Value(page), error, origin);
+        }
+        has_filled
+    }
+
+    #[inline]
+    fn add_row(&mut self, found: Found, origin: Option<Position>) -> bool {
+        let (sink, is_dry, mut len) = (&mut self.sink, self.is_dry, 0);
+        let take = |row: Cursor| match row.value() {
+            Value::Object(members) if !is_dry => {
+                len = row.source().len();
+                sink.add(row, members)
+            }
+            _ => Ok(()),
+        };
+        let row = found.extent();
+        let is_kept = match self.shaper.is_plain(found) {
+            true => self.shaper.if_kept(row, row, take),
+            false => self.shaper.shape(found, take),
+        };
+        match is_kept {
+            Ok(true) => self.done.rows += 1,
+            Ok(false) => return false,
+            Err(error) => self.refuse(found, error, origin),
         }
         if S::SNIFFS && self.done.may_be_lines && !self.done.has_failed {
             let line = origin.unwrap_or_else(|| row.position()).line;
             self.done.may_be_lines = memchr::memchr(b'\n', row.source().as_bytes()).is_none();
             self.done.add_lines(line..=line);
         }
-        let is_full = self.sink.is_full(span.end - span.start);
+        let is_full = self.sink.is_full(len as u64);
         if is_full {
             self.end_batch();
         }
@@ -83,18 +144,22 @@ impl<S: Sink> Batcher<S> {
     }
 
     #[cold]
-    fn refuse(&mut self, row: Cursor, error: Error) {
-        // Drift is the sample's fault, and a folder that does not fit is the format's.
-        if self.skips_bad_lines && !matches!(error.kind(), ErrorKind::Drift | ErrorKind::Format) {
-            return self.done.items.push_back(Err(error.skipping(row.source().into())));
-        }
-        self.fail(error);
+    fn refuse(&mut self, found: Found, error: Error, origin: Option<Position>) {
+        let error = error.counted_from(origin);
+        let text = match found {
+            _ if !self.skips_bad_lines || !error.is_skippable() => return self.fail(error),
+            Found::Cells { .. } => return self.fail(error),
+            Found::Value(row) | Found::First(row) => row.source().into(),
+            Found::Member(key, row) => format!("{{{}:{}}}", quoted(key), row.source()),
+        };
+        let offset = origin.map_or(0, |origin| origin.offset) + found.extent().span().start;
+        self.done.items.push_back(Err(error.skipping(text.into_bytes(), offset)));
     }
 
     /// Queues the error of a line that the parser has skipped.
     pub fn skip(&mut self, error: jsonreel::Error) {
         let len = error.bad_line().map_or(0, |line| line.bytes.len() as u64);
-        self.done.end = error.offset() + 1 - error.column() + len;
+        self.done.skipped_until = error.offset() + 1 - error.column() + len;
         self.done.items.push_back(Err(error.into()));
     }
 
@@ -110,8 +175,19 @@ impl<S: Sink> Batcher<S> {
     }
 }
 
+/// The commas and opening brackets in `text`.
+pub(super) fn count_values(text: &[u8]) -> usize {
+    text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count()
+}
+
+#[inline(always)]
+fn has_too_many_values(row: &str) -> bool {
+    row.len() > UNCOUNTED_BYTES + MAX_ROW_VALUES
+        && count_values(&row.as_bytes()[UNCOUNTED_BYTES..]) > MAX_ROW_VALUES
+}
+
 #[cold]
-fn not_an_object(row: Cursor) -> Error {
-    let message = format!("a row must be an object, but found {}", excerpt(row.source()));
-    Error::new(ErrorKind::Type, message).at(row.position())
+pub(super) fn too_many_values() -> Error {
+    let message = format!("a row has more than {MAX_ROW_VALUES} commas and opening brackets");
+    Error::new(ErrorKind::Limit, message).in_huge_row()
 }

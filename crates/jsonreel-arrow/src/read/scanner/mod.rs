@@ -3,59 +3,87 @@
 //! Sniffing and decoding, blocking or async, all run this one scanner. The text is divided into
 //! pieces of `batch_bytes`, and a batch holds the rows that end in one of them. So batches depend
 //! on the bytes alone, and `threads` can take a piece each.
+//!
+//! The parser selects the records. The `batcher` takes their rows through the `shaper` to a `sink`.
 
 mod batcher;
-mod envelope;
+mod opening;
+mod pandas;
 mod plan;
+mod shaper;
 mod sink;
 mod threads;
 
 use std::io::{self, Read};
 use std::task::Poll;
 
-use jsonreel::PushParser;
+use jsonreel::{Cursor, Kind, Position, PushParser};
 
-use self::batcher::Batcher;
-use self::envelope::Envelope;
+use self::batcher::{Batcher, count_values, too_many_values};
+pub(crate) use self::opening::Opening;
 pub(crate) use self::plan::Plan;
+pub(crate) use self::shaper::Rules;
 pub(crate) use self::sink::{Partition, Sink, Sniffer};
 pub(crate) use self::threads::Scan;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::MAX_ROW_VALUES;
+use crate::error::{Error, ErrorKind, Remedy, Result};
+use crate::limits::{MAX_COLUMNS, MAX_ROW_VALUES, UNCOUNTED_BYTES};
+use crate::note::{Layout, Note};
 use crate::schema::Framing;
 
-/// Returns early from a function of type `Result<Poll<_>>` when the parser needs more input.
-macro_rules! ready {
-    ($poll:expr) => {
-        match $poll? {
-            Poll::Ready(value) => value,
-            Poll::Pending => return Ok(Poll::Pending),
-        }
-    };
-}
-use ready;
+/// How much of the start of a text is kept, to tell what it holds.
+const OPENING_BYTES: usize = 64 << 10;
 
-/// A row's values are counted only after this much of it, so that other rows pay nothing.
-const UNCOUNTED_BYTES: u64 = 16 << 20;
+/// A row's values are counted as they arrive from here on. It leaves room for whitespace before
+/// the row, so that this count never exceeds that of the whole row.
+const COUNTED_EARLY_AFTER: u64 = UNCOUNTED_BYTES as u64 + (1 << 20);
 
 #[derive(PartialEq, Eq)]
 enum Stage {
     BeforeRows,
     Rows,
-    AfterRows,
     Done,
+}
+
+/// What a scan has found out about its text, besides the rows.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// Where the table seems to be, if the text is one row so far.
+    pub layout: Option<Layout>,
+    /// Whether it was read to its end, and not only to a fault or a limit.
+    pub is_whole: bool,
+    /// Whether it ended too soon, and its whole rows were salvaged.
+    pub is_cut_off: bool,
+    pub has_array_rows: bool,
+}
+
+impl Findings {
+    /// The note on a text of this name, which has given so many rows.
+    pub fn note(self, input: Option<&str>, rows: u64) -> Option<Note> {
+        let input = input.map(str::to_owned);
+        if self.is_cut_off {
+            return Some(Note::CutOff { input, rows });
+        }
+        Some(Note::OneRow { input, layout: self.layout.filter(|_| self.is_whole)? })
+    }
 }
 
 pub(crate) struct Scanner<S: Sink> {
     parser: PushParser,
     plan: Plan,
     batcher: Batcher<S>,
-    envelope: Envelope,
     stage: Stage,
+    /// Whether the rows are inside the top-level values, not those values themselves.
+    is_selecting: bool,
+    /// The first bytes, up to the end of the first record.
+    opening: Vec<u8>,
+    findings: Findings,
+    /// The fault of a text that is one array of values, in case no row follows that.
+    lone_array: Option<Error>,
     /// The end of the piece that the rows in the sink end in.
     piece_end: u64,
     input_end: u64,
-    /// The commas and opening brackets of the row that is still arriving, if it is long.
+    has_ended: bool,
+    /// Some of the commas and opening brackets of the row that is still arriving, if it is long.
     long_row_values: usize,
 }
 
@@ -64,10 +92,14 @@ impl<S: Sink> Scanner<S> {
         Self {
             parser: PushParser::with_options(plan.options()),
             batcher: Batcher::new(&plan, sink),
-            envelope: Envelope::new(&plan),
             stage: if plan.max_rows == 0 { Stage::Done } else { Stage::BeforeRows },
+            is_selecting: false,
+            opening: Vec::new(),
+            findings: Findings::default(),
+            lone_array: None,
             piece_end: plan.piece_end(plan.start.offset),
             input_end: plan.start.offset,
+            has_ended: false,
             long_row_values: 0,
             plan,
         }
@@ -82,10 +114,16 @@ impl<S: Sink> Scanner<S> {
     pub fn framing(&self) -> Framing {
         match &self.plan.framing {
             Some(framing) => framing.clone(),
-            None if self.envelope.is_array() => Framing::Array,
+            None if self.plan.is_keyed() => Framing::Concatenated,
+            None if self.is_selecting => Framing::Array,
             None if self.batcher.done.may_be_lines => Framing::Lines,
             None => Framing::Concatenated,
         }
+    }
+
+    pub fn findings(&self) -> Findings {
+        let layout = self.findings.layout.clone().filter(|_| self.batcher.done.records == 1);
+        Findings { layout, has_array_rows: self.batcher.shaper.has_arrays(), ..self.findings }
     }
 
     /// The sink, and about how much text the rows that were kept in it cover.
@@ -98,8 +136,15 @@ impl<S: Sink> Scanner<S> {
         self.piece_end = self.plan.piece_end(self.parser.span().end.max(self.plan.start.offset));
     }
 
+    /// How much has been read since the last record or skipped line.
+    fn waited(&self) -> u64 {
+        let passed = self.parser.span().end.max(self.batcher.done.skipped_until);
+        self.input_end.saturating_sub(passed.max(self.plan.start.offset))
+    }
+
     /// Lets `read` put input straight into the parser. As in `Read`, 0 bytes is the end.
     fn fill(&mut self, read: impl FnOnce(&mut [u8]) -> Poll<io::Result<usize>>) -> Poll<()> {
+        let is_in_long_row = self.waited() >= COUNTED_EARLY_AFTER;
         let buffer = self.parser.spare_capacity();
         match std::task::ready!(read(buffer)).and_then(|len| check_len(len, buffer)) {
             Ok(0) => {
@@ -108,15 +153,16 @@ impl<S: Sink> Scanner<S> {
                 if len >= self.plan.piece_len() && !self.plan.keeps_last_rows {
                     self.batcher.end_batch();
                 }
+                self.has_ended = true;
                 self.parser.end_input();
             }
             Ok(len) => {
-                let row_start = self.batcher.done.end.max(self.plan.start.offset);
-                if self.input_end.saturating_sub(row_start) < UNCOUNTED_BYTES {
-                    self.long_row_values = 0;
-                } else if self.stage == Stage::Rows {
-                    let marks = buffer[..len].iter().filter(|b| matches!(b, b',' | b'[' | b'{'));
-                    self.long_row_values += marks.count();
+                self.long_row_values = match is_in_long_row {
+                    true => self.long_row_values + count_values(&buffer[..len]),
+                    false => 0,
+                };
+                if self.batcher.done.records == 0 {
+                    self.opening.extend(&buffer[..len.min(OPENING_BYTES - self.opening.len())]);
                 }
                 self.input_end += len as u64;
                 self.parser.commit(len);
@@ -167,7 +213,6 @@ impl<S: Sink> Scanner<S> {
                 }
                 Stage::BeforeRows => self.before_rows(),
                 Stage::Rows => self.read_rows(),
-                Stage::AfterRows => self.after_rows(),
             };
             match step {
                 Ok(Poll::Ready(())) => {}
@@ -179,22 +224,52 @@ impl<S: Sink> Scanner<S> {
                 Err(fault) => self.batcher.fail(fault),
             }
         }
-        let mut next = self.batcher.done.items.pop_front();
-        if let Some(Ok(batch)) = &mut next {
-            S::set_framing(batch, self.framing());
-        }
-        Poll::Ready(next)
+        Poll::Ready(match self.batcher.done.items.pop_front() {
+            Some(Ok(mut batch)) => {
+                S::set_framing(&mut batch, self.framing());
+                Some(Ok(batch))
+            }
+            Some(Err(fault)) if fault.bad_line().is_none() => self.end_at(fault).map(Err),
+            other => other,
+        })
     }
 
+    /// Tells the parser where the rows are, once the first bytes have shown that.
     fn before_rows(&mut self) -> Result<Poll<()>> {
-        ready!(self.envelope.enter(&mut self.parser));
+        let first = match self.parser.peek() {
+            Ok(Poll::Ready(first)) => first,
+            Ok(Poll::Pending) => return Ok(Poll::Pending),
+            Err(skipped) if skipped.bad_line().is_some() => {
+                self.batcher.skip(skipped);
+                return Ok(Poll::Ready(()));
+            }
+            Err(fault) => return Err(fault.into()),
+        };
+        let opening = Opening::new(&self.opening);
+        let may_show_more = !self.has_ended && self.opening.len() < OPENING_BYTES;
+        let mut framing = self.plan.framing.clone();
+        match (first, &framing) {
+            (None, Some(framing)) if !framing.may_be_empty() => {
+                let error =
+                    Error::new(ErrorKind::Syntax, "expected a value, but the input is empty");
+                return Err(error.at(Position::START.after(&self.opening)));
+            }
+            (Some(Kind::Array), None) => match opening.starts_with_row() {
+                None if may_show_more => return Ok(Poll::Pending),
+                Some(true) => {}
+                _ => framing = Some(Framing::Array),
+            },
+            (Some(Kind::Object) | None, _) => {}
+            _ if !self.plan.may_start_badly() => {}
+            _ if opening.has_object_line() => self.batcher.shaper.refuse_arrays(),
+            _ if may_show_more => return Ok(Poll::Pending),
+            _ => {}
+        }
+        if let Some(selection) = self.plan.selection(framing.as_ref())? {
+            self.parser.select(selection);
+            (self.is_selecting, self.batcher.done.may_be_lines) = (true, false);
+        }
         self.stage = Stage::Rows;
-        Ok(Poll::Ready(()))
-    }
-
-    fn after_rows(&mut self) -> Result<Poll<()>> {
-        ready!(self.envelope.leave(&mut self.parser));
-        self.stage = Stage::Done;
         Ok(Poll::Ready(()))
     }
 
@@ -205,41 +280,131 @@ impl<S: Sink> Scanner<S> {
                 self.stage = Stage::Done;
                 break;
             }
-            match self.parser.next_value() {
-                Ok(Poll::Ready(Some(row))) => {
-                    let end = row.span().end;
+            match self.parser.next_match() {
+                Ok(Poll::Ready(Some(found))) => {
+                    let end = found.value.span().end;
                     if end > self.piece_end {
                         self.batcher.end_batch();
                         self.piece_end = self.plan.piece_end(end - 1);
                     }
-                    self.batcher.add(row, None);
+                    if self.batcher.done.records == 0 {
+                        self.opening.truncate((end - self.plan.start.offset) as usize);
+                        if !self.is_selecting && self.batcher.pandas.is_none() {
+                            self.findings.layout = Layout::of(found.value);
+                            self.lone_array = lone_array(found.value, &self.plan)?;
+                        }
+                    }
+                    self.batcher.add(found.value, found.step, None);
                     self.long_row_values = 0;
+                    if end > self.plan.max_bytes {
+                        self.stage = Stage::Done;
+                    }
                 }
-                Ok(Poll::Ready(None)) => self.stage = Stage::AfterRows,
+                Ok(Poll::Ready(None)) => self.end_rows(),
                 Ok(Poll::Pending) if self.long_row_values > MAX_ROW_VALUES => {
                     return Err(too_many_values().at(self.parser.position()));
                 }
                 Ok(Poll::Pending) => return Ok(Poll::Pending),
                 Err(skipped) if skipped.bad_line().is_some() => self.batcher.skip(skipped),
-                Err(fault) => return Err(self.syntax_fault(fault)),
+                Err(fault) => return Err(parser_fault(fault)),
             }
         }
         Ok(Poll::Ready(()))
     }
 
+    fn end_rows(&mut self) {
+        (self.stage, self.findings.is_whole) = (Stage::Done, true);
+        if let Some(fault) = self.lone_array.take().filter(|_| self.batcher.done.records == 1) {
+            self.batcher.fail(fault);
+        }
+    }
+}
+
+/// Faults, and the options that would cure them.
+impl<S: Sink> Scanner<S> {
+    /// The error to end with, unless the rows before it are salvaged.
     #[cold]
-    fn syntax_fault(&self, error: jsonreel::Error) -> Error {
-        let error = Error::from(error);
+    fn end_at(&mut self, mut fault: Error) -> Option<Error> {
+        let is_huge = fault.kind() == ErrorKind::Limit && fault.remedies() == [Remedy::PointToRows];
+        let is_first_row = self.batcher.done.records == 0 && !self.is_selecting;
+        let may_be_table = is_first_row && (is_huge || fault.is_cut_off());
+        match may_be_table.then(|| Opening::new(&self.opening).layout()).flatten() {
+            Some(layout) => fault = fault.with_layout(layout),
+            None if fault.is_cut_off() && self.plan.salvages => {
+                self.findings.is_cut_off = true;
+                return None;
+            }
+            None => {}
+        }
+        if fault.is_cut_off() && !self.plan.salvages {
+            let hint = "the whole rows before that can be salvaged";
+            return Some(fault.or_try(hint, Remedy::Salvage));
+        }
         // Sniffed lines may hold rows of several lines, so a cut-off one fails on the next line.
         let may_be_cut_short = self.plan.framing.is_none()
-            && !self.envelope.is_array()
-            && error.column() == Some(1)
-            && error.line() > Some(1);
-        if may_be_cut_short && error.hint().is_none() {
-            return error.with_hint("check that the line before is complete");
+            && !self.is_selecting
+            && fault.kind() == ErrorKind::Syntax
+            && fault.column() == Some(1)
+            && fault.line() > Some(1);
+        if may_be_cut_short && fault.hint().is_none() {
+            fault = fault.with_hint("check that the line before is complete");
         }
-        error
+        if self.plan.suggests_rejects && fault.is_skippable() && self.is_on_a_line(&fault) {
+            fault = fault.or_try("bad lines can be set aside as rejects", Remedy::SkipBadLines);
+        }
+        Some(fault)
     }
+
+    /// Whether the text seems to be lines, by what comes before `fault`.
+    fn is_on_a_line(&self, fault: &Error) -> bool {
+        let len = fault.offset().unwrap_or(0).saturating_sub(self.plan.start.offset);
+        let before = &self.opening[..len.min(self.opening.len() as u64) as usize];
+        match self.framing() {
+            _ if self.plan.framing == Some(Framing::Lines) => true,
+            Framing::Array => false,
+            Framing::Concatenated if self.plan.framing.is_some() => false,
+            _ if self.findings.is_whole => false,
+            _ if fault.line() == Some(1) && (self.is_selecting || len > OPENING_BYTES as u64) => {
+                false
+            }
+            _ => Opening::new(before).framing() == Framing::Lines,
+        }
+    }
+}
+
+/// The parser's fault, with advice if it has not found the rows where it was told.
+#[cold]
+fn parser_fault(fault: jsonreel::Error) -> Error {
+    let fault = Error::from(fault);
+    match fault.kind() {
+        ErrorKind::NoRows => fault
+            .with_hint(
+                "check where the rows are; a query such as $.data[*] allows pages without any",
+            )
+            .with_remedies(&[Remedy::PointToRows]),
+        ErrorKind::Type => fault
+            .with_hint(
+                "rows are the elements of an array, or with a key column an object's members",
+            )
+            .with_remedies(&[Remedy::PointToRows, Remedy::KeyColumn]),
+        _ => fault,
+    }
+}
+
+/// An array such as `[1, 2]` is a row among others like it. Alone, it may as well be a column.
+fn lone_array(first: Cursor, plan: &Plan) -> Result<Option<Error>> {
+    let naming = &plan.rules.naming;
+    let is_asked_for = plan.framing.is_some() || naming.has_header || naming.positions.is_some();
+    let Some(value) = first.elements().into_iter().flatten().next().filter(|_| !is_asked_for)
+    else {
+        return Ok(None);
+    };
+    let fault = shaper::not_an_object(value);
+    if first.len()? > MAX_COLUMNS {
+        return Err(fault);
+    }
+    let hint = "if the whole array is one row, say that the rows are lines";
+    Ok(Some(fault.with_hint(hint).with_remedies(&[Remedy::PointToRows])))
 }
 
 /// Refuses a reader that claims to have read more than `buffer` holds.
@@ -248,10 +413,4 @@ pub(crate) fn check_len(len: usize, buffer: &[u8]) -> io::Result<usize> {
         return Ok(len);
     }
     Err(io::Error::other(format!("the reader claims {len} bytes in a buffer of {}", buffer.len())))
-}
-
-#[cold]
-fn too_many_values() -> Error {
-    let message = format!("a row has more than {MAX_ROW_VALUES} commas and opening brackets");
-    Error::new(ErrorKind::Limit, message).in_huge_row()
 }

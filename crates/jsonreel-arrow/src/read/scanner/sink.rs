@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jsonreel::{Cursor, Members};
 
 use crate::error::Result;
-use crate::schema::{Choices, Framing, Inference, Keys};
+use crate::schema::{Choices, Framing, Inference, Keys, Picker};
 
 /// The keys and values of an input's folders, from the outside in.
 pub(crate) type Partition = Vec<(String, Option<String>)>;
@@ -38,6 +38,9 @@ pub(crate) trait Sink {
 pub(crate) struct Sniffer {
     inference: Inference,
     wanted: Option<Arc<Keys>>,
+    /// Stands in for `wanted`, if that has nested fields.
+    picker: Option<Arc<Picker>>,
+    is_lenient: bool,
     declared_paths: Vec<String>,
 }
 
@@ -46,7 +49,9 @@ impl Sniffer {
         let keys =
             |names: &Vec<String>| Arc::new(names.iter().map(|name| Arc::from(&**name)).collect());
         let wanted = choices.projection.as_ref().map(keys);
-        Self { inference: Inference::default(), wanted, declared_paths: choices.declared_paths() }
+        let picker = choices.projection.as_deref().and_then(Picker::of_paths).map(Arc::new);
+        let (is_lenient, declared_paths) = (choices.is_lenient, choices.declared_paths());
+        Self { inference: Inference::default(), wanted, picker, is_lenient, declared_paths }
     }
 }
 
@@ -57,6 +62,11 @@ impl Sink for Sniffer {
 
     #[inline]
     fn add(&mut self, row: Cursor, members: Members) -> Result<()> {
+        if let Some(picker) = &self.picker {
+            let picked =
+                picker.members(row, self.is_lenient).map_err(|misfit| misfit.to_error())?;
+            return self.inference.observe(row, picked, None, &self.declared_paths);
+        }
         self.inference.observe(row, members, self.wanted.as_deref(), &self.declared_paths)
     }
 

@@ -1,7 +1,7 @@
 //! A scan of a blocking reader, whose rows go to the engine's threads.
 //!
-//! The scanner reads the first piece, whatever surrounds the rows, and any very long row. In
-//! between it lends its parser to [`Records`], at the end of a piece, so that both cut alike.
+//! The scanner reads the first piece, and any very long row. In between it lends its parser to
+//! [`Records`], at the end of a piece, so that both cut alike.
 
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read};
@@ -9,11 +9,12 @@ use std::mem;
 use std::task::Poll;
 
 use jsonreel::parallel::{Fold, Folds, Records};
-use jsonreel::{Cursor, Document, Position};
+use jsonreel::{Cursor, Document, Match, PathStep, Position};
 use jsonreel_io::Bytes;
 
 use super::batcher::{Batcher, Done};
-use super::{Plan, Scanner, Sink, Stage};
+use super::shaper::row_options;
+use super::{Plan, Scanner, Sink, Stage, parser_fault};
 use crate::error::{Error, Result};
 
 /// After this much text without a row, the scanner takes over, to report progress and to count
@@ -44,7 +45,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
     ) -> Result<Option<S::Batch>> {
         loop {
             let scanner = &mut *self.scanner;
-            if self.text.is_some() || scanner.has_news() {
+            if self.text.is_some() || scanner.has_news() || scanner.stage == Stage::Done {
                 if let Poll::Ready(next) = scanner.poll() {
                     return next.transpose();
                 }
@@ -57,9 +58,10 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
             let rest_of_piece = plan.piece_end(offset) - offset;
             let is_time_for_threads = self.threads != 1
                 && scanner.stage == Stage::Rows
+                && scanner.batcher.shaper.is_settled()
                 && rest_of_piece == plan.piece_len()
                 && offset > plan.start.offset
-                && offset - scanner.parser.span().end < LONGEST_WAIT;
+                && scanner.waited() < LONGEST_WAIT;
             if let Some(text) = self.text.take_if(|_| is_time_for_threads) {
                 self.lend(text);
             } else if let Some(text) = &mut self.text {
@@ -73,12 +75,17 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
     fn lend(&mut self, text: Text) {
         let Scanner { parser, plan, batcher, input_end, .. } = &mut *self.scanner;
         let lent = Lent { text, offset: *input_end };
-        let mut records = Records::resume(mem::take(parser), lent, self.threads);
-        if plan.max_rows < u64::MAX {
+        let mut records = Records::resume_matches(mem::take(parser), lent, self.threads);
+        // Only the scanner can tell which row is the last that is wanted, unless each record is one.
+        let is_dry = plan.max_rows < u64::MAX
+            && (plan.rules.filter.is_some()
+                || plan.rules.naming.has_header
+                || batcher.pandas.is_some());
+        if plan.max_rows < u64::MAX && !is_dry {
             records = records.limit(plan.max_rows - batcher.done.rows);
         }
         let records = records.piece_len(plan.piece_len() as usize).stop_before(LONGEST_WAIT);
-        self.parts = Some(records.fold(Worker::like(batcher)));
+        self.parts = Some(records.fold(Worker::like(batcher, is_dry)));
     }
 
     /// Takes the threads' next part, or else the parser and the text back.
@@ -89,14 +96,11 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
                 scanner.batcher.done.append(done);
                 self.backlog = backlog;
             }
-            Some(Err(fault)) => {
-                let fault = scanner.syntax_fault(fault);
-                scanner.batcher.fail(fault);
-            }
+            Some(Err(fault)) => scanner.batcher.fail(parser_fault(fault)),
             None => {
                 let Some(parts) = self.parts.take() else { return };
                 if !parts.is_stopped_early() {
-                    scanner.stage = Stage::AfterRows;
+                    scanner.end_rows();
                 }
                 let (parser, Lent { text, offset }) = parts.into_parts();
                 (scanner.parser, scanner.input_end, self.text) = (parser, offset, Some(text));
@@ -108,14 +112,20 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
     fn add_backlog(&mut self) {
         let batcher = &mut self.scanner.batcher;
         while batcher.done.items.is_empty()
-            && let Some(row) = self.backlog.pop_front()
+            && let Some(record) = self.backlog.pop_front()
         {
-            match row {
-                Ok((origin, text)) => {
-                    let row = Document::parse(text.as_bytes()).expect("it was parsed before");
-                    batcher.add(row.root(), Some(origin));
+            match record {
+                Ok(Copied { origin, text, key, index }) => {
+                    let record =
+                        Document::parse_with(&*text, row_options()).expect("it was parsed before");
+                    let step = key.as_deref().map(PathStep::Key).or(index.map(PathStep::Index));
+                    batcher.add(record.root(), step, Some(origin));
                 }
                 Err(skipped) => batcher.skip(skipped),
+            }
+            if batcher.done.rows == batcher.max_rows {
+                (self.scanner.stage, self.parts) = (Stage::Done, None);
+                self.backlog.clear();
             }
         }
         if self.backlog.is_empty() {
@@ -130,26 +140,69 @@ struct Part<B> {
     backlog: Backlog,
 }
 
-/// The rows after a full batch, as text. Sparse rows make many large batches of one piece, so those
-/// are built one at a time, as they are wanted.
-type Backlog = VecDeque<jsonreel::Result<(Position, Box<str>)>>;
+/// Records that are left to the scanner: those that a dry run has kept, and those after a full
+/// batch. Sparse rows make many large batches of one piece, so those are built as they are wanted.
+type Backlog = VecDeque<jsonreel::Result<Copied>>;
+
+struct Copied {
+    origin: Position,
+    text: Box<str>,
+    key: Option<String>,
+    index: Option<usize>,
+}
+
+impl Copied {
+    fn new(record: Cursor, step: Option<PathStep>) -> Self {
+        let (key, index) = match step {
+            Some(PathStep::Key(key)) => (Some(key.into()), None),
+            Some(PathStep::Index(index)) => (None, Some(index)),
+            None => (None, None),
+        };
+        Self { origin: record.position(), text: record.source().into(), key, index }
+    }
+}
 
 struct Worker<S: Sink> {
     batcher: Batcher<S>,
-    backlog: Option<Backlog>,
+    is_full: bool,
+    backlog: Backlog,
 }
 
 impl<S: Sink + Clone> Worker<S> {
     /// The sink of `batcher` must have no rows.
-    fn like(batcher: &Batcher<S>) -> Self {
-        let (sink, done) = (batcher.sink.clone(), Done::new(batcher.done.may_be_lines));
-        Self { batcher: Batcher { sink, done, ..*batcher }, backlog: None }
+    fn like(batcher: &Batcher<S>, is_dry: bool) -> Self {
+        let (sink, shaper) = (batcher.sink.clone(), batcher.shaper.clone());
+        let done = Done::new(batcher.done.may_be_lines);
+        let batcher = Batcher { sink, shaper, is_dry, done, ..*batcher };
+        Self { batcher, is_full: false, backlog: Backlog::new() }
+    }
+
+    #[inline]
+    fn add(&mut self, record: Cursor, step: Option<PathStep>) {
+        if self.batcher.done.has_failed {
+            return;
+        }
+        if self.is_full || self.batcher.is_dry && self.is_wanted(record, step) {
+            self.backlog.push_back(Ok(Copied::new(record, step)));
+        } else if !self.batcher.is_dry {
+            self.is_full = self.batcher.add(record, step, None);
+        }
+    }
+
+    /// Whether a record has a fault, or a row that is kept. Any other only counts.
+    fn is_wanted(&mut self, record: Cursor, step: Option<PathStep>) -> bool {
+        let before = mem::replace(&mut self.batcher.done, Done::new(false));
+        self.batcher.add(record, step, None);
+        let Done { rows, items, .. } = mem::replace(&mut self.batcher.done, before);
+        let is_wanted = rows > 0 || !items.is_empty();
+        self.batcher.done.records += u64::from(!is_wanted);
+        is_wanted
     }
 }
 
 impl<S: Sink + Clone> Clone for Worker<S> {
     fn clone(&self) -> Self {
-        Self::like(&self.batcher)
+        Self::like(&self.batcher, self.batcher.is_dry)
     }
 }
 
@@ -157,26 +210,28 @@ impl<S: Sink<Batch: Send> + Clone + Send> Fold for Worker<S> {
     type Output = Part<S::Batch>;
 
     #[inline]
+    fn matched(&mut self, found: Match) {
+        self.add(found.value, found.step);
+    }
+
+    #[inline]
     fn record(&mut self, record: jsonreel::Result<Cursor>) {
-        match (&mut self.backlog, record) {
-            _ if self.batcher.done.has_failed => {}
-            (None, Ok(row)) => {
-                if self.batcher.add(row, None) {
-                    self.backlog = Some(Backlog::new());
-                }
+        match record {
+            Ok(record) => self.add(record, None),
+            Err(_) if self.batcher.done.has_failed => {}
+            Err(skipped) if self.is_full || self.batcher.is_dry => {
+                self.backlog.push_back(Err(skipped))
             }
-            (None, Err(skipped)) => self.batcher.skip(skipped),
-            (Some(backlog), record) => {
-                backlog.push_back(record.map(|row| (row.position(), row.source().into())));
-            }
+            Err(skipped) => self.batcher.skip(skipped),
         }
     }
 
     fn end_piece(&mut self) -> Self::Output {
         self.batcher.end_batch();
+        self.is_full = false;
         let next = Done::new(self.batcher.done.may_be_lines);
         let done = mem::replace(&mut self.batcher.done, next);
-        Part { done, backlog: self.backlog.take().unwrap_or_default() }
+        Part { done, backlog: mem::take(&mut self.backlog) }
     }
 }
 

@@ -11,6 +11,7 @@ use super::input::Visit;
 use super::pass::{Pass, Quota};
 use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::limits::{MAX_NULLS_PER_VALUE, MAX_TABLE_NULLS};
+use crate::note::Note;
 use crate::read::builders::TableBuilder;
 use crate::schema::{Column, Format};
 
@@ -95,7 +96,7 @@ impl Batches {
         Ok(Table { format: self.format.clone(), batches })
     }
 
-    /// The format being read.
+    /// The format being read. Its [notes](Format::notes) are complete once the batches have ended.
     pub fn format(&self) -> &Format {
         &self.format
     }
@@ -108,6 +109,13 @@ impl Batches {
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         loop {
             let error = match self.pass.next(&mut self.source).transpose() {
+                Ok(None) => {
+                    // Sniffing has noted the rest, unless the user has stated the columns.
+                    let is_cut_off = |note: &Note| matches!(note, Note::CutOff { .. });
+                    self.format.notes.retain(|note| !is_cut_off(note));
+                    self.format.notes.extend(self.pass.notes.iter().cloned().filter(is_cut_off));
+                    return Ok(None);
+                }
                 Ok(batch) => return Ok(batch),
                 Err(error) => error,
             };

@@ -8,11 +8,14 @@ use super::Source;
 use super::input::Visit;
 use super::pass::{Pass, Quota};
 use crate::error::{Error, Result};
+use crate::note::Note;
 use crate::read::scanner::Sink;
 
 impl Source {
     /// Folds the rows of each batch into a `T`, on any thread, and gives those to `take` in order.
-    /// Only the framing, the limit, the threads and the callbacks apply.
+    ///
+    /// Each row is an object, with its key, its file and the names of its values. No columns are
+    /// picked, and no folders added. It returns the notes on the inputs.
     ///
     /// ```
     /// use jsonreel_arrow::{Error, Input, Source};
@@ -33,7 +36,7 @@ impl Source {
         mut self,
         fold: impl Fn(Cursor, &mut T) + Send + Sync + 'static,
         mut take: impl FnMut(T) -> Result<(), E>,
-    ) -> Result<(), E> {
+    ) -> Result<Vec<Note>, E> {
         let sink = Fold { fold: Arc::new(fold), batch: None };
         let mut pass = Pass::new(sink, Visit::Last, Quota::total(self.limit));
         while let Some(batch) = pass.next(&mut self) {
@@ -43,7 +46,7 @@ impl Source {
                 Err(fault) => return Err(fault.into()),
             }
         }
-        Ok(())
+        Ok(pass.notes)
     }
 }
 

@@ -11,7 +11,7 @@ use jsonreel_io::{Opened, StoredFile, is_plain};
 
 use super::readers::{Bytes, Checked, Counted, Pipe, open_split};
 use crate::error::{Error, Result};
-use crate::read::scanner::{Partition, Plan, Scanner, Sniffer};
+use crate::read::scanner::{Opening, Partition, Plan, Scanner, Sniffer};
 use crate::schema::{Choices, Framing};
 
 /// One text for a [`Source`](crate::Source) to read. Clones are cheap.
@@ -29,7 +29,7 @@ use crate::schema::{Choices, Framing};
 #[derive(Clone)]
 pub struct Input {
     storage: Storage,
-    name: Option<Arc<str>>,
+    pub(super) name: Option<Arc<str>>,
     size: Option<u64>,
     filter: Option<Arc<dyn Fn(Bytes) -> Bytes + Send + Sync>>,
     split: Option<Range<u64>>,
@@ -111,7 +111,8 @@ impl Input {
         Self::new(Storage::Reopenable(Arc::new(checked)))
     }
 
-    /// Sets the name that errors give.
+    /// Sets the name that errors and the [file column](crate::Source::file_column) give. One that
+    /// ends in `.jsonc` makes the read [lenient](crate::Source::lenient).
     #[must_use]
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into().into());
@@ -169,7 +170,7 @@ impl Input {
     pub fn is_splittable(&self) -> Result<bool> {
         let check = || match &self.storage {
             Storage::Reopenable(open) if self.filter.is_none() && is_plain(&mut open(0)?)? => {
-                Ok(self.opening_framing(64)? == Framing::Lines)
+                Ok(self.opening_framing(64, false)? == Framing::Lines)
             }
             _ => Ok(false),
         };
@@ -177,9 +178,9 @@ impl Input {
     }
 
     /// The framing of the first rows, or of the first line if they have a fault.
-    pub(super) fn opening_framing(&self, rows: u64) -> Result<Framing> {
+    pub(super) fn opening_framing(&self, rows: u64, is_lenient: bool) -> Result<Framing> {
         let text = || Ok::<_, Error>(self.open(Visit::NotLast, &Arc::default())?.0);
-        let plan = Plan { max_rows: rows, ..Plan::new(None) };
+        let plan = Plan { max_rows: rows, is_lenient, ..Plan::new(None) };
         let no_columns = Choices { projection: Some(Vec::new()), ..Choices::default() };
         let mut scanner = Scanner::new(plan, Sniffer::new(&no_columns));
         match scanner.next_from(&mut text()?) {
@@ -187,6 +188,10 @@ impl Input {
             Some(Err(_)) => Ok(framing_of_first_line(text()?)),
             _ => Ok(scanner.framing()),
         }
+    }
+
+    pub(super) fn is_jsonc(&self) -> bool {
+        self.name.as_deref().is_some_and(|name| jsonreel_io::is_jsonc(Path::new(name)))
     }
 
     pub(super) fn is_reopenable(&self) -> bool {
@@ -246,23 +251,12 @@ impl fmt::Debug for Input {
     }
 }
 
-/// A first line that opens an array or an object which goes on is not a bad line among lines.
-/// Skipping it would turn the few lines that happen to be whole objects into the table.
+/// Reads no further than the first line that is not blank, so that a live pipe is not waited for.
 fn framing_of_first_line(text: Bytes) -> Framing {
     const FAR_ENOUGH: u64 = 1 << 20;
     let mut lines = BufReader::new(text.take(FAR_ENOUGH)).split(b'\n').map_while(Result::ok);
-    let line = lines.find_map(|line| {
-        let mut marks = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).to_vec();
-        marks.retain(|byte| !byte.is_ascii_whitespace());
-        (!marks.is_empty()).then_some(marks)
-    });
-    match line.unwrap_or_default().as_slice() {
-        [b'[', b'{', ..] | [b'[', .., b','] => Framing::Array,
-        // A line of a log, such as `[INFO] ready`, closes its bracket.
-        [b'[', rest @ ..] if !rest.contains(&b']') => Framing::Array,
-        [b'{'] | [b'{', .., b'{' | b'['] => Framing::Concatenated,
-        _ => Framing::Lines,
-    }
+    let line = lines.find(|line| !Opening::new(line).is_blank());
+    Opening::new(&line.unwrap_or_default()).framing()
 }
 
 /// Whether a pipe must keep what is read for a later pass.

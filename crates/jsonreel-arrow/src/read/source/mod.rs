@@ -4,6 +4,7 @@ mod batches;
 mod fold;
 mod input;
 mod pass;
+mod planning;
 mod readers;
 mod sniffing;
 
@@ -11,13 +12,15 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::{fmt, io};
 
+use jsonreel::Filter;
+
 pub use self::batches::{Batches, Table};
 pub use self::input::Input;
 use self::input::Visit;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits::DEFAULT_BATCH_BYTES;
 use crate::read::{ClockChanges, Sample};
-use crate::schema::{Choices, ColumnType, Format, Framing};
+use crate::schema::{Choices, ColumnType, Format, Framing, Naming};
 
 /// One or more [`Input`]s, and how to read them as a single table.
 ///
@@ -41,6 +44,8 @@ pub struct Source {
     total_bytes: Option<u64>,
     format: Option<Format>,
     choices: Choices,
+    filter: Option<Filter>,
+    salvages: bool,
     limit: u64,
     sample: Option<Sample>,
     threads: usize,
@@ -60,8 +65,8 @@ pub struct Source {
 /// Unlike a [`Source`], they can be cloned, and start any number of reads.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// The columns to read. Unless its framing is a pointer, each input's own is detected, so one
-    /// schema serves both lines and arrays.
+    /// The columns to read. If its framing is lines, array or concatenated, each input's own is
+    /// detected, so one schema serves them all.
     pub schema: Option<Format>,
     /// See [`Source::framing`].
     pub rows: Option<Framing>,
@@ -69,6 +74,18 @@ pub struct ReadOptions {
     pub columns: Option<Vec<String>>,
     /// See [`Source::column_type`].
     pub types: Vec<(String, ColumnType)>,
+    /// See [`Source::filter`].
+    pub filter: Option<Filter>,
+    /// See [`Source::key_column`].
+    pub key_column: Option<String>,
+    /// See [`Source::file_column`].
+    pub file_column: Option<String>,
+    /// See [`Source::header`].
+    pub header: bool,
+    /// See [`Source::lenient`].
+    pub lenient: bool,
+    /// See [`Source::salvage`].
+    pub salvage: bool,
     /// See [`Source::limit`].
     pub limit: Option<u64>,
     /// See [`Source::sample`].
@@ -82,18 +99,27 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// A source that reads `inputs` with these options.
     pub fn source(&self, inputs: impl IntoIterator<Item = Input>) -> Source {
-        let Self { schema, rows, columns, types, limit, sample, threads, clock_changes } =
-            self.clone();
-        let is_pointer = |format: &Format| matches!(format.framing(), Framing::Pointer(_));
+        let (this, source) = (self.clone(), Source::from_inputs(inputs));
+        let (key_column, file_column) = (this.key_column, this.file_column);
+        let choices = Choices {
+            framing: this.rows,
+            projection: this.columns,
+            types: this.types,
+            naming: Naming { key_column, file_column, has_header: this.header, positions: None },
+            has_paths: false,
+            is_lenient: this.lenient || source.choices.is_lenient,
+        };
         Source {
-            detects_framing: schema.as_ref().is_some_and(|format| !is_pointer(format)),
-            format: schema,
-            clock_changes,
-            choices: Choices { framing: rows, projection: columns, types },
-            limit: limit.unwrap_or(u64::MAX),
-            sample,
-            threads,
-            ..Source::from_inputs(inputs)
+            detects_framing: this.schema.as_ref().is_some_and(|f| f.framing().is_detectable()),
+            format: this.schema,
+            choices,
+            filter: this.filter,
+            salvages: this.salvage,
+            limit: this.limit.unwrap_or(u64::MAX),
+            sample: this.sample,
+            threads: this.threads,
+            clock_changes: this.clock_changes,
+            ..source
         }
     }
 }
@@ -133,9 +159,14 @@ impl Source {
         let inputs: Vec<Input> = inputs.into_iter().collect();
         Self {
             total_bytes: inputs.iter().map(Input::size).sum(),
+            choices: Choices {
+                is_lenient: inputs.iter().any(Input::is_jsonc),
+                ..Choices::default()
+            },
             inputs,
             format: None,
-            choices: Choices::default(),
+            filter: None,
+            salvages: false,
             limit: u64::MAX,
             sample: None,
             threads: 0,
@@ -178,10 +209,60 @@ impl Source {
         self
     }
 
-    /// Reads only these columns, in this order; see [`Format::project`].
+    /// Reads only these columns, in this order; see [`Format::project`]. If the rows are arrays
+    /// without a [header](Self::header), these are the names of their values.
     #[must_use]
     pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.choices.projection = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Reads only the rows that `filter` matches. The others have no say in the types.
+    ///
+    /// It sees the whole row, with its key, file and folders, whichever columns are read. If it
+    /// keeps no row, the table has the columns of the first rows.
+    #[must_use]
+    pub fn filter(mut self, filter: Filter) -> Self {
+        self.filter = Some(filter);
+        self
+    }
+
+    /// Takes the members of an object as the rows, and puts their keys in a column of this name.
+    /// A member that is not an object goes into the column `value`.
+    ///
+    /// In pandas' [layouts](Framing::Columns), it names the column of the rows' labels.
+    #[must_use]
+    pub fn key_column(mut self, name: impl Into<String>) -> Self {
+        self.choices.naming.key_column = Some(name.into());
+        self
+    }
+
+    /// Puts the [name](Input::named) of each row's input in a first column of this name.
+    #[must_use]
+    pub fn file_column(mut self, name: impl Into<String>) -> Self {
+        self.choices.naming.file_column = Some(name.into());
+        self
+    }
+
+    /// Takes the names of the columns from the first row of each input, whose rows are arrays.
+    #[must_use]
+    pub fn header(mut self, has_header: bool) -> Self {
+        self.choices.naming.has_header = has_header;
+        self
+    }
+
+    /// Reads what [`jsonreel::Options::lenient`] allows, and takes the last of a repeated key. It
+    /// is the default if an input's name ends in `.jsonc`.
+    #[must_use]
+    pub fn lenient(mut self, is_lenient: bool) -> Self {
+        self.choices.is_lenient = is_lenient;
+        self
+    }
+
+    /// Keeps the whole rows of an input that is cut off, and [notes](crate::Note::CutOff) that.
+    #[must_use]
+    pub fn salvage(mut self, salvages: bool) -> Self {
+        self.salvages = salvages;
         self
     }
 
@@ -235,7 +316,8 @@ impl Source {
 
     /// Skips the lines that are not valid JSON, not objects, repeat a key or do not fit a
     /// declared type. An input that proves to have another framing still fails at a fault, and
-    /// stating another framing is an error.
+    /// stating `array` or `concatenated` is an error. Of a line that holds several rows, only a
+    /// row that does not fit is skipped.
     ///
     /// `report` gets each one exactly once, in order, on the calling thread; its text is
     /// [`Error::bad_line`]. An error from `report` stops the read.
@@ -259,11 +341,6 @@ impl Source {
         self
     }
 
-    fn stated_framing(&self) -> Option<Framing> {
-        let format = self.format.as_ref().filter(|_| !self.detects_framing);
-        self.choices.framing.clone().or_else(|| format?.choices.framing.clone())
-    }
-
     fn report(&mut self, sniffing: bool, bytes: u64) -> Result<()> {
         let progress = Progress { sniffing, bytes, total: self.total_bytes };
         match self.on_progress.as_mut().map(|observe| observe(progress)) {
@@ -274,8 +351,7 @@ impl Source {
 
     fn report_bad_line(&mut self, error: Error) -> Result<()> {
         // The line's start, since a redo may find its fault in another place.
-        let line_start = error.offset().zip(error.column()).map(|(at, column)| at + 1 - column);
-        let line = (error.input_index(), line_start);
+        let line = (error.input_index(), error.bad_line_offset());
         if let Some(report) = self.on_bad_line.as_mut().filter(|_| line > self.last_bad_line) {
             self.last_bad_line = line;
             report(error)?;

@@ -1,17 +1,18 @@
 //! One pass over all of a source's inputs, to sniff them or to decode them.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use jsonreel::Position;
+use jsonreel_io::Partitions;
 
 use super::Source;
 use super::input::{Input, Visit};
 use super::readers::Bytes;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{MAX_BATCH_BYTES, MAX_THREADED_BATCH_BYTES};
+use crate::error::Result;
+use crate::limits::{MAX_BATCH_BYTES, MAX_FILTERED_SAMPLE_BYTES, MAX_THREADED_BATCH_BYTES};
+use crate::note::{Layout, Note};
 use crate::read::scanner::{Plan, Scan, Sink};
-use crate::schema::Framing;
 
 /// Unless threads are asked for, batches below this size are not worth handing to one.
 const LEAST_THREADED_BATCH_BYTES: usize = 16 << 10;
@@ -52,12 +53,38 @@ pub(super) struct Pass<S: Sink> {
     pub rows: u64,
     /// Whether the quota may have kept rows unread.
     pub was_cut_short: bool,
+    pub has_array_rows: bool,
+    /// On the inputs that are done.
+    pub notes: Vec<Note>,
+    /// The columns of all the inputs' folders, once they are needed.
+    folders: OnceLock<Partitions>,
 }
 
 impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
         let (index, scan, kept, kept_bytes, bytes_read, rows, was_cut_short) = Default::default();
-        Self { sink, visit, quota, index, scan, kept, kept_bytes, bytes_read, rows, was_cut_short }
+        let (has_array_rows, notes, folders) = Default::default();
+        Self {
+            sink,
+            visit,
+            quota,
+            index,
+            scan,
+            kept,
+            kept_bytes,
+            bytes_read,
+            rows,
+            was_cut_short,
+            has_array_rows,
+            notes,
+            folders,
+        }
+    }
+
+    /// Where the table seems to be, if an input has been one row so far.
+    pub fn layout(&self) -> Option<Layout> {
+        let current = self.scan.as_ref().and_then(|scan| scan.scanner.findings().layout);
+        current.or_else(|| self.notes.iter().find_map(Note::layout).cloned())
     }
 
     /// The next batch or error. Only a skipped line's error lets the pass go on.
@@ -112,6 +139,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
                 self.scan.insert(Scan::new(text, plan, sink, threads))
             }
         };
+        let name = source.inputs[self.index].name.clone();
         let mut report = || source.report(S::SNIFFS, self.bytes_read.load(Ordering::Relaxed));
         let mut reads = 0;
         let batch = scan.next(|| {
@@ -119,7 +147,12 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             if reads == 0 { report() } else { Ok(()) }
         })?;
         if let Some(Scan { scanner, .. }) = self.scan.take_if(|_| batch.is_none()) {
-            self.was_cut_short |= scanner.rows() == max_rows;
+            let findings = scanner.findings();
+            self.was_cut_short |= !findings.is_whole && !findings.is_cut_off;
+            self.has_array_rows |= findings.has_array_rows;
+            let note = findings.note(name.as_deref(), scanner.rows());
+            let is_new = |note: &Note| note.layout().is_none() || self.layout().is_none();
+            self.notes.extend(note.filter(is_new));
             self.rows += scanner.rows();
             let (sink, bytes) = scanner.into_sink();
             (self.kept, self.kept_bytes) = (Some(sink), self.kept_bytes + bytes);
@@ -132,37 +165,25 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     /// The current input's text, how to scan it, and on how many threads.
     fn open(&self, source: &Source, max_rows: u64) -> Result<(Bytes, Plan, usize)> {
         let input = &source.inputs[self.index];
-        let mut framing = source.stated_framing();
-        if input.is_split() {
-            if matches!(framing, Some(Framing::Array | Framing::Pointer(_))) {
-                return Err(Error::new(ErrorKind::Format, "only lines can be split"));
-            }
-            framing = Some(Framing::Lines);
-        }
-        let skip_bad_lines = source.on_bad_line.is_some();
-        if skip_bad_lines && framing.as_ref().is_some_and(|stated| *stated != Framing::Lines) {
-            return Err(Error::format("bad lines can be skipped only where each row is a line"));
-        }
+        let plan = source.plan(self.index, &self.folders)?;
         let is_small = |input: &Input| {
             input.is_reopenable()
                 && input.size().is_some_and(|size| size <= source.batch_bytes as u64)
         };
-        if skip_bad_lines && framing.is_none() && input.opening_framing(1)? == Framing::Lines {
-            framing = Some(Framing::Lines);
-        }
+        let is_held = !input.is_reopenable() && self.visit == Visit::NotLast;
+        let is_searched = S::SNIFFS && source.filter.is_some() && max_rows < u64::MAX;
         let (text, offset) = input.open(self.visit, &self.bytes_read)?;
         let plan = Plan {
-            framing,
-            batch_bytes: source.batch_bytes,
-            skip_bad_lines,
             max_rows,
+            max_bytes: if is_held && is_searched { MAX_FILTERED_SAMPLE_BYTES } else { u64::MAX },
             start: Position { offset, ..Position::START },
             keeps_last_rows: !S::SNIFFS
                 && is_small(input)
                 && source.inputs.get(self.index + 1).is_some_and(is_small),
+            ..plan
         };
         // Threads count the rows that a sink skips, and read past the last row that is wanted.
-        let is_alone = max_rows < u64::MAX && (skip_bad_lines || !input.is_reopenable())
+        let is_alone = max_rows < u64::MAX && (plan.skips_bad_lines || !input.is_reopenable())
             || plan.keeps_last_rows
             || source.batch_bytes > MAX_THREADED_BATCH_BYTES
             || source.batch_bytes < LEAST_THREADED_BATCH_BYTES && source.threads == 0;

@@ -1,11 +1,11 @@
 //! Settles a source's format, so that the sample's size changes the speed but not the answer.
 
-use jsonreel_io::Partitions;
-
 use super::input::{Input, Visit};
 use super::pass::{Pass, Quota};
 use super::{Batches, Source, Table};
 use crate::error::{Error, ErrorKind, Result};
+use crate::note::Note;
+use crate::read::Sample;
 use crate::read::builders::TableBuilder;
 use crate::read::scanner::Sniffer;
 use crate::schema::{Format, Inference};
@@ -48,6 +48,8 @@ struct Survey {
     inference: Inference,
     fault: Option<Error>,
     has_bad_lines: bool,
+    has_array_rows: bool,
+    notes: Vec<Note>,
     /// No larger sample would find anything else.
     is_final: bool,
 }
@@ -199,20 +201,31 @@ impl Source {
 
     /// Sniffs as far as `reach`, and says whether that was far enough.
     fn judge(&mut self, reach: Reach) -> Result<Verdict> {
-        let Survey { mut inference, fault, has_bad_lines, is_final } = self.survey(reach)?;
+        let Survey { mut inference, fault, has_bad_lines, has_array_rows, notes, is_final } =
+            self.survey(reach)?;
         let can_widen = !is_final && self.is_reopenable();
         let every_row = Verdict::SniffAgain(reach.with_rows(u64::MAX));
         if let Some(given) = self.format.as_ref().and_then(|format| format.inference.as_deref()) {
             inference = inference.widen(given, &self.choices.declared_paths());
         }
+        if self.filter.is_some() && !can_widen {
+            self.borrow_columns(&mut inference)?;
+        }
+        let layout = notes.iter().find_map(Note::layout).cloned();
         let has_only_bad_lines = has_bad_lines && inference.rows() == 0;
-        let format = match (inference.into_format(&self.choices), &fault) {
+        let mut format = match (inference.into_format(&self.choices), &fault) {
             (Ok(format), _) => format,
             (Err(_), _) if can_widen => return Ok(every_row),
             (Err(_), Some(fault)) => return Err(fault.clone()),
             (Err(_), None) if has_only_bad_lines => return Err(self.report_every_line()?),
-            (Err(error), None) => return Err(self.explain(error)),
+            (Err(error), None) => {
+                return Err(layout.into_iter().fold(self.explain(error), Error::with_layout));
+            }
         };
+        format.notes = notes;
+        if has_array_rows {
+            format.choices.naming = self.naming(&self.inputs[0]);
+        }
         let repeated = format.check_no_repeated_keys().err();
         // Sniffing checks neither declared types nor the keys of maps.
         let may_refuse_sample = repeated.is_some()
@@ -250,12 +263,40 @@ impl Source {
                 }
                 Err(error) => fault = Some(error),
             }
-            inference.check_width().map_err(|error| self.blame_only_input(error))?;
+            if let Err(error) = inference.check_width() {
+                let error = pass.layout().into_iter().fold(error, Error::with_layout);
+                return Err(self.blame_only_input(error));
+            }
         }
-        let partitions: Vec<_> = self.inputs.iter().map(|input| &input.partition).collect();
-        Partitions::new(&partitions).columns().iter().for_each(|c| inference.add_partition(c));
+        self.folders().columns().iter().for_each(|folder| inference.add_partition(folder));
         let is_final = fault.is_some() || !pass.was_cut_short || inference.rows() >= reach.limit;
-        Ok(Survey { inference, fault, has_bad_lines, is_final })
+        let Pass { has_array_rows, notes, .. } = pass;
+        Ok(Survey { inference, fault, has_bad_lines, has_array_rows, notes, is_final })
+    }
+
+    /// The rows that the filter keeps may be none, or lack a column that is named. Those columns
+    /// then come from the first rows that have them.
+    fn borrow_columns(&mut self, kept: &mut Inference) -> Result<()> {
+        let mut named = self.choices.declared_paths();
+        named.extend(self.choices.projection.iter().flatten().cloned());
+        let most_rows = if self.is_reopenable() { u64::MAX } else { Sample::default().rows() };
+        for rows in [FIRST_TRY_ROWS, most_rows] {
+            if !kept.lacks(&named) {
+                break;
+            }
+            let filter = self.filter.take();
+            let reach =
+                Reach { sample: Quota::total(rows), limit: u64::MAX, needs_every_row: false };
+            let survey = self.survey(reach);
+            self.filter = filter;
+            match survey {
+                Ok(survey) => kept.borrow_columns(survey.inference, &named),
+                Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
+                // A pipe that was not kept cannot be read again.
+                Err(_) => break,
+            }
+        }
+        Ok(())
     }
 
     /// Whether decoding skips so many of the `sniffed` rows that it needs later ones for its limit.
@@ -310,10 +351,12 @@ impl Source {
         let is_missing = |names: &mut Vec<String>| names.iter().any(|n| error.path() == Some(n));
         if let Some(projection) = self.choices.projection.take_if(is_missing) {
             let rows = self.sample_rows().min(FIRST_TRY_ROWS);
+            let filter = self.filter.take();
             let survey = self.survey(self.sample_of_each_input().with_rows(rows));
-            self.choices.projection = Some(projection);
+            (self.choices.projection, self.filter) = (Some(projection), filter);
+            let name = error.path().unwrap_or_default().to_owned();
             error = error.with_hint(match survey.and_then(|survey| survey.inference.format()) {
-                Ok(format) => format.list_columns(),
+                Ok(format) => format.suggest_columns(&name),
                 Err(_) => "check its spelling".into(),
             });
         }
