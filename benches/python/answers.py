@@ -57,7 +57,7 @@ def of_file(path: Path) -> list[Any]:
 
 
 ANSWERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["minify", "pretty", "get"], of_text),
+    **dict.fromkeys(["minify", "pretty", "get", "pick", "query"], of_text),
     **dict.fromkeys(["read", "read_bytes", "read_object", "read_as", "read_column"], of_table),
     **dict.fromkeys(["convert", "to_parquet", "write", "write_frame", "written"], of_file),
     "digest": lambda path: hashlib.sha256(path.read_bytes()).hexdigest(),

@@ -49,6 +49,12 @@ class Command:
     def get(self, source: Path, key: str) -> Path:
         return launch(self.program, "get", "/*" * (source.suffix == ".json") + f"/{key}", source)
 
+    def pick(self, source: Path, test: str, fields: list[str]) -> Path:
+        return launch(self.program, "get", "--where", f"@{test}", "-c", ",".join(fields), source)
+
+    def query(self, source: Path, test: str, fields: list[str]) -> Path:
+        return launch(self.program, "get", f"$[?@{test}].{fields[-1]}", source)
+
     def count(self, source: Path) -> int:
         return int(launch(self.program, "count", source).read_text())
 
@@ -83,6 +89,14 @@ class Jq:
         return launch(
             "jq", "-c", ".[] | " * (source.suffix == ".json") + f".[{json.dumps(key)}]", source
         )
+
+    def pick(self, source: Path, test: str, fields: list[str]) -> Path:
+        members = ", ".join(f'"{field}": .{field}' for field in fields)
+        rows = ".[] | " * (source.suffix == ".json")
+        return launch("jq", "-c", f"{rows}select({test}) | {{{members}}}", source)
+
+    def query(self, source: Path, test: str, fields: list[str]) -> Path:
+        return launch("jq", "-c", f".[] | select({test}) | .{fields[-1]}", source)
 
     def count(self, source: Path) -> int:
         words = ["length"] if source.suffix == ".json" else ["-n", "reduce inputs as $_ (0; . + 1)"]

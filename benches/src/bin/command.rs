@@ -24,6 +24,14 @@ const CONVERSIONS: [(&str, &str); 11] = [
     ("arrows", "ndjson"),
 ];
 
+/// For each table, a test that 4 to 17% of its rows pass, and the fields to take from those.
+const FILTERS: [(&str, &str, &[&str]); 4] = [
+    ("traces", r#".service == "billing""#, &["time", "pod", "message"]),
+    ("shipments", ".size.kg > 27", &["id", "size.kg", "sender.address.town"]),
+    ("tracks", ".lat > 72", &["id", "lat", "lon"]),
+    ("surveys", ".q0_parcel > 0", &["id", "q0_parcel"]),
+];
+
 fn main() -> Result<()> {
     Bench::run(&[], |bench| {
         let peers = [&["jq"][..], &TABLE_PEERS].concat();
@@ -43,6 +51,7 @@ fn main() -> Result<()> {
                 parquet.target("jsonreel", &[], Some(1.5), None);
                 Ok(())
             })?;
+            filters(bench, &worker, cores)?;
             if has_all_cores {
                 start_up(bench, &worker)?;
                 gain(bench, &worker)?;
@@ -69,6 +78,33 @@ fn jobs(worker: &Worker, lines: &Path) -> Result<Vec<Row<Job>>> {
         row(format!("`convert` {from} to {to}"), json!(["convert", lines.with_extension(from), to]))
     }));
     Ok(rows)
+}
+
+fn filters(bench: &Bench, worker: &Worker, cores: usize) -> Result<()> {
+    let title = format!("Filter and pick on {cores} of the cores");
+    if !bench.wants(&title) {
+        return Ok(());
+    }
+    let (mut rows, mut surveys) = (Vec::new(), Vec::new());
+    for table in inputs::tables(bench)? {
+        let name = inputs::stem(&table);
+        let Some((_, test, fields)) = FILTERS.iter().find(|(known, ..)| *known == name) else {
+            continue;
+        };
+        let lines = worker.repeat(&table, bench.large_bytes(30))?;
+        worker.ask("Files", &json!(["add_array_and_gzip", lines]))?;
+        let array = lines.with_extension("json");
+        rows.push(row(format!("{name} as lines"), json!(["pick", lines, test, fields])));
+        rows.push(row(format!("{name} as an array"), json!(["pick", array, test, fields])));
+        rows.push(row(format!("{name}, by a query"), json!(["query", array, test, fields])));
+        surveys.push(row(format!("`paths`, {name}"), json!(["run", "paths", lines])));
+    }
+    let ours = || worker.contender("jsonreel", "Command");
+    let contenders = vec![ours(), worker.contender("jq", "jq")];
+    let results = bench.race(&title, Unit::Milliseconds, &rows, contenders);
+    results.target("jsonreel", &["jq"], Some(12.0), Some(10.0));
+    bench.race(&format!("{title}: paths"), Unit::Milliseconds, &surveys, vec![ours()]);
+    Ok(())
 }
 
 fn start_up(bench: &Bench, worker: &Worker) -> Result<()> {

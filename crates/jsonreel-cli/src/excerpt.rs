@@ -11,7 +11,7 @@ use jsonreel::error::printable;
 const BEFORE: usize = 44;
 const AFTER: usize = 22;
 /// The bytes that are sure to fill either side.
-pub const REACH: u64 = 4 * BEFORE as u64 + 4;
+const REACH: u64 = 4 * BEFORE as u64 + 4;
 
 /// The last bytes of a text that is being read.
 pub struct Recent {
@@ -42,13 +42,8 @@ impl Recent {
         self.end - self.bytes.len() as u64..self.end
     }
 
-    /// The bytes at these offsets, if they are all held.
-    pub fn copy_whole(&self, offsets: Range<u64>) -> Option<Vec<u8>> {
-        (self.span().start <= offsets.start && offsets.end <= self.end).then(|| self.copy(offsets))
-    }
-
     /// The bytes at these offsets that are held.
-    fn copy(&self, offsets: Range<u64>) -> Vec<u8> {
+    pub fn copy(&self, offsets: Range<u64>) -> Vec<u8> {
         let held = self.span();
         let index = |offset: u64| (offset.clamp(held.start, held.end) - held.start) as usize;
         let (start, end) = (index(offsets.start), index(offsets.end));

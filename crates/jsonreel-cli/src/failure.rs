@@ -6,12 +6,14 @@ use std::io;
 use arrow_schema::ArrowError;
 use console::{Color, style};
 use jsonreel::Position;
-use jsonreel::error::printable;
-use jsonreel_arrow::{ErrorKind as Kind, Remedy};
+use jsonreel::error::{Remedy, printable};
+use jsonreel_arrow::ErrorKind as Kind;
 use jsonreel_io::Unreadable;
 use parquet::errors::ParquetError;
 
 use crate::excerpt::{Excerpt, Recent};
+use crate::hints;
+use crate::mishap::{Mishap, Scene};
 use crate::terminal::{label, say};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
@@ -20,7 +22,7 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Success = 0,
-    /// The input is at fault, or has nothing at the pointer.
+    /// The input is at fault, or has no match.
     BadData = 1,
     /// Bad usage, or reading or writing failed.
     Trouble = 2,
@@ -33,18 +35,28 @@ struct Details {
     status: Status,
     message: String,
     hint: Option<String>,
-    /// The kind of a table's error.
-    kind: Option<Kind>,
+    cause: Cause,
+    mishap: Option<Mishap>,
     file: Option<String>,
     position: Option<Position>,
     excerpt: Option<Excerpt>,
 }
 
+/// The causes that something more is done about.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Cause {
+    Syntax,
+    CutOff,
+    NoRows,
+    #[default]
+    Other,
+}
+
 impl Failure {
     fn new(status: Status, message: impl Display) -> Self {
         let message = message.to_string();
-        let (hint, kind, file, position, excerpt) = Default::default();
-        Self(Box::new(Details { status, message, hint, kind, file, position, excerpt }))
+        let (hint, cause, mishap, file, position, excerpt) = Default::default();
+        Self(Box::new(Details { status, message, hint, cause, mishap, file, position, excerpt }))
     }
 
     pub fn bad_data(message: impl Display) -> Self {
@@ -55,18 +67,21 @@ impl Failure {
         Self::new(Status::Trouble, message)
     }
 
+    /// In a command between backticks, FILE stands for the file at fault.
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
         self
     }
 
-    /// Adds to a library's hint the options that do what it says.
-    fn with_options(mut self, hint: Option<&str>, options: Option<&str>) -> Self {
-        self.0.hint = hint.map(|hint| match options {
-            Some(options) => format!("{hint} ({options})"),
-            None => hint.to_owned(),
-        });
+    /// Takes a library's hint.
+    pub fn explained_by(mut self, hint: Option<String>) -> Self {
+        self.0.hint = hint;
         self
+    }
+
+    fn explained(mut self, cause: Cause, hint: Option<String>) -> Self {
+        self.0.cause = cause;
+        self.explained_by(hint)
     }
 
     pub fn in_file(mut self, name: impl Display) -> Self {
@@ -80,24 +95,47 @@ impl Failure {
     }
 
     /// Where the fault is in the text.
-    pub fn offset(&self) -> Option<u64> {
-        self.0.position.map(|position| position.offset)
+    pub fn position(&self) -> Option<Position> {
+        self.0.position
     }
 
-    /// Adds an excerpt, if `recent` still has the place of the fault.
+    /// Adds an excerpt and what the text around it tells, if `recent` still has the fault's place.
     pub fn quoting(mut self, recent: &Recent) -> Self {
-        self.0.excerpt = self.offset().and_then(|offset| recent.excerpt(offset));
+        let Some(position) = self.0.position else { return self };
+        self.0.excerpt = recent.excerpt(position.offset);
+        if matches!(self.0.cause, Cause::Syntax | Cause::CutOff) {
+            self.0.mishap = Scene::new(recent, position).mishap();
+        }
         self
     }
 
     /// Whether the input had no rows to infer columns from.
     pub fn is_lack_of_rows(&self) -> bool {
-        self.0.kind == Some(Kind::NoRows)
+        self.0.cause == Cause::NoRows
     }
 
-    /// Whether a table's text is not JSON, and no fix is known.
-    pub fn is_bare_syntax_error(&self) -> bool {
-        self.0.kind == Some(Kind::Syntax) && self.0.hint.is_none()
+    /// Whether the text, or its compressed form, ends too soon.
+    pub fn is_cut_off(&self) -> bool {
+        self.0.cause == Cause::CutOff
+    }
+
+    /// What the text around the fault tells counts for more than the fault alone.
+    fn hints(&self) -> Vec<String> {
+        let file = self.0.file.as_deref().and_then(hints::file_named);
+        let (file, line) = (file.as_deref(), self.0.position.map_or(1, |at| at.line));
+        let named = |hint: &str| file.map_or(hint.to_owned(), |file| hints::naming(hint, file));
+        let own = self.0.hint.as_deref().map(named);
+        match self.0.mishap {
+            None => Vec::from_iter(own),
+            Some(Mishap::BadLine) => {
+                let mut hints = Vec::from_iter(own.filter(|_| !self.is_cut_off()));
+                if !hints.iter().any(|hint| hint.contains("--rejects")) {
+                    hints.push(hints::BAD_LINE.to_owned());
+                }
+                hints
+            }
+            Some(mishap) => Vec::from_iter(hints::for_mishap(mishap, line, file)),
+        }
     }
 
     /// The place and the message, on one line.
@@ -124,7 +162,12 @@ impl Failure {
             (Some(Unreadable::Binary), _) => Self::usage(error).with_hint(
                 "head, schema and convert read those from a file that is not compressed whole",
             ),
-            (Some(cause), _) => Self::bad_data(error).with_options(cause.hint().as_deref(), None),
+            (Some(Unreadable::Corrupt(_, why)), _)
+                if why.kind() == io::ErrorKind::UnexpectedEof =>
+            {
+                Self::bad_data(error).explained(Cause::CutOff, None)
+            }
+            (Some(cause), _) => Self::bad_data(error).explained(Cause::Other, cause.hint()),
             (_, io::ErrorKind::BrokenPipe) => Self::new(Status::Success, error),
             (_, io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof) => Self::bad_data(error),
             _ => Self::new(Status::Trouble, error),
@@ -155,10 +198,8 @@ impl Display for Failure {
             writeln!(f, "{} {text}", margin(line.as_str()))?;
             writeln!(f, "{} {:caret$}{}", margin(""), "", style('^').red().bold().for_stderr())?;
         }
-        match &self.0.hint {
-            Some(hint) => writeln!(f, "{} {}", label("hint", Color::Cyan), printable(hint)),
-            None => Ok(()),
-        }
+        let hint = label("hint", Color::Cyan);
+        self.hints().iter().try_for_each(|text| writeln!(f, "{hint} {}", printable(text)))
     }
 }
 
@@ -182,63 +223,43 @@ impl From<ParquetError> for Failure {
 
 impl From<jsonreel::Error> for Failure {
     fn from(error: jsonreel::Error) -> Self {
-        use jsonreel::error::Remedy;
         if let Some(cause) = error.io_error() {
             return Self::of_io(cause);
         }
-        let hint = match error.remedy() {
-            None => error.hint(),
-            Some(Remedy::RaiseMaxDepth) => Some("raise the limit with --max-depth"),
-            Some(Remedy::AllowSeveralValues) => Some(
-                "use --framing lines for one value a line, or --framing multiple for any sequence",
-            ),
-            Some(Remedy::AllowSeveralValuesALine) => {
-                Some("use --framing multiple for several values on a line")
-            }
-            Some(Remedy::AllowLineBreaks) => {
-                Some("if values may span lines, use --framing single or multiple")
-            }
-            // The command has no option for the others.
-            Some(_) => None,
+        let cause = match error.remedy() {
+            Some(Remedy::KeepWholeValues) => Cause::CutOff,
+            _ if error.is_syntax() => Cause::Syntax,
+            _ => Cause::Other,
         };
         let failure = match error.kind() {
             jsonreel::ErrorKind::UnsupportedKernel => Self::usage(error.message()),
             _ => Self::bad_data(error.message()).at(error.position()),
         };
-        failure.with_options(hint, None)
+        failure.explained(cause, hints::for_text(&error))
     }
 }
 
 impl From<jsonreel_arrow::Error> for Failure {
     fn from(error: jsonreel_arrow::Error) -> Self {
-        let options: Vec<_> = error.remedies().iter().filter_map(option_for).collect();
-        let options = Some(options.join(", ")).filter(|options| !options.is_empty());
-        let options = options.as_deref();
-        let status = if error.kind() == Kind::Format { Status::Trouble } else { Status::BadData };
+        let (status, cause) = match error.kind() {
+            Kind::Format => (Status::Trouble, Cause::Other),
+            Kind::Syntax => (Status::BadData, Cause::Syntax),
+            Kind::NoRows => (Status::BadData, Cause::NoRows),
+            _ => (Status::BadData, Cause::Other),
+        };
         let place = error.offset().zip(error.line()).zip(error.column());
+        let hint = hints::for_table(&error);
         let mut failure = match (error.io_error(), error.row()) {
-            (Some(cause), _) => Self::of_io(cause),
-            (None, Some(row)) => Self::new(status, format!("row {row}: {}", error.message()))
-                .with_options(error.hint(), options),
+            (Some(cause), _) if error.remedies().is_empty() => Self::of_io(cause),
+            (Some(cause), _) => Self::of_io(cause).explained_by(hint),
+            (None, Some(row)) => {
+                Self::new(status, format!("row {row}: {}", error.message())).explained(cause, hint)
+            }
             (None, None) => Self::new(status, error.message())
-                .with_options(error.hint(), options)
+                .explained(cause, hint)
                 .at(place.map(|((offset, line), column)| Position { offset, line, column })),
         };
-        failure.0.kind = Some(error.kind());
         failure.0.file = error.input().map(str::to_owned);
         failure
     }
-}
-
-fn option_for(remedy: &Remedy) -> Option<&'static str> {
-    Some(match remedy {
-        Remedy::SampleAll => "--sample all",
-        Remedy::DeclareType => "--type COLUMN=TYPE",
-        Remedy::NameColumns => "--columns",
-        Remedy::StateSchema => "--schema FILE",
-        Remedy::PointToRows => "--rows POINTER",
-        Remedy::SpellNonFinite => "--nan null|string",
-        Remedy::SpellBytes => "--bytes base64|hex",
-        _ => return None,
-    })
 }

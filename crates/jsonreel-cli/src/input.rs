@@ -3,13 +3,13 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jsonreel_io::{FileFormat, Opened, StoredFile, Waiting};
 
-use crate::excerpt::{REACH, Recent};
+use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
+use crate::mishap::SIGHT;
 
 pub type Bytes = jsonreel_io::Bytes<'static>;
 
@@ -96,8 +96,9 @@ impl Input {
         })
     }
 
-    /// Reads the text of a file at these offsets again, as far as that succeeds.
-    pub fn recall(&self, offsets: Range<u64>) -> Recent {
+    /// Reads the text around an offset of a file again, as far as that succeeds.
+    pub fn surroundings(&self, offset: u64) -> Recent {
+        let offsets = offset.saturating_sub(SIGHT)..offset + SIGHT;
         let mut recent = Recent::new((offsets.end - offsets.start) as usize);
         let _ = self.file().map(|file| {
             let (start, text): (_, Bytes) = match jsonreel_io::is_plain(&mut file.reader(0)?)? {
@@ -112,8 +113,8 @@ impl Input {
 
     /// Adds an excerpt to a failure in this file.
     pub fn quote(&self, failure: Failure) -> Failure {
-        let Some(offset) = failure.offset() else { return failure };
-        failure.quoting(&self.recall(offset.saturating_sub(REACH)..offset + REACH))
+        let Some(position) = failure.position() else { return failure };
+        failure.quoting(&self.surroundings(position.offset))
     }
 
     /// Marks an error as this input's.

@@ -3,16 +3,19 @@
 //! - `text` has the commands that take any JSON, and `table` those that take rows.
 //! - `input` and `destination` open what both read and write, through `jsonreel-io`.
 //! - `overlap` keeps an output from destroying an input.
-//! - `failure` and `excerpt` explain what went wrong.
+//! - `failure` and `excerpt` explain what went wrong, and `mishap` and `hints` what to do.
 
 mod arguments;
 mod destination;
 mod excerpt;
 mod failure;
+mod hints;
 mod input;
+mod mishap;
 mod overlap;
 mod pipe;
 mod progress;
+mod queries;
 mod rejects;
 mod signals;
 mod table;

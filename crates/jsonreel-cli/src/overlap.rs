@@ -56,6 +56,11 @@ pub fn check_named_output(output: &Path, input: &Input) -> Result<()> {
     check_is_no_missed_input(output, |_| true)
 }
 
+/// Whether `output` is the file that `input` reads, by any name.
+pub fn replaces(output: &Path, input: &Input) -> bool {
+    !is_dash(output) && input_in(handle(output), std::slice::from_ref(input)).is_some()
+}
+
 pub fn is_in_place(output: &Path, input: &Input) -> bool {
     input.path().is_some_and(|input| path::absolute(input).ok() == path::absolute(output).ok())
 }

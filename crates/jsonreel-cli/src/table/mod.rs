@@ -164,13 +164,6 @@ fn convert(arguments: &Convert) -> Result<()> {
         || inputs.iter().any(|input| input.binary_format().is_some())
         || options.schema.is_some()
         || !options.types.is_empty();
-    let could_reject = rejects.is_none()
-        && options.rows.is_none()
-        && inputs.iter().all(|input| input.format() == Some(FileFormat::Ndjson));
-    let suggest_rejects = |failure: Failure| match could_reject && failure.is_bare_syntax_error() {
-        true => failure.with_hint("to skip bad lines and save them, use --rejects FILE"),
-        false => failure,
-    };
     let mut rows = 0;
     let written = if is_typed {
         Table::open(inputs, options, request)?.read(|schema, batches| {
@@ -183,7 +176,7 @@ fn convert(arguments: &Convert) -> Result<()> {
         let is_array = format == FileFormat::Json;
         let layout = copy::Layout { is_array, omits_nulls: arguments.omit_nulls };
         let mut out = Destination::create(Some(output))?;
-        rows = copy::copy(&inputs, options, &request, layout, &mut out).map_err(suggest_rejects)?;
+        rows = copy::copy(&inputs, options, &request, layout, &mut out)?;
         Ok((out, Tally::default()))
     };
     let has_rejects = rejects.as_ref().is_some_and(|rejects| rejects.count() > 0);
@@ -192,7 +185,7 @@ fn convert(arguments: &Convert) -> Result<()> {
         return Err(Failure::bad_data("every line is bad, so there is no table")
             .with_hint("check that the input has one JSON object on each line"));
     }
-    let (out, tally) = written.map_err(suggest_rejects)?;
+    let (out, tally) = written?;
     // The output may replace the input, so the lines that it lacks are saved first.
     rejects.map_or(Ok(()), Rejects::commit)?;
     let streamed = out.written();

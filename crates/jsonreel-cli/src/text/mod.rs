@@ -1,40 +1,46 @@
-//! The commands that take any JSON: `validate`, `count`, `minify`, `pretty` and `get`.
+//! The commands that take any JSON: `validate`, `minify`, `pretty`, `get`, `count` and `paths`.
+//!
+//! `files` opens each input as a `source`, and `reader` gives its values to a job: `printer`,
+//! `paths`, or one that only counts.
 
-mod lookup;
+mod comments;
+mod files;
+mod get;
 mod paint;
+mod paths;
 mod printer;
 mod reader;
 mod source;
-mod walk;
+mod tree;
 
 use std::io::Write;
-use std::slice;
 
 use console::style;
 use jsonreel::error::printable;
 use jsonreel::parallel;
 use jsonreel::write::Style;
-use jsonreel_io::FileFormat;
 
-use self::lookup::Lookup;
+use self::files::Files;
+use self::get::Ignore;
 use self::paint::Sink;
+use self::paths::Survey;
 use self::printer::Printer;
 use self::reader::Reader;
 use self::source::Source;
-use self::walk::Walk;
-use crate::arguments::{Count, Get, Rewrite, TextCommand, Validate};
+use crate::arguments::{Framing, Parsing, Paths, Rewrite, TextCommand, Validate};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result, Status};
 use crate::input::{self, Input};
-use crate::overlap;
+use crate::rejects::Rejects;
 
 pub fn run(command: &TextCommand) -> Result<Status> {
     match command {
         TextCommand::Validate(arguments) => return validate(arguments),
         TextCommand::Minify(arguments) => rewrite(arguments, Style::MINIFIED)?,
         TextCommand::Pretty(arguments) => rewrite(arguments, Style::PRETTY)?,
-        TextCommand::Get(arguments) => get(arguments)?,
-        TextCommand::Count(arguments) => count(arguments)?,
+        TextCommand::Get(arguments) => get::get(arguments)?,
+        TextCommand::Count(arguments) => get::count(arguments)?,
+        TextCommand::Paths(arguments) => paths(arguments)?,
     }
     Ok(Status::Success)
 }
@@ -44,14 +50,11 @@ fn validate(arguments: &Validate) -> Result<Status> {
     let mut worst = Status::Success;
     let paths = Input::list(&arguments.files)?;
     let inputs: Vec<_> = paths.iter().map(|path| Input::open(path.as_deref())).collect();
-    let readable: Vec<_> = inputs.iter().flatten().cloned().collect();
-    overlap::check_redirection(None, &readable)?;
+    let readable = inputs.iter().flatten().cloned().collect();
+    let rejects = Files::new(readable, &arguments.parsing, None, Style::MINIFIED)?.rejects;
     for (path, input) in paths.iter().zip(inputs) {
-        let checked = input.and_then(|input| {
-            let mut source = Source::open(&input, &arguments.parsing)?;
-            source.run(&[], |text, options| parallel::validate(text, options))
-        });
-        let status = checked.map_or_else(Failure::report, |()| Status::Success);
+        let checked = input.and_then(|input| check(&input, &arguments.parsing, rejects.as_ref()));
+        let status = checked.unwrap_or_else(|failure| files::advise(failure, None).report());
         worst = worst.max(status);
         let verdict = match status {
             _ if arguments.quiet => continue,
@@ -65,60 +68,46 @@ fn validate(arguments: &Validate) -> Result<Status> {
             worst = worst.max(Failure::from(error).report());
         }
     }
+    rejects.map_or(Ok(()), Rejects::commit)?;
     Ok(worst)
 }
 
-fn count(arguments: &Count) -> Result<()> {
-    let input = Input::open(arguments.file.as_deref())?;
-    overlap::check_redirection(None, slice::from_ref(&input))?;
-    let count = Reader::new(Source::open(&input, &arguments.parsing)?).count()?;
-    Destination::stdout().write_whole(format!("{count}\n").as_bytes())
+fn check(input: &Input, parsing: &Parsing, rejects: Option<&Rejects>) -> Result<Status> {
+    let framing = if source::is_named_lines(input) { Framing::Lines } else { Framing::Single };
+    let mut source = Source::open(input, parsing, framing)?;
+    let Some(rejects) = rejects else {
+        source.run(|text, options| parallel::validate(text, options))?;
+        return Ok(Status::Success);
+    };
+    let before = rejects.count();
+    Reader::new(source, Some(rejects.clone())).values(&mut Ignore)?;
+    Ok(if rejects.count() == before { Status::Success } else { Status::BadData })
 }
 
 /// `minify` and `pretty`.
 fn rewrite(arguments: &Rewrite, style: Style) -> Result<()> {
-    let (mut source, destination) =
-        open(&Input::open(arguments.file.as_deref())?, arguments, style)?;
+    let (input, output) = (Input::open(arguments.file.as_deref())?, arguments.output.as_deref());
+    let files = Files::new(vec![input], &arguments.parsing, output, style)?;
+    let destination = Destination::create(output)?;
+    if files.rejects.is_some() {
+        let mut printer = Printer::new(destination, style, false, &[]);
+        let outcome = files.read(None, |reader| {
+            reader.source.watch_for_comments(&arguments.parsing);
+            reader.values(&mut printer)
+        });
+        return outcome.and(printer.finish())?.commit();
+    }
     let mut sink = Sink::new(destination, true);
-    let outcome =
-        source.run(&[], |text, options| parallel::format(text, options, style, &mut sink));
+    let outcome = files.read(None, |Reader { source, .. }| {
+        source.watch_for_comments(&arguments.parsing);
+        source.run(|text, options| parallel::format(text, options, style, &mut sink))
+    });
     outcome.and(sink.finish())?.commit()
 }
 
-fn get(arguments: &Get) -> Result<()> {
-    let input = Input::open(arguments.rewrite.file.as_deref())?;
-    let mut lookup = Lookup::new(&arguments.pointer, arguments.literal)?;
-    let style = if arguments.pretty { Style::PRETTY } else { Style::MINIFIED };
-    let (source, destination) = open(&input, &arguments.rewrite, style)?;
-    let printer = Printer::new(destination, style, arguments.raw);
-    let mut walk = Walk { reader: Reader::new(source), printer };
-    let outcome = lookup.search_all(0, &mut walk);
-    // The values before a fault are printed too.
-    let out = outcome.and(walk.printer.finish())?;
-    lookup.check_matched().map_err(|failure| input.blame(failure))?;
-    out.commit()
-}
-
-fn open(input: &Input, arguments: &Rewrite, style: Style) -> Result<(Source, Destination)> {
-    if let Some(output) = &arguments.output {
-        jsonreel_io::check_name(output, FileFormat::Json).map_err(|error| {
-            Failure::from(error).with_hint(match FileFormat::of(output) {
-                Some(_) => "use jsonreel convert, whose --rows takes a pointer",
-                None => "end it in .json or .ndjson, or leave out -o and pipe the output on",
-            })
-        })?;
-        if style != Style::MINIFIED && FileFormat::of(output) == Some(FileFormat::Ndjson) {
-            let message = format!("indented JSON does not belong in {}", output.display());
-            return Err(Failure::usage(message + ": its name says one value a line")
-                .with_hint("end it in .json"));
-        }
-        if !arguments.force {
-            overlap::check_named_output(output, input)?;
-        }
-    }
-    overlap::check_redirection(arguments.output.as_deref(), slice::from_ref(input))?;
-    Ok((
-        Source::open(input, &arguments.parsing)?,
-        Destination::create(arguments.output.as_deref())?,
-    ))
+fn paths(arguments: &Paths) -> Result<()> {
+    let files = Files::list(&arguments.files, &arguments.parsing, None, Style::MINIFIED)?;
+    let mut all = Survey::default();
+    files.read(None, |reader| reader.values(&mut all))?;
+    Destination::stdout().write_whole(all.into_text().as_bytes())
 }

@@ -1,250 +1,255 @@
-//! Printing the matches of `get`, one after another, with a line feed after each.
+//! Printing values one after another, with a line feed after each.
 
 use std::io::{self, Write};
 use std::mem::take;
 use std::task::Poll;
 
 use jsonreel::write::{Formatter, Style};
-use jsonreel::{Cursor, Event, Kind, Options, Parser, PushParser, StringPiece, Value};
+use jsonreel::{Cursor, Event, Kind, Options, Parser, Query, StringPiece, Value};
+use jsonreel_arrow::Picker;
 
 use super::paint::Sink;
+use super::reader::{Batch, Job, Reader};
 use crate::destination::Destination;
 use crate::failure::Result;
 use crate::terminal;
 
-/// This much of the output can be taken back.
-const HELD: usize = 1 << 20;
+/// How much of a large value is gathered for one write.
+const WRITE_BYTES: usize = 64 << 10;
 
-/// Indentation can multiply the size of a value, so a longer one is written as it is laid out.
-const INDENTED_AT_ONCE: usize = 16 << 10;
+/// Indentation can multiply the size of a value. So threads lay out none that is longer than this,
+/// and no more once they have a page of this size.
+const LONGEST_INDENTED: usize = 16 << 10;
+const FULL_PAGE: usize = 1 << 20;
 
 pub struct Printer {
-    formatter: Formatter,
-    is_indented: bool,
-    is_raw: bool,
-    held: Held,
-    /// The length of the output up to the end of its last whole value.
-    whole: u64,
-    /// The last position that was marked, and the furthest that was taken back from.
-    mark: Option<u64>,
-    furthest: u64,
+    /// What to print of each value, if not all of it.
+    pub query: Option<Query>,
+    /// Whether no value may be printed in part.
+    pub holds_values: bool,
+    pen: Pen,
+    sink: Sink,
 }
 
 impl Printer {
-    /// With `is_raw`, strings that are not inside another value are printed bare.
-    pub fn new(destination: Destination, style: Style, is_raw: bool) -> Self {
-        Self {
+    /// With `is_raw`, strings that are not inside another value are printed bare. With `columns`,
+    /// only those of each value are printed.
+    pub fn new(destination: Destination, style: Style, is_raw: bool, columns: &[String]) -> Self {
+        let pen = Pen {
             formatter: Formatter::new(style),
             is_indented: style != Style::MINIFIED,
             is_raw,
-            held: Held { text: Vec::new(), sink: Sink::new(destination, !is_raw), written: 0 },
-            whole: 0,
-            mark: None,
-            furthest: 0,
-        }
-    }
-
-    #[inline]
-    pub fn value(&mut self, value: Cursor) -> Result<()> {
-        if self.is_bare() && value.kind() == Kind::String {
-            self.bare(value.as_str()?);
-        } else if self.is_indented && value.source().len() > INDENTED_AT_ONCE {
-            let mut end = Vec::new();
-            self.formatter.value_to(&mut end, value, &mut self.held)?;
-            self.held.text.extend(end);
-        } else {
-            self.formatter.value(&mut self.held.text, value);
-        }
-        self.end_value()
-    }
-
-    /// A page for the values that come next. In an array, the first must have been printed.
-    pub fn page(&self) -> Page {
-        Page {
-            formatter: self.formatter.clone(),
-            is_indented: self.is_indented,
-            is_bare: self.is_bare(),
-            is_for_terminal: self.held.sink.is_terminal(),
+            is_for_terminal: destination.is_terminal(),
+            picker: (!columns.is_empty()).then(|| Picker::new(columns)),
+            columns: columns.iter().map(|name| (name.clone(), false)).collect(),
+            has_printed: false,
             text: Vec::new(),
-            left: Vec::new(),
+        };
+        Self { query: None, holds_values: false, pen, sink: Sink::new(destination, !is_raw) }
+    }
+
+    pub fn has_printed(&self) -> bool {
+        self.pen.has_printed
+    }
+
+    /// The columns that no value has had.
+    pub fn absent_columns(&self) -> impl Iterator<Item = &str> {
+        self.pen.columns.iter().filter(|(_, was_seen)| !was_seen).map(|(name, _)| &**name)
+    }
+
+    /// Returns the destination, for the caller to commit.
+    pub fn finish(self) -> Result<Destination> {
+        self.sink.finish()
+    }
+
+    /// Writes the pen's text, if that has at least `least` bytes.
+    fn write(&mut self, least: usize) -> io::Result<()> {
+        if self.pen.text.len() >= least.max(1) {
+            self.sink.write_all(&self.pen.text)?;
+            self.pen.text.clear();
+        }
+        Ok(())
+    }
+
+    fn bracket(&mut self, bracket: Event) -> Result<()> {
+        self.pen.formatter.event(&mut self.pen.text, bracket)?;
+        Ok(self.write(0)?)
+    }
+
+    fn copy_object(&mut self, reader: &mut Reader) -> Result<()> {
+        let depth = self.pen.formatter.depth();
+        loop {
+            match self.pen.formatter.copy_ready(&mut self.pen.text, &mut reader.parser) {
+                Ok(Poll::Ready(_)) if self.pen.formatter.depth() == depth => return Ok(()),
+                Ok(Poll::Ready(_)) => self.write(WRITE_BYTES)?,
+                Ok(Poll::Pending) if reader.is_in_long_string() => self.copy_string(reader)?,
+                Ok(Poll::Pending) => reader.refill(),
+                Err(error) => reader.pass_over(error)?,
+            }
         }
     }
 
-    pub fn print_page(&mut self, page: Page) -> Result<()> {
-        let is_held = |start: u64| self.position() - start <= HELD as u64;
-        if self.mark.is_some_and(is_held) || self.depth() > 0 && is_held(self.whole) {
-            self.held.write_all(&page.text)?;
+    fn copy_string(&mut self, reader: &mut Reader) -> Result<()> {
+        let mut is_open = true;
+        while is_open {
+            is_open = reader.drive(|parser| {
+                Ok(parser.next_string_piece()?.map(|piece| {
+                    self.pen.string_piece(piece);
+                    piece.is_some()
+                }))
+            })?;
+            self.write(WRITE_BYTES)?;
+        }
+        Ok(())
+    }
+}
+
+impl Job for Printer {
+    type Batch = Page;
+
+    fn batch(&self) -> Page {
+        Page { query: self.query.clone(), pen: self.pen.clone(), left: Vec::new() }
+    }
+
+    fn accept(&mut self, page: Page) -> Result<()> {
+        self.pen.formatter = page.pen.formatter;
+        self.pen.has_printed |= page.pen.has_printed;
+        for (all, (_, was_seen)) in self.pen.columns.iter_mut().zip(page.pen.columns) {
+            all.1 |= was_seen;
+        }
+        self.sink.write_all(&page.pen.text)?;
+        let mut parser = Parser::with_options(Options::new().max_depth(usize::MAX).lenient(true));
+        for json in page.left {
+            self.pen.value(parser.parse(json.as_bytes())?.root(), Some(&mut self.sink))?;
+            self.write(WRITE_BYTES)?;
+        }
+        Ok(self.write(0)?)
+    }
+
+    fn needs_whole_matches(&self) -> bool {
+        self.holds_values || self.query.is_some() || self.pen.picker.is_some()
+    }
+
+    fn large(&mut self, reader: &mut Reader, kind: Kind) -> Result<()> {
+        let copied = match kind {
+            Kind::Array => reader.pass_bracket().and_then(|()| {
+                self.bracket(Event::StartArray)?;
+                reader.values(self)?;
+                self.bracket(Event::EndArray)
+            }),
+            Kind::Object => self.copy_object(reader),
+            _ => self.copy_string(reader),
+        };
+        let copied = copied.map(|()| self.pen.end_value());
+        copied.and(self.write(0).map_err(Into::into))
+    }
+}
+
+/// Values that are laid out on a thread.
+#[derive(Clone)]
+pub struct Page {
+    query: Option<Query>,
+    pen: Pen,
+    /// The values after the pen's that are left to the printer, since they may grow too large.
+    left: Vec<String>,
+}
+
+impl Batch for Page {
+    #[inline]
+    fn add(&mut self, value: Cursor) -> jsonreel::Result<()> {
+        let Self { query, pen, left } = self;
+        let mut print = |value: Cursor| {
+            let may_swell =
+                || value.source().len() > LONGEST_INDENTED || pen.text.len() > FULL_PAGE;
+            if !left.is_empty() || pen.is_indented && may_swell() {
+                left.push(value.source().to_owned());
+                return Ok(());
+            }
+            pen.value(value, None)
+        };
+        match query {
+            Some(query) => query.matches(value).try_for_each(|found| print(found?)),
+            None => print(value),
+        }
+    }
+
+    fn take(&mut self) -> Self {
+        let (text, left) = (take(&mut self.pen.text), take(&mut self.left));
+        let pen = Pen { text, ..self.pen.clone() };
+        self.pen.text.reserve(pen.text.len() + pen.text.len() / 8);
+        Self { query: None, pen, left }
+    }
+}
+
+/// How values are laid out, and what has come of that.
+#[derive(Clone)]
+struct Pen {
+    formatter: Formatter,
+    is_indented: bool,
+    is_raw: bool,
+    is_for_terminal: bool,
+    picker: Option<Picker>,
+    /// Each name, and whether a value has had it.
+    columns: Vec<(String, bool)>,
+    has_printed: bool,
+    text: Vec<u8>,
+}
+
+impl Pen {
+    /// With a `sink`, the text is emptied into that whenever it has grown large.
+    #[inline]
+    fn value(&mut self, value: Cursor, mut sink: Option<&mut Sink>) -> jsonreel::Result<()> {
+        let mut whole = |formatter: &mut Formatter, text: &mut Vec<u8>, value| match &mut sink {
+            Some(sink) => formatter.value_to(text, value, sink),
+            None => {
+                formatter.value(text, value);
+                Ok(())
+            }
+        };
+        if let Some(picker) = &self.picker {
+            self.formatter.event(&mut self.text, Event::StartObject)?;
+            for (index, cell) in picker.pick(value) {
+                let (name, was_seen) = &mut self.columns[index];
+                *was_seen = true;
+                self.formatter.event(&mut self.text, Event::Key(name))?;
+                whole(&mut self.formatter, &mut self.text, cell)?;
+            }
+            self.formatter.event(&mut self.text, Event::EndObject)?;
+        } else if let Some(Value::String(text)) = self.is_bare().then(|| value.value()) {
+            self.bare(text);
         } else {
-            self.held.write_through(&page.text)?;
+            whole(&mut self.formatter, &mut self.text, value)?;
         }
-        if self.depth() == 0 {
-            self.whole = self.position();
-        }
-        let mut parser = Parser::with_options(Options::new().max_depth(usize::MAX));
-        page.left.iter().try_for_each(|json| self.value(parser.parse(json.as_bytes())?.root()))
+        self.end_value();
+        Ok(())
     }
 
     /// Ends a value, and its line unless it is inside another.
     #[inline]
-    pub fn end_value(&mut self) -> Result<()> {
-        if self.depth() == 0 {
-            self.held.text.push(b'\n');
-            self.whole = self.position();
+    fn end_value(&mut self) {
+        if self.formatter.depth() == 0 {
+            self.text.push(b'\n');
+            self.has_printed = true;
         }
-        self.flush_if_full()
     }
 
-    pub fn bracket(&mut self, bracket: Event) -> Result<()> {
-        Ok(self.formatter.event(&mut self.held.text, bracket)?)
-    }
-
-    /// Prints the next token or small value of a container that is printed in pieces.
-    #[inline]
-    pub fn copy_ready(&mut self, parser: &mut PushParser) -> jsonreel::Result<Poll<bool>> {
-        self.formatter.copy_ready(&mut self.held.text, parser)
-    }
-
-    /// How many containers are open in the output.
-    pub fn depth(&self) -> usize {
-        self.formatter.depth()
-    }
-
-    /// Prints the next piece of a long string, or with `None` its end.
-    pub fn string_piece(&mut self, piece: Option<StringPiece>) -> Result<()> {
+    /// The next piece of a long string, or with `None` its end.
+    fn string_piece(&mut self, piece: Option<StringPiece>) {
         match self.is_bare() {
             true => self.bare(piece.map_or("", StringPiece::text)),
-            false => self.formatter.string_piece(&mut self.held.text, piece),
+            false => self.formatter.string_piece(&mut self.text, piece),
         }
-        self.flush_if_full()
     }
 
     fn is_bare(&self) -> bool {
-        self.is_raw && self.depth() == 0
+        self.is_raw && self.formatter.depth() == 0
     }
 
     fn bare(&mut self, text: &str) {
-        let Held { text: out, sink, .. } = &mut self.held;
-        match sink.is_terminal() {
-            true => {
-                out.extend(terminal::printable_except(text, |c| c == '\n' || c == '\t').bytes())
-            }
-            false => out.extend_from_slice(text.as_bytes()),
+        let is_kept = |c| c == '\n' || c == '\t';
+        match self.is_for_terminal {
+            true => self.text.extend(terminal::printable_except(text, is_kept).bytes()),
+            false => self.text.extend_from_slice(text.as_bytes()),
         }
-    }
-
-    fn position(&self) -> u64 {
-        self.held.written + self.held.text.len() as u64
-    }
-
-    /// The length of the output so far, to [`rewind`](Self::rewind) to.
-    pub fn mark(&mut self) -> u64 {
-        *self.mark.insert(self.position())
-    }
-
-    /// Takes back the values after `mark`. Returns false if they have come to over [`HELD`] bytes.
-    #[must_use]
-    pub fn rewind(&mut self, mark: u64) -> bool {
-        self.furthest = self.furthest.max(self.position());
-        let is_held = self.furthest - mark <= HELD as u64;
-        if is_held {
-            self.held.text.truncate((mark - self.held.written) as usize);
-            (self.whole, self.mark) = (mark, Some(mark));
-        }
-        is_held
-    }
-
-    /// Writes all the output so far, which is final.
-    pub fn settle(&mut self) -> Result<()> {
-        (self.mark, self.furthest) = (None, 0);
-        Ok(self.held.write_through(&[])?)
-    }
-
-    #[inline]
-    pub fn flush_if_full(&mut self) -> Result<()> {
-        Ok(self.held.flush_if_full()?)
-    }
-
-    /// Writes the whole values, and drops a part of one unless it is too long to have been held.
-    pub fn finish(mut self) -> Result<Destination> {
-        _ = self.rewind(self.whole);
-        self.settle()?;
-        self.held.sink.finish()
-    }
-}
-
-/// An output that keeps at least its last [`HELD`] bytes back.
-struct Held {
-    text: Vec<u8>,
-    sink: Sink,
-    written: u64,
-}
-
-impl Held {
-    #[inline]
-    fn flush_if_full(&mut self) -> io::Result<()> {
-        if self.text.len() >= 2 * HELD {
-            // A terminal takes whole characters only.
-            let old = &self.text[..self.text.len() - HELD];
-            let len = old.iter().rposition(|&byte| byte & 0xC0 != 0x80).unwrap_or(0);
-            self.sink.write_all(&old[..len])?;
-            self.written += self.text.drain(..len).len() as u64;
-        }
-        Ok(())
-    }
-
-    /// Writes what it holds, and then `more`.
-    fn write_through(&mut self, more: &[u8]) -> io::Result<()> {
-        self.sink.write_all(&self.text)?;
-        self.sink.write_all(more)?;
-        self.written += (self.text.len() + more.len()) as u64;
-        self.text.clear();
-        Ok(())
-    }
-}
-
-impl Write for Held {
-    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        self.text.extend_from_slice(text);
-        self.flush_if_full().map(|()| text.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Values that are laid out on another thread, for [`Printer::print_page`].
-#[derive(Clone)]
-pub struct Page {
-    formatter: Formatter,
-    is_indented: bool,
-    is_bare: bool,
-    is_for_terminal: bool,
-    text: Vec<u8>,
-    /// The values after the text that are left to the printer, since they may grow too large.
-    left: Vec<String>,
-}
-
-impl Page {
-    #[inline]
-    pub fn value(&mut self, value: Cursor) {
-        let may_swell = || value.source().len() > INDENTED_AT_ONCE || self.text.len() > HELD;
-        if self.is_for_terminal || !self.left.is_empty() || self.is_indented && may_swell() {
-            return self.left.push(value.source().to_owned());
-        }
-        match self.is_bare.then(|| value.value()) {
-            Some(Value::String(text)) => self.text.extend_from_slice(text.as_bytes()),
-            _ => self.formatter.value(&mut self.text, value),
-        }
-        if self.formatter.depth() == 0 {
-            self.text.push(b'\n');
-        }
-    }
-
-    /// Takes the values, and leaves an empty page.
-    pub fn turn(&mut self) -> Self {
-        let (text, left) = (take(&mut self.text), take(&mut self.left));
-        self.text.reserve(text.len() + text.len() / 8);
-        Self { text, left, formatter: self.formatter.clone(), ..*self }
     }
 }

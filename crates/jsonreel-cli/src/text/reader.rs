@@ -1,114 +1,216 @@
-//! Going through a source with a parser: runs of small values on threads, and all else in steps.
+//! Going through a source in constant memory: runs of small values on threads, large ones in steps.
 
 use std::io::{self, Read};
 use std::mem::take;
 use std::task::Poll;
 
-use jsonreel::parallel::{self, Fold, Records};
-use jsonreel::{Cursor, Error, Framing, Kind, Position, PushParser};
+use jsonreel::parallel::{Fold, Records};
+use jsonreel::{Cursor, Error, Filter, Found, Kind, PushParser, Selection};
 
 use super::source::{MOST_STREAM_THREADS, Source};
 use crate::failure::{Failure, Result};
+use crate::rejects::Rejects;
 
-/// A value that is still open after this many bytes is taken in pieces, which bounds memory. No
-/// read goes further ahead, so the same values are large on any number of threads.
+/// A value that is still open after this many bytes is large.
 const LARGE: u64 = 1 << 20;
 
-/// Threads stop at a value that is longer than this, and start after this much of shorter ones.
-const LONG: u64 = LARGE / 4;
+/// What a command does with values.
+pub trait Job {
+    type Batch: Batch;
+
+    /// An empty batch for the values that come next.
+    fn batch(&self) -> Self::Batch;
+
+    fn accept(&mut self, batch: Self::Batch) -> Result<()>;
+
+    /// Whether a large match must be held whole, and come in a batch.
+    fn needs_whole_matches(&self) -> bool {
+        false
+    }
+
+    /// Consumes the large array, object or string that is next.
+    fn large(&mut self, reader: &mut Reader, kind: Kind) -> Result<()>;
+}
+
+/// What is made of a run of small values, on any thread.
+pub trait Batch: Clone + Send + 'static {
+    fn add(&mut self, value: Cursor) -> jsonreel::Result<()>;
+
+    /// Leaves an empty batch.
+    fn take(&mut self) -> Self;
+}
+
+/// What [`Reader::next`] came to.
+pub enum Next {
+    /// A small value, which has been visited.
+    Visited,
+    /// An array, object or string that the caller must go on to consume.
+    Large(Kind),
+    /// The end of the input, or an array's closing bracket.
+    End,
+}
 
 pub struct Reader {
     pub parser: PushParser,
     pub source: Source,
-    is_replaying: bool,
+    /// How many values have gone to a job.
+    pub count: u64,
+    /// Whether those are matches, and not all values.
+    pub is_selective: bool,
+    rejects: Option<Rejects>,
 }
 
 impl Reader {
-    pub fn new(source: Source) -> Self {
-        Self { parser: PushParser::with_options(source.options), source, is_replaying: false }
+    pub fn new(source: Source, rejects: Option<Rejects>) -> Self {
+        let parser = PushParser::with_options(source.options);
+        Self { parser, source, count: 0, is_selective: false, rejects }
     }
 
-    /// The number of elements if the text is one array, and otherwise of top-level values.
-    pub fn count(mut self) -> Result<u64> {
-        if self.source.framing == Framing::Single {
-            if self.drive(PushParser::peek)? == Some(Kind::Array) {
-                self.enter()?;
-            } else if let Some(start) = self.source.start() {
-                self.source.run(&start, |text, options| parallel::validate(text, options))?;
-                return Ok(1);
+    /// Gives `job` the top-level values, or the rest of the array that has been entered.
+    pub fn values(&mut self, job: &mut impl Job) -> Result<()> {
+        loop {
+            let (mut batch, count) = (job.batch(), self.count);
+            match self.next(|value| batch.add(value))? {
+                Next::Visited => job.accept(batch)?,
+                Next::Large(kind) => job.large(self, kind)?,
+                Next::End => return Ok(()),
+            }
+            self.count = count + 1;
+            if !self.fold(false, None, job)? {
+                return Ok(());
             }
         }
-        let count = self.skip_values(u64::MAX)?;
-        self.drive(PushParser::finish).map(|()| count)
     }
 
-    /// Validates up to `most` values. If it counts fewer, it has consumed their end.
-    pub fn skip_values(&mut self, most: u64) -> Result<u64> {
-        let (mut count, start) = (0, self.parser.span().end);
-        while count < most && self.drive(PushParser::skip_value)?.is_some() {
-            count += 1;
-            if self.has_gone_far(start)
-                && !self.fold(most - count, Counter(0), |more| {
-                    count += more;
-                    Ok(())
-                })?
-            {
-                break;
-            }
-        }
-        Ok(count)
-    }
-
-    /// Whether enough has been read since the offset `start` for threads to be worth starting.
-    pub fn has_gone_far(&self, start: u64) -> bool {
-        self.parser.span().end - start > LONG
-    }
-
-    /// Folds up to `most` values on threads. It stops before a long one or a fault, which are left
-    /// to the caller, or else consumes their end and returns false.
-    pub fn fold<F: Fold + 'static>(
+    /// Gives `job` the matches in all the input that pass `filter`.
+    pub fn matches(
         &mut self,
-        most: u64,
-        fold: F,
-        mut accept: impl FnMut(F::Output) -> Result<()>,
-    ) -> Result<bool> {
-        let threads = self.source.threads.min(MOST_STREAM_THREADS);
-        let records = Records::resume(take(&mut self.parser), &mut self.source, threads);
-        let piece_len = (LARGE - LONG) as usize / (2 * threads + 3);
-        let mut folds = records.limit(most).stop_before(LONG).piece_len(piece_len).fold(fold);
-        let mut has_fault = false;
-        for folded in &mut folds {
-            has_fault = folded.is_err();
-            folded.map_or(Ok(()), &mut accept)?;
+        selection: Selection,
+        filter: Option<&Filter>,
+        job: &mut impl Job,
+    ) -> Result<()> {
+        self.is_selective = true;
+        self.parser.select(selection.patient());
+        while self.fold(true, filter, job)? {
+            let (mut batch, count) = (job.batch(), self.count);
+            let found = self.drive(|parser| match parser.next_match_or_large()? {
+                Poll::Ready(Some(Found::Whole(found))) => {
+                    batch.add(found.value).map(|()| Poll::Ready(Next::Visited))
+                }
+                Poll::Ready(Some(Found::Large(kind))) => Ok(Poll::Ready(Next::Large(kind))),
+                end => Ok(end.map(|_| Next::End)),
+            });
+            match found? {
+                Next::Visited => job.accept(batch)?,
+                Next::Large(kind) => job.large(self, kind)?,
+                Next::End => break,
+            }
+            self.count = count + 1;
         }
-        let has_more = has_fault || folds.is_stopped_early();
+        Ok(())
+    }
+
+    /// Gives `job` batches from threads. Returns true if it has stopped before a large value.
+    fn fold(
+        &mut self,
+        are_matches: bool,
+        filter: Option<&Filter>,
+        job: &mut impl Job,
+    ) -> Result<bool> {
+        let (parser, threads) =
+            (take(&mut self.parser), self.source.threads.min(MOST_STREAM_THREADS));
+        let name = self.source.input.to_string();
+        let is_whole = are_matches && (filter.is_some() || job.needs_whole_matches());
+        let records = match are_matches {
+            true => Records::resume_matches(parser, &mut self.source, threads),
+            false => Records::resume(parser, &mut self.source, threads),
+        };
+        let sieve =
+            Sieve { filter: filter.cloned(), batch: job.batch(), count: 0, errors: Vec::new() };
+        let longest = if is_whole { u64::MAX } else { LARGE + LARGE / 8 };
+        let mut folds = records.stop_before(longest).fold(sieve);
+        let mut fault = None;
+        while fault.is_none()
+            && let Some(folded) = folds.next()
+        {
+            fault = match folded {
+                Ok(Sieve { batch, count, errors, .. }) => {
+                    job.accept(batch)?;
+                    self.count += count;
+                    reject(self.rejects.as_ref(), &name, errors)?
+                }
+                Err(error) => Some(error),
+            };
+        }
+        if let Some(error) = fault {
+            drop(folds);
+            return Err(self.source.blame(error));
+        }
+        let has_more = folds.is_stopped_early();
         self.parser = folds.into_parts().0;
         Ok(has_more)
     }
 
-    /// Repeats a call of the parser, with a read in between, until it is ready.
-    #[inline]
-    pub fn drive<T>(
-        &mut self,
-        mut call: impl FnMut(&mut PushParser) -> Result<Poll<T>, Error>,
-    ) -> Result<T> {
+    /// Moves to the next value, and gives it to `visit` if it is small.
+    pub fn next(&mut self, mut visit: impl FnMut(Cursor) -> jsonreel::Result<()>) -> Result<Next> {
         loop {
-            match call(&mut self.parser).map_err(|error| self.blame(error))? {
-                Poll::Ready(value) => return Ok(value),
-                Poll::Pending => self.refill(),
+            let step = self.parser.next_value().and_then(|ready| match ready {
+                Poll::Ready(Some(value)) => visit(value).map(|()| Some(Next::Visited)),
+                Poll::Ready(None) => Ok(Some(Next::End)),
+                Poll::Pending => Ok(None),
+            });
+            match step.map(|next| next.or_else(|| self.large_value().map(Next::Large))) {
+                Ok(Some(next)) => return Ok(next),
+                Ok(None) => self.refill(),
+                Err(error) => self.pass_over(error)?,
             }
         }
     }
 
-    /// Consumes the bracket that opens the next value.
-    pub fn enter(&mut self) -> Result<()> {
+    fn large_value(&mut self) -> Option<Kind> {
+        match self.is_behind().then(|| self.parser.peek())? {
+            Ok(Poll::Ready(Some(kind @ (Kind::Array | Kind::Object)))) => Some(kind),
+            _ => self.is_in_long_string().then_some(Kind::String),
+        }
+    }
+
+    /// Repeats a call of the parser, with a read in between, until it is ready.
+    pub fn drive<T>(
+        &mut self,
+        mut call: impl FnMut(&mut PushParser) -> jsonreel::Result<Poll<T>>,
+    ) -> Result<T> {
+        loop {
+            match call(&mut self.parser) {
+                Ok(Poll::Ready(value)) => return Ok(value),
+                Ok(Poll::Pending) => self.refill(),
+                Err(error) => self.pass_over(error)?,
+            }
+        }
+    }
+
+    /// Fails unless `error` is that of a skipped line.
+    pub fn pass_over(&mut self, error: Error) -> Result<()> {
+        let fault = reject(self.rejects.as_ref(), &self.source.input.to_string(), [error])?;
+        fault.map_or(Ok(()), |error| Err(self.source.blame(error)))
+    }
+
+    /// Whether the rows are in an array: one is next, and the input is not known to be lines.
+    pub fn is_before_rows(&mut self) -> Result<bool> {
+        Ok(!self.source.is_lines && self.drive(PushParser::peek)? == Some(Kind::Array))
+    }
+
+    /// Consumes the bracket that is next.
+    pub fn pass_bracket(&mut self) -> Result<()> {
         self.drive(|parser| Ok(parser.next_event()?.map(drop)))
+    }
+
+    pub fn skip(&mut self) -> Result<()> {
+        self.drive(PushParser::skip_value).map(drop)
     }
 
     /// Reads once, which may wait. The parser reports a failure after all that came before it.
     pub fn refill(&mut self) {
-        let room = LARGE - self.waited() % LARGE;
-        match self.source.by_ref().take(room).read(self.parser.spare_capacity()) {
+        match self.source.read(self.parser.spare_capacity()) {
             Ok(0) => self.parser.end_input(),
             Ok(count) => self.parser.commit(count),
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -116,55 +218,60 @@ impl Reader {
         }
     }
 
-    fn waited(&self) -> u64 {
-        self.source.offset() - self.parser.span().end
-    }
-
     /// Whether the parser has been waiting for the end of something for [`LARGE`] bytes.
-    pub fn is_behind(&self) -> bool {
-        self.waited() >= LARGE
+    fn is_behind(&self) -> bool {
+        self.source.offset() - self.parser.span().end >= LARGE
     }
 
     /// Whether that is a string or a key.
     pub fn is_in_long_string(&self) -> bool {
         self.is_behind() && self.parser.unfinished_string_len().is_some()
     }
-
-    /// Marks a failure as the input's, with an excerpt. The fault of a replay is never shown.
-    pub fn blame(&mut self, failure: impl Into<Failure>) -> Failure {
-        if self.is_replaying { failure.into() } else { self.source.blame(failure) }
-    }
-
-    /// Explains `error`, and then starts again with only the value that it broke, which follows
-    /// the offset `start`. That can be entered, and read up to the fault.
-    #[cold]
-    pub fn replay(&mut self, start: u64, error: Error) -> Failure {
-        let end = error.position().map_or(self.source.offset(), |at| at.offset).max(start);
-        let text = self.source.recall(start..end).unwrap_or_default();
-        let failure = self.blame(error);
-        let gap = text.iter().take_while(|byte| b" \t\r\n,:".contains(byte)).count();
-        let position = Position { offset: start + gap as u64, ..Position::START };
-        let options = self.source.options.framing(Framing::Multiple).start_position(position);
-        self.parser = PushParser::with_options(options);
-        self.parser.feed(&text[gap..]);
-        // Ending the input instead would make a number that was cut short look whole.
-        self.parser.fail(io::ErrorKind::UnexpectedEof.into());
-        self.is_replaying = true;
-        failure
-    }
 }
 
+/// Saves the lines that were skipped in the input `name`, and returns the first other error.
+fn reject(
+    rejects: Option<&Rejects>,
+    name: &str,
+    errors: impl IntoIterator<Item = Error>,
+) -> Result<Option<Error>> {
+    for error in errors {
+        let Some((rejects, line)) = rejects.zip(error.bad_line()) else { return Ok(Some(error)) };
+        rejects.add(&line.bytes, &Failure::from(error.clone()).in_file(name))?;
+    }
+    Ok(None)
+}
+
+/// Puts the values that pass a filter in a batch.
 #[derive(Clone)]
-struct Counter(u64);
+struct Sieve<B> {
+    filter: Option<Filter>,
+    batch: B,
+    count: u64,
+    /// Those of skipped lines, and last perhaps one that ends the work.
+    errors: Vec<Error>,
+}
 
-impl Fold for Counter {
-    type Output = u64;
+impl<B: Batch> Fold for Sieve<B> {
+    type Output = Self;
 
-    fn record(&mut self, _: jsonreel::Result<Cursor>) {
-        self.0 += 1;
+    #[inline]
+    fn record(&mut self, value: jsonreel::Result<Cursor>) {
+        if self.errors.last().is_some_and(|error| error.bad_line().is_none()) {
+            return;
+        }
+        let sifted = value.and_then(|value| {
+            if self.filter.as_ref().map_or(Ok(true), |filter| filter.test(value))? {
+                self.batch.add(value)?;
+                self.count += 1;
+            }
+            Ok(())
+        });
+        self.errors.extend(sifted.err());
     }
 
-    fn end_piece(&mut self) -> u64 {
-        take(&mut self.0)
+    fn end_piece(&mut self) -> Self {
+        let (count, errors) = (take(&mut self.count), take(&mut self.errors));
+        Self { filter: None, batch: self.batch.take(), count, errors }
     }
 }

@@ -1,35 +1,41 @@
 //! The text of an input: reading it, showing the progress, and finding it again after a fault.
 
 use std::io::{self, Read};
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use jsonreel::{Framing, Options};
+use jsonreel::{Error, Options, Position, PushParser};
 use jsonreel_io::FileFormat;
 
-use crate::arguments::{self, Parsing};
-use crate::excerpt::{REACH, Recent};
+use super::comments::Comments;
+use crate::arguments::{Framing, Parsing};
+use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
 use crate::input::{Bytes, Input};
+use crate::mishap::{SIGHT, Scene};
 use crate::pipe::Pipe;
 use crate::progress::Progress;
+use crate::terminal::note;
 
-/// No pipe or decompressor keeps more threads busy. They read less far ahead than is remembered.
+/// No pipe or decompressor keeps more threads busy.
 pub const MOST_STREAM_THREADS: usize = 8;
-const REMEMBERED: usize = 5 << 20;
 
 /// After waiting this long for a pipe, in all, what has arrived is dealt with.
 const PATIENCE: Duration = Duration::from_millis(5);
-/// How long an error waits for the rest of its excerpt.
+/// How long an error waits for the text after its fault, in all.
 const EXCERPT_PATIENCE: Duration = Duration::from_millis(100);
 
 pub struct Source {
     pub options: Options,
-    pub framing: Framing,
+    /// Whether its name or an option says that it has one value a line.
+    pub is_lines: bool,
     pub threads: usize,
-    input: Input,
+    pub input: Input,
+    /// Whether a value may go on in the next line, though nobody has said that any does.
+    is_any_sequence: bool,
+    /// The search for comments, if it matters whether there are any.
+    comments: Option<Comments>,
     text: Text,
     /// The last of the text, unless that is a plain file, which can be read again.
     recent: Option<Recent>,
@@ -55,14 +61,18 @@ impl Text {
 }
 
 impl Source {
-    pub fn open(input: &Input, parsing: &Parsing) -> Result<Self> {
-        let framing = match (parsing.framing, input.format()) {
-            (Some(arguments::Framing::Lines), _) | (None, Some(FileFormat::Ndjson)) => {
-                Framing::Lines
-            }
-            (Some(arguments::Framing::Multiple), _) => Framing::Multiple,
-            (Some(arguments::Framing::Single) | None, _) => Framing::Single,
-        };
+    /// Opens `input`, in the `usual` framing unless an option asks for another.
+    pub fn open(input: &Input, parsing: &Parsing, usual: Framing) -> Result<Self> {
+        let stated = parsing.framing.or(parsing.rejects.as_ref().map(|_| Framing::Lines));
+        let options = Options::new()
+            .framing(match stated.unwrap_or(usual) {
+                Framing::Single => jsonreel::Framing::Single,
+                Framing::Lines => jsonreel::Framing::Lines,
+                Framing::Multiple => jsonreel::Framing::Multiple,
+            })
+            .max_depth(parsing.max_depth)
+            .lenient(parsing.lenient || input.path().is_some_and(jsonreel_io::is_jsonc))
+            .skip_bad_lines(parsing.rejects.is_some());
         let (stored_bytes_read, threads) = (Arc::default(), parsing.threads.count());
         let open = || {
             let text = jsonreel_io::text(Counted(input.stored()?, Arc::clone(&stored_bytes_read)))?;
@@ -72,13 +82,18 @@ impl Source {
             })
         };
         let (text, is_plain) = open().map_err(|error| input.blame(error))?;
+        let threads = if is_plain { threads } else { threads.min(MOST_STREAM_THREADS) };
+        // Each thread may have two pieces of 256 KiB in hand when a fault is found.
+        let remembered = (2 * threads + 10) << 18;
         Ok(Self {
-            options: Options::new().framing(framing).max_depth(parsing.max_depth),
-            framing,
-            threads: if is_plain { threads } else { threads.min(MOST_STREAM_THREADS) },
+            options,
+            is_lines: stated.map_or(is_named_lines(input), |stated| stated == Framing::Lines),
+            is_any_sequence: stated.is_none() && usual == Framing::Multiple,
+            comments: None,
+            threads,
             input: input.clone(),
             text,
-            recent: (!is_plain).then(|| Recent::new(REMEMBERED)),
+            recent: (!is_plain).then(|| Recent::new(remembered)),
             patience: PATIENCE,
             offset: 0,
             has_ended: false,
@@ -87,15 +102,14 @@ impl Source {
         })
     }
 
-    /// Runs a job of [`jsonreel::parallel`] over the text, of which `start` has been read.
+    /// Runs a job of [`jsonreel::parallel`] over the text.
     pub fn run(
         &mut self,
-        start: &[u8],
         job: impl FnOnce(&mut dyn Read, Options) -> jsonreel::Result<()>,
     ) -> Result<()> {
         let options = self.options.threads(self.threads);
         // Only an error of the output has no position.
-        job(&mut start.chain(&mut *self), options).map_err(|error| match error.position() {
+        job(self, options).map_err(|error| match error.position() {
             Some(_) => self.blame(error),
             None => error.into(),
         })
@@ -106,32 +120,67 @@ impl Source {
         self.offset
     }
 
-    /// All that has been read, if it can be found again and there may be more.
-    pub fn start(&self) -> Option<Vec<u8>> {
-        self.recall(0..self.offset).filter(|_| !self.has_ended)
+    /// Looks out for comments, unless the user has agreed to lose them.
+    pub fn watch_for_comments(&mut self, parsing: &Parsing) {
+        let is_lenient = self.options == self.options.lenient(true);
+        let is_agreed = if self.input.is_replaced { parsing.force } else { parsing.lenient };
+        self.comments = (is_lenient && !is_agreed).then_some(Comments::NoneYet);
     }
 
-    /// The text at these offsets, if it can be found again.
-    pub fn recall(&self, offsets: Range<u64>) -> Option<Vec<u8>> {
-        match &self.recent {
-            Some(recent) => recent.copy_whole(offsets),
-            None => self.input.recall(offsets.clone()).copy_whole(offsets),
+    /// After the last read: refuses to lose comments for good, or else says that they are left out.
+    pub fn check_comments(&self) -> Result<()> {
+        if self.comments != Some(Comments::Found) {
+            return Ok(());
         }
+        if self.input.is_replaced {
+            let failure = Failure::bad_data("rewriting it would lose its comments")
+                .with_hint("write to another file, or add --force");
+            return Err(self.input.blame(failure));
+        }
+        note(&format!("the comments of {} are left out", self.input));
+        Ok(())
     }
 
-    /// Marks a failure as this input's, with an excerpt.
-    pub fn blame(&mut self, failure: impl Into<Failure>) -> Failure {
-        let failure = self.input.blame(failure);
-        let Some(recent) = &mut self.recent else { return self.input.quote(failure) };
-        let (end, mut more) = (failure.offset().unwrap_or(0) + REACH, [0; REACH as usize]);
-        while recent.span().end < end
+    /// Marks an error as this input's, with an excerpt.
+    pub fn blame(&mut self, error: Error) -> Failure {
+        let Some(position) = error.position() else { return self.input.blame(error) };
+        let recent = self.surroundings(position);
+        let is_doubtful = self.is_any_sequence && (error.is_syntax() || error.is_eof());
+        let failure = match is_doubtful.then(|| self.line_cut_short(&recent, position)).flatten() {
+            Some(earlier) => Failure::from(earlier).explained_by(None),
+            None => error.into(),
+        };
+        self.input.blame(failure).quoting(&recent)
+    }
+
+    fn surroundings(&mut self, position: Position) -> Recent {
+        let Some(mut recent) = self.recent.take() else {
+            return self.input.surroundings(position.offset);
+        };
+        let (deadline, mut more) = (Instant::now() + EXCERPT_PATIENCE, vec![0; 16 << 10]);
+        while recent.span().end < position.offset + SIGHT
             && !self.has_ended
-            && let Ok(Some(count @ 1..)) = self.text.read_within(&mut more, EXCERPT_PATIENCE)
+            && let Some(time) = deadline.checked_duration_since(Instant::now())
+            && let Ok(Some(count @ 1..)) = self.text.read_within(&mut more, time)
         {
             recent.push(&more[..count]);
         }
-        failure.quoting(recent)
+        recent
     }
+
+    /// The fault of an earlier line that has run on into the good one at `position`.
+    fn line_cut_short(&self, recent: &Recent, position: Position) -> Option<Error> {
+        let scene = Scene::new(recent, position);
+        let (text, start) = scene.lines_before_good_one()?;
+        let options = self.options.framing(jsonreel::Framing::Lines).start_position(start);
+        let mut parser = PushParser::with_options(options);
+        parser.feed(text);
+        parser.finish().err()
+    }
+}
+
+pub fn is_named_lines(input: &Input) -> bool {
+    input.format() == Some(FileFormat::Ndjson)
 }
 
 /// Before it waits for a slow pipe it fails with `Interrupted`, once.
@@ -145,6 +194,7 @@ impl Read for Source {
         self.patience = self.patience.saturating_sub(started.elapsed()).min(PATIENCE);
         let count = *read.as_ref().unwrap_or(&0);
         self.recent.iter_mut().for_each(|recent| recent.push(&buffer[..count]));
+        self.comments.iter_mut().for_each(|comments| comments.search(&buffer[..count]));
         self.offset += count as u64;
         self.has_ended |= count == 0;
         let stored = self.stored_bytes_read.load(Ordering::Relaxed);

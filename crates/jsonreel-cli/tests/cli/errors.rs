@@ -9,7 +9,7 @@ fn an_error_has_place_excerpt_caret_and_fix() {
 error: a.json:2:18: trailing comma before ']'
  2 |  \"灯台\": [1, 2,]
    |                ^
-hint: remove the comma
+hint: remove the comma, or use lenient reading (--lenient)
 ";
     assert_eq!(folder.run("pretty a.json").ends(1, "").stderr, expected);
 }

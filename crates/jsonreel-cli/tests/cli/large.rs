@@ -52,34 +52,50 @@ fn a_fault_in_a_long_string_is_found_and_not_printed() {
 }
 
 #[test]
-fn a_repeated_key_far_away_still_wins() {
-    let array = long_array();
-    let json = format!(r#"{{"a": {{"b": 1, "c": 1}}, "pad": {array}, "a": {{"b": 2}}}}"#);
-    assert_eq!(pipe(&json, "get /a/b").output(), "2\n");
-    assert_eq!(pipe(&json, "get /a/c").ends(1, "matches nothing").stdout, "");
-}
-
-#[test]
 fn a_repeated_key_is_an_error_once_its_first_value_is_out() {
     let json = format!(r#"{{"a": [{0}, {0}], "a": 2}}"#, long_array());
-    pipe(&json, "get /a").ends(1, "key \"a\" is repeated");
+    pipe(&json, "get /a").ends(1, "key \"a\" of the pointer is given twice");
+}
+
+/// The peak memory in KiB of a command that is piped `copies` of `unit`, and what it prints.
+#[cfg(target_os = "linux")]
+fn peak(arguments: &str, [start, unit, end]: [&str; 3], copies: usize) -> (usize, u64) {
+    use std::io::{self, Write};
+
+    let folder = Folder::new();
+    let mut child = folder.spawn(arguments);
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let printed = std::thread::spawn(move || io::copy(&mut stdout, &mut io::sink()).unwrap());
+    for text in [start].into_iter().chain(std::iter::repeat_n(unit, copies)) {
+        stdin.write_all(text.as_bytes()).unwrap();
+    }
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
+    stdin.write_all(end.as_bytes()).unwrap();
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
+    (peak.parse().unwrap(), printed.join().unwrap())
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn a_string_larger_than_the_memory_bound_passes_through() {
-    use std::io::Write;
-    use std::process::Stdio;
+    let (kib, printed) =
+        peak("get /blob -r --threads 2", ["{\"blob\": \"", &"x".repeat(1 << 20), "\"}"], 40);
+    assert!(kib < 40 << 10, "{kib} KiB");
+    assert_eq!(printed, (40 << 20) + 1);
+}
 
-    const BOUND_KIB: usize = 32 << 10;
-    let folder = Folder::new();
-    let mut child = folder.command("get /blob").stdout(Stdio::null()).spawn().unwrap();
-    let mut stdin = child.stdin.take().unwrap();
-    write!(stdin, "{{\"blob\": \"{}", "x".repeat(BOUND_KIB << 10)).unwrap();
-    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-    let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
-    assert!(peak.parse::<usize>().unwrap() < BOUND_KIB, "{peak} KiB");
-    stdin.write_all(b"\"}").unwrap();
-    drop(stdin);
-    assert!(child.wait().unwrap().success());
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "pipes 10 GB: run it with --release"]
+fn an_array_of_5_gb_is_filtered_from_a_pipe_in_32_mib() {
+    let unit = rows(10_000).replace('\n', ",");
+    let copies = 5_000_000_000_usize.div_ceil(unit.len());
+    for arguments in ["get $[?@.id>=9990].name", "get /name --where @.id>=9990"] {
+        let (kib, printed) = peak(&format!("{arguments} --threads 2"), ["[", &unit, "{}]"], copies);
+        println!("{arguments}: {kib} KiB");
+        assert!(kib < 32 << 10);
+        assert_eq!(printed as usize, copies * 10 * "\"row 9990\"\n".len());
+    }
 }

@@ -8,9 +8,11 @@ mod errors;
 mod files;
 mod inputs;
 mod large;
+mod leniency;
 #[cfg(unix)]
 mod manual;
 mod outputs;
+mod queries;
 mod round_trips;
 mod support;
 mod tables;

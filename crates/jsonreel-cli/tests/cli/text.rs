@@ -25,19 +25,31 @@ fn minify_and_pretty_change_only_whitespace() {
 }
 
 #[test]
-fn framing_follows_the_extension_unless_it_is_given() {
+fn validate_takes_its_framing_from_the_extension_unless_it_is_given() {
     let two = "{\"a\": 1}\n[ ]\n";
     let folder = Folder::new().with("a.ndjson", two).with("a.JSONL", two).with("a.json", two);
     for arguments in ["a.ndjson", "a.JSONL", "a.json --framing lines", "a.json --framing multiple"]
     {
-        assert_eq!(folder.run(&format!("minify {arguments}")).output(), "{\"a\":1}\n[]\n");
+        assert_eq!(folder.run(&format!("validate -q {arguments}")).output(), "");
     }
-    folder.run("minify a.json").ends(1, "--framing lines");
+    folder.run("validate a.json").ends(1, "--framing multiple");
     folder.run("validate a.ndjson --framing single").ends(1, "a.ndjson:2:1");
     pipe("1 2", "validate --framing lines").ends(1, "--framing multiple");
-    pipe("[\n]", "validate --framing lines").ends(1, "--framing single");
-    assert_eq!(pipe("", "minify --framing lines").output(), "");
-    pipe("", "minify").ends(1, "empty");
+    pipe("[\n]", "validate --framing lines").ends(1, "--framing multiple");
+    pipe("", "validate").ends(1, "empty");
+}
+
+#[test]
+fn the_other_commands_take_any_sequence_of_values() {
+    let three = "{\"a\": 1}{\n\"a\": 2\n} [ ]";
+    let folder = Folder::new().with("a.jsonl", three);
+    for input in ["-", "a.jsonl"] {
+        let output = |command| folder.pipe(three, &format!("{command} {input}")).output();
+        assert_eq!(output("minify"), "{\"a\":1}\n{\"a\":2}\n[]\n");
+        assert_eq!((output("get /a"), output("count")), ("1\n2\n".into(), "3\n".into()));
+    }
+    assert_eq!(pipe("", "minify").output(), "");
+    pipe(three, "minify --framing single").ends(1, "<stdin>:1:9");
 }
 
 #[test]
@@ -85,6 +97,7 @@ fn get_takes_the_last_of_a_repeated_key() {
 #[test]
 fn count_takes_elements_of_one_array_and_otherwise_values() {
     assert_eq!(pipe("[[1, 2], {}, 3]", "count").output(), "3\n");
+    assert_eq!(pipe("[1, 2, 3] [4]", "count").output(), "2\n");
     assert_eq!(pipe("[]", "count").output(), "0\n");
     assert_eq!(pipe(SHOP, "count").output(), "1\n");
     assert_eq!(pipe("[1, 2, 3]\n\n[]\n", "count --framing lines").output(), "2\n");
@@ -92,7 +105,9 @@ fn count_takes_elements_of_one_array_and_otherwise_values() {
 
 #[test]
 fn every_command_reads_to_the_end_of_its_input() {
-    for command in ["validate", "minify", "pretty", "get /0", "count", "schema", "convert - -"] {
+    for command in
+        ["validate", "minify", "pretty", "get /0", "count", "paths", "schema", "convert - -"]
+    {
         pipe("[{\"a\": 1}, {\"a\": 2}] x", command).ends(1, "<stdin>:1:22");
     }
 }
@@ -120,7 +135,7 @@ fn kernels_shows_the_one_in_use() {
 #[test]
 fn every_command_has_examples_and_is_completed() {
     let script = pipe("", "completions bash").output();
-    for command in ["validate", "minify", "pretty", "get", "count", "schema", "head", "convert"] {
+    for command in "validate minify pretty paths get count schema head convert".split(' ') {
         let help = pipe("", &format!("{command} --help")).output();
         assert!(help.split_once("Examples:").unwrap().1.contains(&format!("jsonreel {command}")));
         assert!(script.contains(&format!("jsonreel,{command})")));

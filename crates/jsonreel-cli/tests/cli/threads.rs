@@ -16,8 +16,9 @@ fn agreed(text: impl AsRef<[u8]>, command: &str) -> Run {
         folder.run(&format!("{command} in --threads 7")),
         folder.pipe(&text, &format!("{command} --threads 2")),
     ] {
-        let stderr = other.stderr.replace("<stdin>", "in");
-        assert_eq!((other.status, &stderr), (alone.status, &alone.stderr), "{command}");
+        // A hint may repeat the command.
+        let error = |run: &Run| run.stderr.split("hint:").next().unwrap().replace("<stdin>", "in");
+        assert_eq!((other.status, error(&other)), (alone.status, error(&alone)), "{command}");
         let lengths = (other.stdout.len(), alone.stdout.len());
         assert!(other.stdout == alone.stdout, "{command}: {lengths:?}");
     }
@@ -111,11 +112,24 @@ fn damaged_compression_ends_in_the_same_place() {
 }
 
 #[test]
-fn a_repeated_key_is_taken_back_or_refused_alike() {
+fn a_repeated_key_in_a_large_object_is_refused_alike() {
     let json = |count| format!(r#"[{{"a": [{}], "a": [1]}}]"#, elements(count));
     assert_eq!(agreed(json(30_000), "get /*/a/*").output(), "1\n");
-    assert_eq!(agreed(json(ROWS), "get /*/a/*/id").ends(1, "matches nothing").stdout, "");
-    agreed(json(ROWS), "get /*/a/*").ends(1, "key \"a\" is repeated");
+    agreed(json(2 * ROWS), "get /*/a/*").ends(1, "key \"a\"");
+}
+
+#[test]
+fn filters_and_paths_agree_on_every_shape() {
+    let members = rows(ROWS).trim_end().replace('\n', ",\n\"k\":");
+    let last = format!("{}\n", ROWS - 1);
+    for (json, rows) in [
+        (rows(ROWS), ""),
+        (format!("[{}]", elements(ROWS)), ""),
+        (format!("{{\"k\":{members}}}"), "--rows $.*"),
+    ] {
+        assert_eq!(agreed(&json, &format!("get /id {rows} --where @.id>={last}")).output(), last);
+        assert!(agreed(&json, "paths").output().contains(&format!("{ROWS}  \"row 0\"")));
+    }
 }
 
 #[test]

@@ -1,0 +1,115 @@
+//! Telling from the text around a syntax error what has happened to a file.
+
+use jsonreel::Position;
+
+use crate::excerpt::Recent;
+
+/// How much of the text on each side of a fault is looked at.
+pub const SIGHT: u64 = 256 << 10;
+
+#[derive(Clone, Copy)]
+pub enum Mishap {
+    /// As in `web-1 | {"level": "info"}`.
+    PrefixedLines,
+    /// As in `var posts = [];` or `callback({});`.
+    Script,
+    /// An encoding such as Windows-1252.
+    SingleBytes,
+    /// UTF-8 with stray bytes.
+    BrokenUtf8,
+    /// The other lines are good.
+    BadLine,
+}
+
+/// The text around a fault.
+pub struct Scene {
+    text: Vec<u8>,
+    position: Position,
+    /// Where the fault is in `text`, and where its line starts.
+    fault: usize,
+    line_start: usize,
+}
+
+impl Scene {
+    pub fn new(recent: &Recent, position: Position) -> Self {
+        let before = recent.copy(position.offset.saturating_sub(SIGHT)..position.offset);
+        let before = before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&before);
+        let text = [before, &recent.copy(position.offset..position.offset + SIGHT)].concat();
+        Self { text, position, fault: before.len(), line_start: start_of_last_line(before) }
+    }
+
+    pub fn mishap(&self) -> Option<Mishap> {
+        let before = &self.text[self.line_start..self.fault];
+        let is_lines = self.is_lines();
+        if !before.contains(&b'{') && self.count(is_prefixed) > self.count(is_value) {
+            return Some(Mishap::PrefixedLines);
+        }
+        if self.is_in_assignment() && (self.position.line == 1 || !is_lines) {
+            return Some(Mishap::Script);
+        }
+        let first = self.text[self.fault..].utf8_chunks().next();
+        let is_miscoded = before.contains(&b'"') && first.is_some_and(|run| run.valid().is_empty());
+        let runs = || self.text.utf8_chunks();
+        let accents = || runs().flat_map(|run| run.valid().chars()).filter(|c| !c.is_ascii());
+        match is_miscoded {
+            true if accents().count() < runs().count() / 2 + 1 => Some(Mishap::SingleBytes),
+            _ if is_lines && !is_value(self.line()) => Some(Mishap::BadLine),
+            true => Some(Mishap::BrokenUtf8),
+            false => None,
+        }
+    }
+
+    /// In a sequence of values, a line that was cut short seems to go on, and the fault shows a line
+    /// or two later. If that is the case here, this is the text from two lines back, and its place.
+    pub fn lines_before_good_one(&self) -> Option<(&[u8], Position)> {
+        let (mut start, mut line) = (self.line_start, self.position.line);
+        while start > 0 && line + 2 > self.position.line {
+            (start, line) = (start_of_last_line(&self.text[..start - 1]), line - 1);
+        }
+        let offset = self.position.offset - (self.fault - start) as u64;
+        let is_good = is_value(self.line()) || self.fault == self.text.len();
+        (is_good && (start > 0 || line == 1) && self.is_lines())
+            .then(|| (&self.text[start..self.line_start], Position { offset, line, column: 1 }))
+    }
+
+    fn line(&self) -> &[u8] {
+        lines(&self.text[self.line_start..]).next().unwrap_or_default()
+    }
+
+    fn count(&self, is_wanted: fn(&[u8]) -> bool) -> usize {
+        lines(&self.text).filter(|line| is_wanted(line)).count()
+    }
+
+    /// The last element of an array may look like a line of NDJSON, but the others do not.
+    fn is_lines(&self) -> bool {
+        self.count(is_value) > self.count(|line| line.ends_with(b",") || line == b"[")
+    }
+
+    fn is_in_assignment(&self) -> bool {
+        let text = &self.text[self.line_start..];
+        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b" ._$[]\"'".contains(byte);
+        let (name, rest) = text.split_at(text.iter().take_while(is_name).count());
+        name.first().is_some_and(|first| !b" \"'[".contains(first))
+            && self.fault - self.line_start <= name.len()
+            && matches!(rest, [b'=' | b'(', value @ ..]
+                if matches!(value.trim_ascii_start(), [b'[' | b'{', ..]))
+    }
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end)
+}
+
+fn start_of_last_line(text: &[u8]) -> usize {
+    text.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1)
+}
+
+/// An indented line is part of something larger.
+fn is_value(line: &[u8]) -> bool {
+    !line.first().is_none_or(u8::is_ascii_whitespace) && jsonreel::validate(line).is_ok()
+}
+
+fn is_prefixed(line: &[u8]) -> bool {
+    let (prefix, rest) = line.split_at(line.iter().position(|&byte| byte == b'{').unwrap_or(0));
+    prefix.iter().any(u8::is_ascii_alphanumeric) && !b" \t\"".contains(&line[0]) && is_value(rest)
+}

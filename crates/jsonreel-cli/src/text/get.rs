@@ -1,0 +1,185 @@
+//! `get` and `count`: the matches of a query, and the rows that pass a filter.
+
+use std::path::{Path, PathBuf};
+
+use jsonreel::write::Style;
+use jsonreel::{Cursor, Filter, Kind, Query, Selection};
+
+use super::files::Files;
+use super::printer::Printer;
+use super::reader::{Batch, Job, Reader};
+use crate::arguments::{Count, Get, RowOptions};
+use crate::destination::Destination;
+use crate::failure::{Failure, Result};
+use crate::queries;
+use crate::terminal::note;
+
+pub fn get(arguments: &Get) -> Result<()> {
+    let (text, paths) = split(arguments);
+    let parse = if arguments.literal { queries::literal_pointer } else { queries::query };
+    let (query, rows) = (text.map(parse).transpose()?, Rows::new(&arguments.rows)?);
+    let style = if arguments.pretty { Style::PRETTY } else { Style::MINIFIED };
+    let output = arguments.output.as_deref();
+    let files = Files::list(&paths, &arguments.parsing, output, style)?;
+    let destination = Destination::create(output)?;
+    let mut printer = Printer::new(destination, style, arguments.raw, &arguments.columns);
+    printer.holds_values = arguments.rows.salvage;
+
+    let mut why = None;
+    let outcome = files.read(Some(arguments.rows.salvage), |reader| {
+        let outcome = match &query {
+            Some(query) if !rows.are_asked_for() => {
+                reader.matches(query.into(), None, &mut printer)
+            }
+            _ => {
+                let is_array = rows.query.is_none() && reader.is_before_rows()?;
+                let rest = text.and_then(after_wildcard).filter(|_| is_array && !arguments.literal);
+                printer.query = rest.map(|rest| Query::parse(&rest)).transpose()?.or(query.clone());
+                rows.read(reader, &mut printer)
+            }
+        };
+        why = reader.parser.why_no_match();
+        outcome
+    });
+    let absent: Vec<_> = printer.absent_columns().map(str::to_owned).collect();
+    let has_printed = printer.has_printed();
+    // The values before a fault have been printed too.
+    let out = printer.finish();
+    let (kept, out) = (outcome?, out?);
+    if !has_printed {
+        return Err(files.blame(no_match(text, &rows, why, kept)));
+    }
+    absent.iter().for_each(|name| note(&format!("no row has the column {name:?}")));
+    out.commit()
+}
+
+/// The query and the files. Where the query may be left out, a file's name is not taken for one.
+fn split(arguments: &Get) -> (Option<&str>, Vec<PathBuf>) {
+    let Get { query, files, rows, columns, .. } = arguments;
+    let is_optional = rows.filter.is_some() || rows.rows.is_some() || !columns.is_empty();
+    let is_file = |word: &Path| match word.to_str() {
+        Some(text) if text.is_empty() || text.starts_with('$') => false,
+        // Keys such as /data are folders too.
+        Some(text) if text.starts_with('/') => {
+            word.exists() && !(word.is_dir() && text.matches('/').count() == 1)
+        }
+        _ => true,
+    };
+    match query.as_deref().map(Path::new) {
+        Some(word) if is_optional && is_file(word) => {
+            (None, [word.to_owned()].into_iter().chain(files.clone()).collect())
+        }
+        word => (word.map(|word| word.to_str().unwrap_or("\u{fffd}")), files.clone()),
+    }
+}
+
+/// What a query for the elements of an array asks of each, so that `$[*].id` works on its rows.
+fn after_wildcard(query: &str) -> Option<String> {
+    let in_pointer =
+        query.strip_prefix("/*").filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    let in_path = query.strip_prefix("$[*]").or(query.strip_prefix("$.*"));
+    in_pointer.map(str::to_owned).or(in_path.map(|rest| format!("${rest}")))
+}
+
+/// `why` is the parser's reason, if it found nothing, and `kept` how many rows passed the filter.
+fn no_match(query: Option<&str>, rows: &Rows, why: Option<String>, kept: u64) -> Failure {
+    let named = |text: &str| {
+        format!("{} {text:?}", if text.starts_with('$') { "query" } else { "pointer" })
+    };
+    let query = named(query.unwrap_or("$"));
+    if !rows.are_asked_for() {
+        let why = why.map_or(String::new(), |why| format!(": {why}"));
+        return Failure::bad_data(format!("{query} matches nothing{why}"));
+    }
+    let failure = Failure::bad_data(match why {
+        _ if kept > 0 => format!("{query} matches nothing in any row"),
+        Some(why) => format!("there are no rows: {why}"),
+        None => "no row passes the filter".to_owned(),
+    });
+    match rows.query.is_none() && query.contains('*') {
+        true => failure.with_hint(
+            "the filter and the query start at each row; if the rows are deeper, add --rows QUERY",
+        ),
+        false => failure,
+    }
+}
+
+pub fn count(arguments: &Count) -> Result<()> {
+    let rows = Rows::new(&arguments.rows)?;
+    let files = Files::list(&arguments.files, &arguments.parsing, None, Style::MINIFIED)?;
+    let count = files.read(Some(arguments.rows.salvage), |reader| {
+        if rows.are_asked_for() {
+            return rows.read(reader, &mut Ignore);
+        }
+        // The elements count only if their array is all there is.
+        if reader.is_before_rows()? {
+            reader.pass_bracket()?;
+            reader.values(&mut Ignore)?;
+            if reader.drive(jsonreel::PushParser::peek)?.is_some() {
+                reader.count = 1;
+            }
+        }
+        reader.values(&mut Ignore)
+    })?;
+    Destination::stdout().write_whole(format!("{count}\n").as_bytes())
+}
+
+/// `--rows` and `--where`.
+struct Rows {
+    query: Option<Query>,
+    filter: Option<Filter>,
+}
+
+impl Rows {
+    fn new(options: &RowOptions) -> Result<Self> {
+        Ok(Self {
+            query: options.rows.as_deref().map(queries::query).transpose()?,
+            filter: options.filter.as_deref().map(queries::filter).transpose()?,
+        })
+    }
+
+    fn are_asked_for(&self) -> bool {
+        self.query.is_some() || self.filter.is_some()
+    }
+
+    fn read(&self, reader: &mut Reader, job: &mut impl Job) -> Result<()> {
+        let top = Query::parse("$")?;
+        let selection = match &self.query {
+            Some(query) if query.is_singular() => Selection::children(query, Kind::Array),
+            Some(query) => query.into(),
+            None if reader.is_before_rows()? => Selection::children(&top, Kind::Array),
+            None => Selection::from(&top),
+        };
+        reader.matches(selection, self.filter.as_ref(), job)
+    }
+}
+
+/// Leaves values to be validated and counted by the reader.
+#[derive(Clone)]
+pub struct Ignore;
+
+impl Job for Ignore {
+    type Batch = Self;
+
+    fn batch(&self) -> Self {
+        Self
+    }
+
+    fn accept(&mut self, _: Self) -> Result<()> {
+        Ok(())
+    }
+
+    fn large(&mut self, reader: &mut Reader, _: Kind) -> Result<()> {
+        reader.skip()
+    }
+}
+
+impl Batch for Ignore {
+    fn add(&mut self, _: Cursor) -> jsonreel::Result<()> {
+        Ok(())
+    }
+
+    fn take(&mut self) -> Self {
+        Self
+    }
+}
