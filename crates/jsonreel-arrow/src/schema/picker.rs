@@ -1,5 +1,7 @@
 //! Finds the values that the names of columns, such as `user.geo.city`, lead to in a row.
 
+use std::collections::HashSet;
+
 use jsonreel::{Cursor, Value};
 
 use super::{Keys, Misfit};
@@ -50,9 +52,11 @@ impl Picker {
         this
     }
 
-    /// A picker of `names`, if any of them needs one.
-    pub(crate) fn of_paths(names: &[impl AsRef<str>]) -> Option<Self> {
-        names.iter().any(|name| name.as_ref().contains('.')).then(|| Self::new(names))
+    /// A picker of `names`, each once, if any of them needs one.
+    pub(crate) fn of_paths(names: &[String]) -> Option<Self> {
+        let mut seen = HashSet::new();
+        let names: Vec<_> = names.iter().filter(|&name| seen.insert(name)).collect();
+        names.iter().any(|name| name.contains('.')).then(|| Self::new(&names))
     }
 
     fn add(&mut self, text: &str, parents: &[(usize, usize)]) -> usize {

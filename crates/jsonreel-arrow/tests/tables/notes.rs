@@ -66,6 +66,12 @@ fn several_inputs_that_are_each_one_row_get_one_note() {
 }
 
 #[test]
+fn a_stated_format_that_finds_nothing_in_a_wrapper_gets_the_note() {
+    let source = file(json("{'data':[{'n':1},{'n':2}]}")).format(stated("n: int64"));
+    assert_eq!(layout(source).unwrap().rows.as_deref(), Some("/data"));
+}
+
+#[test]
 fn a_refusal_names_what_reads_the_input() {
     let members: Vec<_> = (0..10_001).map(|n| format!("\"u{n}\":{{\"age\":{n}}}")).collect();
     let keyed = format!("{{{}}}", members.join(","));

@@ -52,6 +52,14 @@ fn a_name_that_matches_nothing_lists_near_ones() {
 }
 
 #[test]
+fn a_path_that_is_named_twice_is_the_users_fault() {
+    assert_eq!(
+        fault(file(json("{'a':{'b':1}}")).columns(["a.b", "a.b"])).kind(),
+        ErrorKind::Format
+    );
+}
+
+#[test]
 fn a_stated_or_sniffed_format_can_be_narrowed_to_fields() {
     let text = json("{'u':{'id':1},'m':{'k':2}}\n{'u':{'id':2.5}}");
     let format = stated("u: struct<id: float32>, m: map<int8>").project(&["m.k", "u.id"]).unwrap();

@@ -127,6 +127,7 @@ fn each_input_and_page_may_have_the_header() {
 fn arrays_that_would_lose_or_misplace_values_are_refused() {
     for (source, message) in [
         (text("[[1,2],[3,4,5]]").columns(["a", "b"]), "a row has 3 values"),
+        (text(&format!("[[{}0]]", "0,".repeat(10_000))), "a row has more than 10000 values"),
         (text("[['a','a']]").header(true), "column \"a\" is named twice"),
         (text("[{'a':1}]").header(true), "a header must be an array"),
         (text("[[1],{'a':1}]"), "a row must be an array"),

@@ -9,6 +9,7 @@ use std::ops::Range;
 use jsonreel::{Cursor, Document, Filter, Kind, Options, Position, Value, write};
 
 use crate::error::{Error, ErrorKind, Remedy, Result, excerpt};
+use crate::limits::MAX_COLUMNS;
 use crate::schema::{Format, Naming};
 
 /// The column of a keyed member that is not an object.
@@ -234,6 +235,10 @@ impl Shaper {
                         .at(row.position())
                         .with_hint("name a column for each value, or take the names from a header")
                         .with_remedies(&[Remedy::NameColumns, Remedy::Header]));
+                }
+                if cells.len() > names.len().max(MAX_COLUMNS) {
+                    let message = format!("a row has more than {MAX_COLUMNS} values without names");
+                    return Err(Error::new(ErrorKind::Limit, message).at(row.position()));
                 }
                 names.extend((names.len()..cells.len()).map(Naming::numbered));
                 let find = |name: &str| row.at(names.iter().position(|own| own == name)?).ok();

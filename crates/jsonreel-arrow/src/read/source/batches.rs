@@ -110,10 +110,12 @@ impl Batches {
         loop {
             let error = match self.pass.next(&mut self.source).transpose() {
                 Ok(None) => {
-                    // Sniffing has noted the rest, unless the user has stated the columns.
-                    let is_cut_off = |note: &Note| matches!(note, Note::CutOff { .. });
-                    self.format.notes.retain(|note| !is_cut_off(note));
-                    self.format.notes.extend(self.pass.notes.iter().cloned().filter(is_cut_off));
+                    // Sniffing may have ended sooner than reading, or later.
+                    let notes = &mut self.format.notes;
+                    let is_stale =
+                        |note: &Note| note.layout().is_none() || self.pass.layout().is_some();
+                    notes.retain(|note| !is_stale(note));
+                    notes.extend(self.pass.notes.iter().cloned());
                     return Ok(None);
                 }
                 Ok(batch) => return Ok(batch),
