@@ -329,6 +329,11 @@ impl Inference {
 
     pub(crate) fn into_format(self, choices: &Choices) -> Result<Format> {
         let Some(framing) = self.framing.clone() else {
+            if let Some(Framing::Query(query)) = &choices.framing {
+                return Err(Error::new(ErrorKind::NoRows, format!("there are no rows at {query}"))
+                    .with_hint("check where the rows are, or state the columns of an empty table")
+                    .with_remedies(&[Remedy::PointToRows, Remedy::StateSchema]));
+            }
             return Err(Error::new(ErrorKind::NoRows, "there are no rows to sniff")
                 .with_hint("state the columns to read an empty table")
                 .with_remedies(&[Remedy::StateSchema]));

@@ -62,6 +62,7 @@ fn only_an_error_on_a_line_names_rejects() {
     for (text, is_named) in [
         ("{'n':1}\noops\n{'n':2}", true),
         ("Starting\n{'n':1}", true),
+        ("[INFO] ready\n{'n':1}", true),
         ("{'n':1}\n7\n", true),
         ("{'n':1}\n{'n':300}\n", true),
         ("[{'n':1},\noops]", false),

@@ -31,6 +31,7 @@ fn a_page_without_rows_is_an_error_for_a_pointer_and_empty_for_a_query() {
     assert!(outcome(|| at("/R", pages)).unwrap_err().contains("line 2"));
     assert_eq!(outcome(|| at("$.R[*]", pages)), Ok(numbered_rows(2)));
     assert_eq!(fault(text("[{'n':0}] {'n':1}")).kind(), ErrorKind::Type);
+    assert_eq!(fault(at("/R", "")).remedies(), []);
     assert_eq!("$.R[".parse::<jsonreel_arrow::Framing>().unwrap_err().kind(), ErrorKind::Format);
 }
 
@@ -140,6 +141,18 @@ fn arrays_that_would_lose_or_misplace_values_are_refused() {
         assert!(error.message().starts_with(message), "{error}");
     }
     assert_eq!(outcome(|| at("lines", "[1,2]")), rows("{'column_1':1,'column_2':2}"));
+}
+
+#[test]
+fn a_stray_element_names_two_ways_to_read_its_array() {
+    for (input, place, expected) in [
+        ("[{'n':0},null]", "$[?@ != null]", "{'n':0}"),
+        ("[{'n':0},1]\n", "lines", "{'column_1':{'n':0},'column_2':1}"),
+    ] {
+        assert_eq!(fault(text(input)).remedies(), [Remedy::PointToRows]);
+        assert_eq!(outcome(|| at(place, input)), rows(expected));
+    }
+    assert_eq!(fault(at("$.x[*]", "{'r':[{}]}")).message(), "there are no rows at $.x[*]");
 }
 
 #[test]

@@ -410,7 +410,10 @@ impl Search {
         let error = match self.selection.goal {
             Goal::Children(wanted) if is_last && kind != wanted || is_scalar && segment == 0 => {
                 let (noun, text) = (path.noun(), path.as_str());
-                let message = format!("expected {wanted} for {noun} {text:?}, found {kind}");
+                let message = match text {
+                    "" => format!("expected {wanted} at the top level, found {kind}"),
+                    _ => format!("expected {wanted} for {noun} {text:?}, found {kind}"),
+                };
                 let position = walker.window().upcoming().map(|value| value.position());
                 position
                     .into_iter()

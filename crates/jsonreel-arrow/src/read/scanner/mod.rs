@@ -349,7 +349,15 @@ impl<S: Sink> Scanner<S> {
         if may_be_cut_short && fault.hint().is_none() {
             fault = fault.with_hint("check that the line before is complete");
         }
-        if self.plan.suggests_rejects && fault.is_skippable() && self.is_on_a_line(&fault) {
+        let is_stray = fault.kind() == ErrorKind::Type && fault.path().is_none();
+        if is_stray && fault.hint().is_none() && self.framing() == Framing::Array {
+            let hint =
+                "pick the rows with a query such as $[?@ != null], or say that each line is one";
+            return Some(fault.with_hint(hint).with_remedies(&[Remedy::PointToRows]));
+        }
+        // Leniency loses nothing, so it is the better cure.
+        let is_bad_line = fault.is_skippable() && !fault.remedies().contains(&Remedy::Lenient);
+        if self.plan.suggests_rejects && is_bad_line && self.is_on_a_line(&fault) {
             fault = fault.or_try("bad lines can be set aside as rejects", Remedy::SkipBadLines);
         }
         Some(fault)
@@ -364,9 +372,12 @@ impl<S: Sink> Scanner<S> {
             Framing::Array => false,
             Framing::Concatenated if self.plan.framing.is_some() => false,
             _ if self.findings.is_whole => false,
+            _ if self.opening.trim_ascii().is_empty() => false,
             _ if fault.line() == Some(1) && (self.is_selecting || len > OPENING_BYTES as u64) => {
                 false
             }
+            // As in `[INFO] ready`.
+            _ if fault.line() == Some(1) && before.starts_with(b"[") => true,
             _ => Opening::new(before).framing() == Framing::Lines,
         }
     }
