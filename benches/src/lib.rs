@@ -12,6 +12,7 @@ mod race;
 mod report;
 #[cfg(feature = "structs")]
 pub mod structs;
+mod summary;
 pub mod worker;
 
 pub use jobs::{Outcome, Pass, Text};

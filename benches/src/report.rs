@@ -1,6 +1,6 @@
 //! The options of every benchmark, and its report, which is Markdown.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::fs;
@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::race::{is_ours, race};
+use crate::summary::{self, Duel, Grouping};
 use crate::{Contender, Outcome, Row, Unable};
 
 /// The name of the last row of a table of speeds.
@@ -47,6 +48,8 @@ pub struct Bench {
     budget: Duration,
     targets: RefCell<Vec<Vec<String>>>,
     failures: RefCell<Vec<String>>,
+    duels: RefCell<Vec<Duel>>,
+    grouping: Cell<Grouping>,
 }
 
 /// How a table shows times.
@@ -88,13 +91,21 @@ impl Bench {
         if !options.contenders.is_empty() {
             println!("- Only the contenders that match `{}` run", options.contenders);
         }
-        let bench = Bench { options, budget, targets: <_>::default(), failures: <_>::default() };
+        let (targets, failures, duels) = Default::default();
+        let grouping = Cell::<Grouping>::new(|title, row| (title.into(), row.into()));
+        let bench = Bench { options, budget, targets, failures, duels, grouping };
         races(&bench)?;
+        print_table("Summary", summary::cells(&bench.duels.take(), bench.grouping.get()));
         let headings = ["Work", "Measured", "Target", "Result"].map(String::from);
         print_table("Targets", [headings.into()].into_iter().chain(bench.targets.take()).collect());
         let failures = bench.failures.take();
         ensure!(failures.is_empty(), failures.join("\n"));
         Ok(())
+    }
+
+    /// Sets the lines of the summary, which by default has one for each table.
+    pub fn summarise_by(&self, grouping: Grouping) {
+        self.grouping.set(grouping);
     }
 
     /// The files and folders that the user named.
@@ -141,6 +152,7 @@ impl Bench {
             results.rows.push(Row::new(&row.name, row.amount, outcomes));
         }
         print_table(title, results.cells(unit));
+        self.duels.borrow_mut().extend(results.duels());
         for ((name, fault), names) in faults {
             let place = if names.len() == rows.len() { "any row".into() } else { names.join("; ") };
             let note = format!("{name} has no figure for {place}: {fault}");
@@ -242,6 +254,18 @@ impl Results<'_> {
         self.rows.iter().map(ratio).collect()
     }
 
+    /// The first contender against the fastest peer, on each row where both have a figure.
+    fn duels(&self) -> impl Iterator<Item = Duel> {
+        self.rows.iter().filter_map(|row| {
+            let times = self.names.iter().zip(&row.input).skip(1);
+            let peers =
+                times.filter_map(|(name, it)| Some((name, it.filter(|_| !is_ours(name))?.seconds)));
+            let (peer, seconds) = peers.min_by(|a, b| a.1.total_cmp(&b.1))?;
+            let (title, ratio) = (self.title.clone(), seconds / row.input[0]?.seconds);
+            Some(Duel { title, row: row.name.clone(), peer: peer.clone(), ratio })
+        })
+    }
+
     /// Every figure, and the ratios to the first peer and to the fastest.
     fn cells(&self, unit: Unit) -> Vec<Vec<String>> {
         let (heading, figure): (_, fn(f64) -> f64) = match unit {
@@ -287,13 +311,13 @@ impl Results<'_> {
     }
 }
 
-fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+pub(crate) fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let logarithms: Vec<f64> = values.map(f64::ln).collect();
     (!logarithms.is_empty())
         .then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
 }
 
-fn show(figure: Option<f64>) -> String {
+pub(crate) fn show(figure: Option<f64>) -> String {
     match figure {
         Some(figure @ ..0.1) => format!("{figure:.3}"),
         Some(figure @ ..100.0) => format!("{figure:.2}"),

@@ -1,15 +1,16 @@
-//! Draws `docs/speed.svg` from the tables in `docs/speed.md`, so that the two always agree. Given
-//! reports, that of `documents` first, it puts them on the page beforehand, less their targets.
+//! Puts the summaries of the given reports, each named after its benchmark, into `docs/speed.md`,
+//! and draws that page's charts.
 
 use std::fmt::Write;
 use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use jsonreel_benches::MEAN;
-use jsonreel_benches::inputs::project_path;
+use jsonreel_benches::inputs::{project_path, stem};
 
-const START: &str = "<!-- results -->";
-const END: &str = "<!-- end of results -->";
+const END: &str = "<!-- end -->";
+const SUMMARY: &str = "| × fastest peer";
 const TABLES: [&str; 2] = ["Paper files", "Wider set"];
 const SERIES: [(&str, &str); 3] =
     [("jsonreel", "#d9480f"), ("simdjson", "#364fc7"), ("fastest other peer", "#adb5bd")];
@@ -31,31 +32,77 @@ struct Row<'a> {
 
 fn main() -> Result<()> {
     let mut page = fs::read_to_string(project_path("docs/speed.md"))?;
-    let mut results = String::new();
-    for path in std::env::args_os().skip(1) {
-        let report = fs::read_to_string(path)?;
-        let tables = report.find("### ").zip(report.find("### Targets"));
-        let (start, end) = tables.context("a report is not whole")?;
-        // The machine is described once.
-        results += &report[if results.is_empty() { 0 } else { start }..end];
+    for path in std::env::args_os().skip(1).map(PathBuf::from) {
+        let (name, report) = (stem(&path), fs::read_to_string(&path)?);
+        let mut tables = vec![table(&report, "Summary")?];
+        if name == "documents" {
+            tables.push(table(&report, "Paper files, reused")?);
+            fs::write(project_path("docs/speed.svg"), files_chart(&report)?)?;
+        }
+        let marker = format!("<!-- {name} -->\n");
+        let start = page.find(&marker).with_context(|| format!("no {marker}"))? + marker.len();
+        let end = start + page[start..].find(END).context("a section does not end")?;
+        page.replace_range(start..end, &format!("\n{}\n\n", tables.join("\n\n")));
     }
-    if !results.is_empty() {
-        let (start, end) =
-            page.find(START).zip(page.find(END)).context("the page lacks a marker")?;
-        page.replace_range(start..end, &format!("{START}\n\n{results}"));
-    }
-    let tables = TABLES.iter().map(|set| read_table(&page, set)).collect::<Result<Vec<_>>>()?;
-    let rows = tables.iter().map(Vec::len).max().unwrap_or_default();
-    let width = 2.0 * MARGIN + PANEL_WIDTH * tables.len() as f64;
-    let height = TOP + ROW_HEIGHT * rows as f64 + 35.0;
+    fs::write(project_path("docs/jobs.svg"), jobs_chart(&page)?)?;
+    Ok(fs::write(project_path("docs/speed.md"), page)?)
+}
 
+fn table<'a>(report: &'a str, title: &str) -> Result<&'a str> {
+    let (_, rest) = report.split_once(&format!("### {title}\n\n")).context(title.to_owned())?;
+    Ok(rest.split("\n\n").next().unwrap_or(rest).trim_end())
+}
+
+fn cells(line: &str) -> Vec<&str> {
+    line.trim_matches('|').split('|').map(str::trim).collect()
+}
+
+fn start_svg(width: f64, height: f64, title: &str, subtitle: &str) -> Result<String> {
     let mut svg = String::new();
     write!(svg, r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" "#)?;
     writeln!(svg, r##"font-family="sans-serif" font-size="12" fill="#212529">"##)?;
     rectangle(&mut svg, [0.0, 0.0, width, height], "#fff")?;
-    let title = "Parsing speed in GB/s, and jsonreel's ratio to simdjson";
     text(&mut svg, MARGIN, 30.0, r#"font-size="17" font-weight="bold""#, title)?;
-    text(&mut svg, MARGIN, 50.0, r##"fill="#495057""##, &setting(&page)?)?;
+    text(&mut svg, MARGIN, 50.0, r##"fill="#495057""##, subtitle)?;
+    Ok(svg)
+}
+
+/// Every line of the page's summaries, on a scale of powers of two.
+fn jobs_chart(page: &str) -> Result<String> {
+    const LINE_HEIGHT: f64 = 16.0;
+    let summaries = page.split("\n\n").filter(|block| block.starts_with(SUMMARY));
+    let lines = Vec::from_iter(summaries.flat_map(|table| table.lines().skip(2)).map(cells));
+    let (top, height) = (80.0, LINE_HEIGHT * lines.len() as f64);
+    let (title, subtitle) = (
+        "jsonreel's speed over that of the fastest peer",
+        "The bar is the mean, and the mark is the worst case",
+    );
+    let mut svg = start_svg(900.0, top + height + MARGIN, title, subtitle)?;
+    let x_of = |ratio: f64| 560.0 + 55.0 * ratio.log2().clamp(-3.0, 5.0);
+    for ratio in [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0] {
+        rectangle(&mut svg, [x_of(ratio), top, 1.0, height], "#dee2e6")?;
+        text(&mut svg, x_of(ratio), top - 6.0, r#"text-anchor="middle""#, &format!("{ratio}×"))?;
+    }
+    for (index, line) in lines.iter().enumerate() {
+        let [work, mean, worst] = line[..] else { bail!("a summary has three columns") };
+        let worst = worst.split(':').next().unwrap_or(worst).parse()?;
+        let (y, level, end) = (top + LINE_HEIGHT * index as f64, x_of(1.0), x_of(mean.parse()?));
+        text(&mut svg, MARGIN, y + 12.0, "", &work.replace('`', ""))?;
+        let colour = SERIES[usize::from(end < level)].1;
+        rectangle(&mut svg, [level.min(end), y + 3.0, (end - level).abs(), 10.0], colour)?;
+        rectangle(&mut svg, [x_of(worst) - 1.0, y + 1.0, 2.0, 14.0], "#212529")?;
+        text(&mut svg, level.max(end) + 6.0, y + 12.0, "", mean)?;
+    }
+    Ok(svg + "</svg>\n")
+}
+
+fn files_chart(report: &str) -> Result<String> {
+    let tables = TABLES.iter().map(|set| read_table(report, set)).collect::<Result<Vec<_>>>()?;
+    let rows = tables.iter().map(Vec::len).max().unwrap_or_default();
+    let width = 2.0 * MARGIN + PANEL_WIDTH * tables.len() as f64;
+    let height = TOP + ROW_HEIGHT * rows as f64 + 35.0;
+    let title = "Parsing speed in GB/s, and jsonreel's ratio to simdjson";
+    let mut svg = start_svg(width, height, title, &setting(report))?;
     for (index, (name, colour)) in SERIES.iter().enumerate() {
         let x = MARGIN + 100.0 * index as f64;
         rectangle(&mut svg, [x, 65.0, 14.0, 10.0], colour)?;
@@ -64,24 +111,18 @@ fn main() -> Result<()> {
     for (index, (title, rows)) in TABLES.iter().zip(&tables).enumerate() {
         panel(&mut svg, MARGIN + LABEL_WIDTH + PANEL_WIDTH * index as f64, title, rows)?;
     }
-    fs::write(project_path("docs/speed.md"), &page)?;
-    Ok(fs::write(project_path("docs/speed.svg"), svg + "</svg>\n")?)
+    Ok(svg + "</svg>\n")
 }
 
-/// The processor and the kernels, from the first three items under the page's marker.
-fn setting(page: &str) -> Result<String> {
-    let (_, results) = page.split_once(START).context("the page has no results")?;
-    let items = results.lines().filter_map(|line| line.strip_prefix("- ")).take(3);
+/// The processor and the kernels, from the report's first three items.
+fn setting(report: &str) -> String {
+    let items = report.lines().filter_map(|line| line.strip_prefix("- ")).take(3);
     let items: Vec<_> = items.filter_map(|item| item.split(',').next()).collect();
-    Ok(format!("One thread, reused parsers; {}", items.join("; ")))
+    format!("One thread, reused parsers; {}", items.join("; "))
 }
 
-fn read_table<'a>(page: &'a str, set: &str) -> Result<Vec<Row<'a>>> {
-    let heading = format!("### {set}, reused\n\n");
-    let (_, rest) = page.split_once(&heading).with_context(|| format!("no table for {set}"))?;
-    let cells =
-        |line: &'a str| line.trim_matches('|').split('|').map(str::trim).collect::<Vec<_>>();
-    let mut lines = rest.lines().take_while(|line| line.starts_with('|')).map(cells);
+fn read_table<'a>(report: &'a str, set: &str) -> Result<Vec<Row<'a>>> {
+    let mut lines = table(report, &format!("{set}, reused"))?.lines().map(cells);
     let Some(["GB/s", "jsonreel", "simdjson", ..]) = lines.next().as_deref() else {
         bail!("the table for {set} was measured without simdjson");
     };
