@@ -15,7 +15,7 @@ const SIGNATURE_BYTES: u64 = 6;
 
 /// Packings that are only recognised: where their signature is, its bytes, their name, and the
 /// command that prints their contents.
-const FOREIGN: [(usize, &[u8], &str, &str); 12] = [
+const FOREIGN: [(usize, &[u8], &str, &str); 15] = [
     (0, b"PK\x03\x04", "zip", "unzip -p FILE"),
     (257, b"ustar\0", "tar", "tar -xOf FILE"),
     (257, b"ustar  \0", "tar", "tar -xOf FILE"),
@@ -27,7 +27,10 @@ const FOREIGN: [(usize, &[u8], &str, &str); 12] = [
     (0, b"LZIP\x01", "lzip", "lzip -dc FILE"),
     (0, b"\x89LZO\0", "lzop", "lzop -dc FILE"),
     (0, b"\x1F\x9D", "compress", "gzip -dc FILE"),
+    (0, b"\x78\x01", "zlib", "pigz -dc FILE"),
+    (0, b"\x78\x5E", "zlib", "pigz -dc FILE"),
     (0, b"\x78\x9C", "zlib", "pigz -dc FILE"),
+    (0, b"\x78\xDA", "zlib", "pigz -dc FILE"),
 ];
 
 /// Returns the UTF-8 text in `stored`: [decompressed](decompress), and transcoded if it is UTF-16

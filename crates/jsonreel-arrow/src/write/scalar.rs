@@ -141,6 +141,7 @@ fn not_finite(x: f64, context: &Context, out: &mut Vec<u8>) -> Result<()> {
     };
     match context.nan {
         NanAs::String => string(name, out),
+        NanAs::Bare => Ok(out.write_all(name.as_bytes())?),
         NanAs::Null => Ok(out.write_all(b"null")?),
         NanAs::Error => Err(context
             .error(name)

@@ -18,6 +18,8 @@ pub enum NanAs {
     Null,
     /// As `"NaN"`, `"Infinity"` and `"-Infinity"`.
     String,
+    /// Without quotes, as Python writes them. That is not JSON, but tables read it.
+    Bare,
 }
 
 /// How binary values are written. It parses from `base64` or `hex`.

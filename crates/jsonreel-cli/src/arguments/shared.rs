@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
-use jsonreel::Pointer;
 
 const MOST_THREADS: usize = 256;
 
@@ -21,10 +20,4 @@ impl Threads {
         let count = stated.or_else(|| std::thread::available_parallelism().ok());
         count.map_or(1, usize::from).min(MOST_THREADS)
     }
-}
-
-pub fn pointer(text: &str) -> Result<String, String> {
-    Pointer::parse(text)
-        .map(|_| text.to_owned())
-        .map_err(|error| format!("{error}, as in /users/0"))
 }

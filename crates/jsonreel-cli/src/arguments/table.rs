@@ -8,7 +8,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use jsonreel_arrow::{ColumnType, Sample};
 use jsonreel_io::FileFormat;
 
-use super::shared::{Threads, pointer};
+use super::shared::Threads;
 
 #[derive(Subcommand)]
 pub enum TableCommand {
@@ -34,7 +34,7 @@ Examples:
   jsonreel convert events.ndjson events.parquet
   jsonreel convert logs/*.ndjson.gz logs.parquet --rejects bad.ndjson
   jsonreel convert response.json items.arrow --rows /data --type 'price=decimal(10,2)'
-  jsonreel convert events.parquet - --columns id,time --limit 100"
+  jsonreel convert events.parquet refunds.csv --where '@.amount > 0' --columns id,user.country"
     )]
     Convert(Convert),
 }
@@ -47,11 +47,11 @@ pub struct Schema {
     /// Save it as JSON, to edit and give to --schema; - prints that JSON
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Write the output even over what is not a saved schema, or in an input folder
-    #[arg(long, requires = "output")]
+    /// Write the output or the rejects even over what looks like an input, or in an input folder
+    #[arg(long)]
     pub force: bool,
     /// Look at this many rows of each file only
-    #[arg(long, value_name = "N|all", conflicts_with = "schema", default_value = "all")]
+    #[arg(long, value_name = "N|all", conflicts_with_all = ["schema", "rejects"], default_value = "all")]
     pub sample: Sample,
     #[command(flatten)]
     pub table: TableOptions,
@@ -71,6 +71,9 @@ pub struct Head {
     /// Cut cells that are wider than this
     #[arg(short = 'w', long, value_name = "CHARACTERS", default_value = "40")]
     pub cell_width: NonZeroUsize,
+    /// Write the rejects even over an existing file, or in an input folder
+    #[arg(long, requires = "rejects")]
+    pub force: bool,
     #[command(flatten)]
     pub table: TableOptions,
 }
@@ -104,9 +107,6 @@ pub struct Convert {
     /// Stop after this many rows
     #[arg(short = 'n', long, value_name = "ROWS")]
     pub limit: Option<u64>,
-    /// Go on after bad lines, and save them in this file
-    #[arg(long, value_name = "FILE")]
-    pub rejects: Option<PathBuf>,
     /// Rows to infer types from; it changes the speed, never the result [default: 16384]
     #[arg(long, value_name = "N|all", conflicts_with = "schema")]
     pub sample: Option<Sample>,
@@ -117,10 +117,14 @@ pub struct Convert {
 #[derive(Args)]
 #[command(next_help_heading = "Reading tables")]
 pub struct TableOptions {
-    /// Take the rows from the array at this JSON Pointer, such as /data
-    #[arg(long, value_name = "POINTER", value_parser = pointer)]
+    /// Take the rows from the array at a pointer, such as /data, or the matches of a query, such as
+    /// '$.data[*]'; columns and split read those layouts of pandas
+    #[arg(long, value_name = "POINTER|QUERY")]
     pub rows: Option<String>,
-    /// Keep only these columns, in this order
+    /// Keep only the rows that pass a filter, such as '@.status >= 500'
+    #[arg(long = "where", value_name = "FILTER")]
+    pub filter: Option<String>,
+    /// Keep only these columns, in this order; user.id reaches a nested field
     #[arg(short, long, value_name = "A,B", value_delimiter = ',')]
     pub columns: Vec<String>,
     /// Declare a column's type, such as day=date or user.id=string; may be repeated
@@ -129,6 +133,24 @@ pub struct TableOptions {
     /// Use the format that `jsonreel schema -o` saved, and infer nothing
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    /// Take the members of an object as the rows, with their keys in a column of this name
+    #[arg(long, value_name = "NAME")]
+    pub key_column: Option<String>,
+    /// Add a column of this name for each row's file
+    #[arg(long, value_name = "NAME")]
+    pub file_column: Option<String>,
+    /// Name the columns by the first row, where the rows are arrays
+    #[arg(long)]
+    pub header: bool,
+    /// Accept comments, trailing commas, half a surrogate pair and repeated keys [default for .jsonc]
+    #[arg(long)]
+    pub lenient: bool,
+    /// Keep the whole rows of an input that is cut off
+    #[arg(long)]
+    pub salvage: bool,
+    /// Go on after bad lines, and save them in this file
+    #[arg(long, value_name = "FILE")]
+    pub rejects: Option<PathBuf>,
     #[command(flatten)]
     pub threads: Threads,
 }

@@ -1,25 +1,31 @@
 //! Reading Parquet and Arrow IPC files as a table.
 
-use std::collections::HashMap;
 use std::iter::{from_fn, once, repeat_n};
 use std::sync::Arc;
+use std::thread;
 
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, StringArray};
 use arrow_schema::{Field, FieldRef, Fields, Schema, SchemaRef};
-use jsonreel::error::printable;
+use jsonreel::parallel::Pool;
 use jsonreel_arrow::{Format, Framing};
 use jsonreel_io::{FileFormat, PartitionValues, Partitions};
 
 use super::ipc_reader::guarded;
-use super::types::{conform_batch, merge_fields, type_name};
-use super::{Batches, Contents, Request, ipc_reader, notes, parquet_reader};
-use crate::arguments::TableOptions;
+use super::narrowing::{Narrowing, Route, follow};
+use super::request::Request;
+use super::types::{conform_batch, merge_fields, type_tree};
+use super::{Batches, Contents, ipc_reader, metadata, parquet_reader};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::progress::Progress;
 
 pub struct BinaryTable {
     parts: Vec<Part>,
+    /// The columns that are read, to be kept or tested.
+    needed: SchemaRef,
+    narrowing: Narrowing,
+    /// The way from those to each column of the table.
+    routes: Vec<Route>,
     schema: SchemaRef,
     limit: usize,
     threads: usize,
@@ -42,21 +48,28 @@ const BARE_BATCH_ROWS: usize = 4 << 10;
 type MakeColumn = Box<dyn Fn(usize, usize) -> ArrayRef>;
 
 impl BinaryTable {
-    pub fn open(inputs: Vec<Input>, options: &TableOptions, request: &Request) -> Result<Self> {
+    pub fn open(inputs: Vec<Input>, request: &Request) -> Result<Self> {
+        let options = &request.options;
         let for_json = [
             ("--rows", options.rows.is_some()),
+            ("--key-column", options.key_column.is_some()),
+            ("--header", options.header),
             ("--type", !options.types.is_empty()),
             ("--schema", options.schema.is_some()),
+            ("--lenient", options.lenient),
+            ("--salvage", options.salvage),
             ("--rejects", request.rejects.is_some()),
         ];
         if let Some((option, _)) = for_json.iter().find(|(_, is_given)| *is_given) {
             return Err(Failure::usage(format!("{option} applies only to JSON input")));
         }
-        let names = &options.columns;
-        let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
+        let names = options.columns.clone().unwrap_or_default();
+        let narrowing = Narrowing { filter: options.filter.clone(), bytes: request.bytes, names };
+        let is_wanted = |name: &str| narrowing.needs(name);
         let partitions = Partitions::of(inputs.iter().map(Input::partitioned_path))?;
+        let file_column = options.file_column.as_deref();
         let open_part = |(number, input): (usize, &Input)| {
-            guarded(|| Part::open(input, &is_wanted, &partitions, number))
+            guarded(|| Part::open(input, &is_wanted, file_column, &partitions, number))
                 .map_err(|failure| input.blame(failure))
         };
         let parts = inputs.iter().enumerate().map(open_part).collect::<Result<Vec<_>>>()?;
@@ -66,30 +79,27 @@ impl BinaryTable {
             |field: &FieldRef| partitions.columns().iter().any(|c| c.name == *field.name());
         let is_implied =
             |field: &FieldRef| parts[0].implied.iter().any(|(name, _)| name == field.name());
-        fields.sort_by_key(|field| is_folder(field) && is_implied(field));
-        let fields = if names.is_empty() { fields.into() } else { picked(fields, names)? };
+        let is_file = |field: &FieldRef| file_column == Some(field.name());
+        fields.sort_by_key(|field| (!is_file(field), is_folder(field) && is_implied(field)));
+        let needed = Arc::new(Schema::new(fields));
+        let (fields, routes) = narrowing.pick(needed.fields())?;
+        let fields = Fields::from(fields);
 
-        let limit = request.limit.and_then(|rows| rows.try_into().ok());
-        let is_whole = matches!(&parts[..], [only] if only.implied.is_empty())
-            && names.is_empty()
-            && limit.is_none();
-        if let Some(output) = request.output.filter(|_| names.is_empty()) {
+        let limit = options.limit.and_then(|rows| rows.try_into().ok()).unwrap_or(usize::MAX);
+        let are_picked = options.columns.is_some();
+        let first_rows = (parts.len() == 1 && options.filter.is_none()).then_some(limit);
+        let is_whole = first_rows == Some(usize::MAX) && !are_picked && parts[0].implied.is_empty();
+        if let Some(output) = request.output.filter(|_| !are_picked) {
             parts.iter().try_for_each(|part| part.check_index(output, is_whole))?;
         }
-        let notes = match &parts[..] {
-            [only] if is_whole => only.schema.metadata().clone(),
-            _ => {
-                let schemas: Vec<_> = parts.iter().map(|part| &part.schema).collect();
-                notes::mended(&schemas, &fields, !names.is_empty(), limit).into()
-            }
+        let notes = if is_whole {
+            parts[0].schema.metadata().clone()
+        } else {
+            let schemas: Vec<_> = parts.iter().map(|part| &part.schema).collect();
+            metadata::mended(&schemas, &fields, are_picked, first_rows).into()
         };
         let schema = Arc::new(Schema::new_with_metadata(fields, notes));
-        Ok(Self {
-            parts,
-            schema,
-            limit: limit.unwrap_or(usize::MAX),
-            threads: options.threads.count(),
-        })
+        Ok(Self { parts, needed, narrowing, routes, schema, limit, threads: options.threads })
     }
 
     pub fn format(&self) -> Result<Format> {
@@ -101,25 +111,28 @@ impl BinaryTable {
         if let Ok(format) = self.format() {
             return format.to_string();
         }
-        let line = |field: &FieldRef| {
-            printable(&format!("  {}  {}", field.name(), type_name(field))).into_owned() + "\n"
-        };
-        self.schema.fields().iter().map(line).collect()
+        self.schema.fields().iter().map(|field| type_tree(field, 1)).collect()
     }
 
     pub fn read<T>(self, consume: impl FnOnce(SchemaRef, Batches) -> Result<T>) -> Result<T> {
+        let Self { narrowing, routes, schema, .. } = &self;
+        let narrow = |batch: Result<_>| follow(&narrowing.filter(batch?)?, routes, schema);
+        let threads = if narrowing.filter.is_some() { self.threads } else { 1 };
         let progress = Progress::start();
-        let mut batches = self.parts.iter().flat_map(|part| self.batches_of(part, &progress));
-        let mut wanted = self.limit;
-        let mut limited = from_fn(|| {
-            let batch = (wanted > 0).then(|| batches.next())??;
-            Some(batch.map(|batch| {
-                let rows = batch.num_rows().min(wanted);
-                wanted -= rows;
-                batch.slice(0, rows)
-            }))
-        });
-        consume(self.schema.clone(), &mut limited)
+        let batches = self.parts.iter().flat_map(|part| self.batches_of(part, &progress));
+        thread::scope(|scope| {
+            let mut batches = Pool::scoped(scope, threads, narrow).map(batches);
+            let mut wanted = self.limit;
+            let mut limited = from_fn(|| {
+                let batch = (wanted > 0).then(|| batches.next())??;
+                Some(batch.map(|batch| {
+                    let rows = batch.num_rows().min(wanted);
+                    wanted -= rows;
+                    batch.slice(0, rows)
+                }))
+            });
+            consume(schema.clone(), &mut limited)
+        })
     }
 
     fn batches_of<'a>(
@@ -127,9 +140,9 @@ impl BinaryTable {
         part: &'a Part,
         progress: &'a Progress,
     ) -> Box<dyn Iterator<Item = Result<RecordBatch>> + 'a> {
-        let is_wanted = |name: &str| self.schema.index_of(name).is_ok();
-        let mut contents = match guarded(|| open(&part.input, &is_wanted, self.limit, self.threads))
-        {
+        let is_wanted = |name: &str| self.needed.index_of(name).is_ok();
+        let limit = if self.narrowing.filter.is_some() { usize::MAX } else { self.limit };
+        let mut contents = match guarded(|| open(&part.input, &is_wanted, limit, self.threads)) {
             Ok(contents) => contents,
             Err(failure) => return Box::new(once(Err(part.input.blame(failure)))),
         };
@@ -147,13 +160,13 @@ impl BinaryTable {
         }))
     }
 
-    /// Gives a batch the table's columns, with nulls for those that its input lacks.
+    /// Gives a batch the needed columns, with nulls for those that its input lacks.
     fn align(&self, part: &Part, batch: &RecordBatch, first_row: usize) -> Result<RecordBatch> {
         let rows = batch.num_rows();
         let names = batch.schema_ref().fields().iter().map(|field| field.name());
         let stored = names.zip(batch.columns().iter().cloned());
         let implied = part.implied.iter().map(|(name, make)| (name, make(first_row, rows)));
-        conform_batch(stored.chain(implied), &self.schema, rows)
+        conform_batch(stored.chain(implied), &self.needed, rows)
     }
 }
 
@@ -161,13 +174,14 @@ impl Part {
     fn open(
         input: &Input,
         is_wanted: &dyn Fn(&str) -> bool,
+        file_column: Option<&str>,
         partitions: &Partitions,
         number: usize,
     ) -> Result<Self> {
         let Contents { schema, rows, mut batches } = open(input, is_wanted, usize::MAX, 1)?;
         let mut this =
             Self { input: input.clone(), schema, implied: Vec::new(), hidden_range: None };
-        if let Some((name, range)) = notes::named_range(&this.schema) {
+        if let Some((name, range)) = metadata::named_range(&this.schema) {
             let count = || batches.try_fold(0, |sum, next| next.map(|(b, _)| sum + b.num_rows()));
             // pandas too ignores an index of the wrong length, as is left after filtering.
             if range.len() == rows.map_or_else(count, Ok)? {
@@ -179,6 +193,16 @@ impl Part {
                 });
             }
         }
+        if let Some(name) = file_column {
+            if this.schema.fields().find(name).is_some()
+                || partitions.columns().iter().any(|c| c.name == name)
+            {
+                return Err(Failure::usage(format!(
+                    "--file-column needs a new name, and \"{name}\" is taken"
+                )));
+            }
+            this.imply_text(name, Some(input.to_string()));
+        }
         for column in partitions.columns() {
             match &column.values {
                 PartitionValues::Integers(values) => {
@@ -188,10 +212,7 @@ impl Part {
                     });
                 }
                 PartitionValues::Texts(values) => {
-                    let value = values[number].clone();
-                    this.imply(&column.name, move |_, rows| {
-                        Arc::new(StringArray::from_iter(repeat_n(value.as_deref(), rows)))
-                    });
+                    this.imply_text(&column.name, values[number].clone())
                 }
             }
         }
@@ -202,12 +223,18 @@ impl Part {
     /// which JSON lacks, and a range in it holds only for the whole file.
     fn check_index(&self, output: FileFormat, is_whole: bool) -> Result<()> {
         let range = self.hidden_range.clone().filter(|_| !(output.is_binary() && is_whole));
-        let stored = notes::displaced_index(&self.schema).filter(|_| !output.is_binary());
+        let stored = metadata::displaced_index(&self.schema).filter(|_| !output.is_binary());
         let Some(name) = range.or(stored) else { return Ok(()) };
         let message = format!("the pandas index \"{name}\" has the name of a column");
         Err(self.input.blame(Failure::bad_data(message).with_hint(
             "rename the index in pandas, or leave it out by naming the columns with --columns",
         )))
+    }
+
+    fn imply_text(&mut self, name: &str, value: Option<String>) {
+        self.imply(name, move |_, rows| {
+            Arc::new(StringArray::from_iter(repeat_n(value.as_deref(), rows)))
+        });
     }
 
     /// Adds a column, unless the file has one of that name.
@@ -236,7 +263,7 @@ fn open(
     }?;
     // A frame without columns is stored without rows, and only its index says how many it has.
     let range =
-        notes::named_range(&contents.schema).filter(|_| contents.schema.fields().is_empty());
+        metadata::named_range(&contents.schema).filter(|_| contents.schema.fields().is_empty());
     let Some(rows) = range.map(|(_, range)| range.len()) else { return Ok(contents) };
     let batches = (0..rows).step_by(BARE_BATCH_ROWS).map(move |first| {
         let options =
@@ -257,11 +284,4 @@ fn merged_fields(parts: &[Part], is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec
         merged = Some(next.map_err(|failure| input.blame(failure))?);
     }
     Ok(merged.unwrap_or_default())
-}
-
-fn picked(fields: Vec<FieldRef>, names: &[String]) -> Result<Fields> {
-    let mut by_name: HashMap<_, _> = fields.into_iter().map(|f| (f.name().clone(), f)).collect();
-    let missing =
-        |name| Failure::usage(format!("there is no column \"{name}\", or it is named twice"));
-    names.iter().map(|name| by_name.remove(name).ok_or_else(|| missing(name))).collect()
 }

@@ -1,82 +1,101 @@
 //! JSON to JSON: each row keeps its keys, their order and the text of its values.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jsonreel::{Cursor, Value, write};
-use jsonreel_arrow::{ErrorKind, ReadOptions, Sample};
+use jsonreel_arrow::{ErrorKind, NanAs, Note, Picker, ReadOptions, Sample};
 use jsonreel_io::{PartitionColumn, PartitionValues, Partitions};
 
-use super::Request;
 use super::json::{JsonTable, table_input};
-use crate::arguments::TableOptions;
+use super::report::Tally;
+use super::request::Request;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
+use crate::terminal::note;
 
 /// What precedes each row of an array. The first has `[` for the comma.
 const SEPARATOR: &[u8] = b",\n";
 
 /// How to write the rows.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct Spelling {
     pub is_array: bool,
     pub omits_nulls: bool,
+    pub nan: NanAs,
 }
 
-/// Copies the rows of `inputs` to `out`, and returns their number.
+/// The rows of one batch, up to any that has a number which JSON lacks.
+#[derive(Clone, Default)]
+struct Copied {
+    rows: u64,
+    text: Vec<u8>,
+    non_finite: Option<NonFinite>,
+}
+
+/// `NaN`, `Infinity` or `-Infinity`, for which the user has chosen no spelling.
+type NonFinite = String;
+
+/// Copies the rows of `inputs` to `out`, which is left for the caller to commit.
 pub fn copy(
     inputs: &[Input],
-    options: &TableOptions,
     request: &Request,
-    layout: Layout,
-    out: &mut Destination,
-) -> Result<u64> {
-    let selection = Some(&options.columns).filter(|names| !names.is_empty());
-    let selection = selection.map(|names| Selection::new(names)).transpose()?.map(Arc::new);
+    spelling: Spelling,
+    mut out: Destination,
+) -> Result<((Destination, Tally), Vec<Note>)> {
+    let options = &request.options;
+    let selection = options.columns.as_deref().map(Selection::new).transpose()?.map(Arc::new);
     let partitions = Partitions::of(inputs.iter().map(Input::partitioned_path))?;
     let are_files = inputs.iter().all(|input| input.file().is_some());
     // Files can be searched for a misspelt column before any row goes out.
     if are_files && selection.is_some() {
         check_columns(inputs, options)?;
     }
-    let (limit, mut rows) = (request.limit.unwrap_or(u64::MAX), 0);
+    let (limit, mut rows, mut notes) = (options.limit.unwrap_or(u64::MAX), 0, Vec::new());
     for (index, input) in inputs.iter().enumerate() {
         let folder_members = partitions.columns().iter().map(|column| member(column, index));
         let folder_members = folder_members.collect();
-        let copier = Copier { layout, selection: selection.clone(), folder_members };
-        let request = Request { limit: Some(limit - rows), ..request.clone() };
-        JsonTable::open(std::slice::from_ref(input), options, request)?.fold_rows(
-            move |row, (count, text): &mut (u64, Vec<u8>)| {
-                *count += 1;
-                copier.copy(row, text);
-            },
-            |(count, mut text)| {
-                if layout.is_array && rows == 0 {
-                    text[0] = b'[';
+        let copier = Copier { spelling, selection: selection.clone(), folder_members };
+        let mut request = request.clone();
+        request.options.limit = Some(limit - rows);
+        notes.extend(JsonTable::open(std::slice::from_ref(input), &request)?.fold_rows(
+            move |row, copied| copier.add(row, copied),
+            |mut copied: Copied| {
+                if spelling.is_array && rows == 0 && copied.rows > 0 {
+                    copied.text[0] = b'[';
                 }
-                rows += count;
-                Ok(out.write_all(&text)?)
+                rows += copied.rows;
+                out.write_all(&copied.text)?;
+                copied.non_finite.map_or(Ok(()), |number| Err(refuse(&number, rows + 1)))
             },
-        )?;
+        )?);
     }
-    if let Some(selection) = selection.filter(|_| (1..limit).contains(&rows)) {
-        selection.check_all_were_seen(&options.columns)?;
+    let selection = selection.filter(|_| !are_files && (1..limit).contains(&rows));
+    match selection.as_deref().and_then(Selection::first_unseen) {
+        Some(name) if options.filter.is_some() => {
+            note(&format!("no row that passed has \"{name}\""))
+        }
+        Some(name) => return Err(Failure::usage(format!("there is no column \"{name}\""))),
+        None => {}
     }
-    if layout.is_array {
+    if spelling.is_array {
         out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" })?;
     }
-    if are_files && rows == 1 && limit > 1 && options.rows.is_none() {
-        // This only notes where the real rows may be.
-        let _ = JsonTable::open(inputs, options, Request::default())?.into_format();
-    }
-    Ok(rows)
+    Ok(((out, Tally { rows, ..Tally::default() }), notes))
+}
+
+fn refuse(number: &str, row: u64) -> Failure {
+    Failure::bad_data(format!("row {row} has {number}"))
+        .with_hint("JSON has no such number, so choose what to write for it (--nan null|string)")
 }
 
 /// Fails if no row has one of the columns. Other faults are left for the copy to meet, or not.
-fn check_columns(inputs: &[Input], options: &TableOptions) -> Result<()> {
-    let options = ReadOptions { sample: Some(Sample::Rows(1)), ..options.read_options()? };
+fn check_columns(inputs: &[Input], options: &ReadOptions) -> Result<()> {
+    let sample = Some(Sample::Rows(1));
+    let options = ReadOptions { sample, limit: None, filter: None, ..options.clone() };
     let inputs = inputs.iter().map(|input| table_input(input, None)).collect::<Result<Vec<_>>>()?;
     match options.source(inputs).skip_bad_lines(|_| Ok(())).into_format() {
         Err(error) if error.kind() == ErrorKind::Format && error.path().is_some() => {
@@ -99,49 +118,49 @@ fn member(column: &PartitionColumn, input: usize) -> (String, Vec<u8>) {
     (column.name.clone(), json)
 }
 
-/// The keys of `--columns`.
+/// The names of `--columns`, and which of them some row has had.
 struct Selection {
-    /// The names and their places, sorted, for each length modulo 32. Most keys meet none or one.
-    by_length: [Vec<(String, usize)>; 32],
-    was_seen: Vec<AtomicBool>,
+    picker: Picker,
+    names: Vec<(String, AtomicBool)>,
 }
 
 impl Selection {
     fn new(names: &[String]) -> Result<Self> {
-        let was_seen = names.iter().map(|_| AtomicBool::new(false)).collect();
-        let mut selection = Self { by_length: Default::default(), was_seen };
-        for (place, name) in names.iter().enumerate() {
-            let peers = &mut selection.by_length[name.len() % 32];
-            match peers.binary_search_by(|(peer, _)| peer.cmp(name)) {
-                Ok(_) => return Err(Failure::usage(format!("column \"{name}\" is named twice"))),
-                Err(at) => peers.insert(at, (name.clone(), place)),
+        let mut seen = HashSet::new();
+        if let Some(name) = names.iter().find(|&name| !seen.insert(name)) {
+            return Err(Failure::usage(format!("column \"{name}\" is named twice")));
+        }
+        let picker = Picker::new(names);
+        Ok(Self { picker, names: names.iter().map(|name| (name.clone(), false.into())).collect() })
+    }
+
+    fn members<'a>(
+        &'a self,
+        row: Cursor<'a>,
+        folders: &'a [(String, Vec<u8>)],
+    ) -> impl Iterator<Item = (&'a str, Cell<'a>)> {
+        let mut picked = self.picker.pick(row).peekable();
+        self.names.iter().enumerate().filter_map(move |(index, (name, was_seen))| {
+            let cell = match picked.next_if(|&(at, _)| at == index) {
+                Some((_, value)) => Cell::Own(value),
+                None => Cell::FromFolder(&folders.iter().find(|(key, _)| key == name)?.1),
+            };
+            // Only the first sighting writes, so that threads do not fight over the cache line.
+            if !was_seen.load(Ordering::Relaxed) {
+                was_seen.store(true, Ordering::Relaxed);
             }
-        }
-        Ok(selection)
+            Some((name.as_str(), cell))
+        })
     }
 
-    #[inline]
-    fn place_of(&self, key: &str) -> Option<usize> {
-        let peers = &self.by_length[key.len() % 32];
-        let place = peers[peers.binary_search_by(|(peer, _)| peer.as_str().cmp(key)).ok()?].1;
-        // Only the first sighting writes, so that threads do not fight over the cache line.
-        if !self.was_seen[place].load(Ordering::Relaxed) {
-            self.was_seen[place].store(true, Ordering::Relaxed);
-        }
-        Some(place)
-    }
-
-    fn check_all_were_seen(&self, names: &[String]) -> Result<()> {
-        match names.iter().zip(&self.was_seen).find(|(_, seen)| !seen.load(Ordering::Relaxed)) {
-            Some((name, _)) => Err(Failure::usage(format!("there is no column \"{name}\""))),
-            None => Ok(()),
-        }
+    fn first_unseen(&self) -> Option<&str> {
+        Some(&self.names.iter().find(|(_, was_seen)| !was_seen.load(Ordering::Relaxed))?.0)
     }
 }
 
 /// Writes the rows of one input.
 struct Copier {
-    layout: Layout,
+    spelling: Spelling,
     selection: Option<Arc<Selection>>,
     folder_members: Vec<(String, Vec<u8>)>,
 }
@@ -153,63 +172,68 @@ enum Cell<'a> {
 }
 
 impl Copier {
-    fn copy(&self, row: Cursor, out: &mut Vec<u8>) {
-        if self.layout.is_array {
-            out.extend_from_slice(SEPARATOR);
+    fn add(&self, row: Cursor, copied: &mut Copied) {
+        let Copied { rows, text, non_finite: non_finite @ None } = copied else { return };
+        let (start, is_array) = (text.len(), self.spelling.is_array);
+        text.extend_from_slice(if is_array { SEPARATOR } else { b"" });
+        if let Err(number) = self.row(row, text) {
+            *non_finite = Some(number);
+            return text.truncate(start);
         }
-        match row.value() {
-            Value::Object(own) if self.selection.is_some() || !self.folder_members.is_empty() => {
+        text.extend_from_slice(if is_array { b"" } else { b"\n" });
+        *rows += 1;
+    }
+
+    fn row(&self, row: Cursor, out: &mut Vec<u8>) -> Result<(), NonFinite> {
+        match (&self.selection, row.value()) {
+            (Some(selection), _) => self.object(selection.members(row, &self.folder_members), out),
+            (None, Value::Object(own)) if !self.folder_members.is_empty() => {
                 let added = self.folder_members.iter().filter(|(key, _)| row.find(key).is_none());
-                let members = own
-                    .map(|(key, value)| (key, Cell::Own(value)))
-                    .chain(added.map(|(key, json)| (key.as_str(), Cell::FromFolder(json))));
-                match &self.selection {
-                    Some(selection) => {
-                        let mut placed = Vec::with_capacity(selection.was_seen.len());
-                        members.for_each(|(key, cell)| {
-                            if let Some(place) = selection.place_of(key) {
-                                placed.push((place, (key, cell)));
-                            }
-                        });
-                        placed.sort_by_key(|&(place, _)| place);
-                        self.object(placed.into_iter().map(|(_, member)| member), out);
-                    }
-                    None => self.object(members, out),
-                }
+                let added = added.map(|(key, json)| (key.as_str(), Cell::FromFolder(json)));
+                self.object(own.map(|(key, value)| (key, Cell::Own(value))).chain(added), out)
             }
             _ => self.value(row, out),
         }
-        if !self.layout.is_array {
-            out.push(b'\n');
-        }
     }
 
-    fn value(&self, value: Cursor, out: &mut Vec<u8>) {
-        match self.layout.omits_nulls.then(|| value.value()) {
+    fn value(&self, value: Cursor, out: &mut Vec<u8>) -> Result<(), NonFinite> {
+        let is_finite = value.first_non_finite().is_none();
+        match (self.spelling.omits_nulls || !is_finite).then(|| value.value()) {
             Some(Value::Object(members)) => {
-                self.object(members.map(|(key, value)| (key, Cell::Own(value))), out);
+                return self.object(members.map(|(key, value)| (key, Cell::Own(value))), out);
             }
             Some(Value::Array(elements)) => {
-                separated(*b"[]", elements, out, |element, out| self.value(element, out));
+                return separated(*b"[]", elements, out, |element, out| self.value(element, out));
             }
-            _ => write::minified(out, value),
+            _ if is_finite => write::minified(out, value),
+            _ => match self.spelling.nan {
+                NanAs::Null => out.extend_from_slice(b"null"),
+                NanAs::String => write::string(out, value.source()),
+                _ => return Err(value.source().to_owned()),
+            },
         }
+        Ok(())
     }
 
-    fn object<'a>(&self, members: impl Iterator<Item = (&'a str, Cell<'a>)>, out: &mut Vec<u8>) {
+    fn object<'a>(
+        &self,
+        members: impl Iterator<Item = (&'a str, Cell<'a>)>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), NonFinite> {
         let is_null = |cell: &Cell| match cell {
             Cell::Own(value) => value.is_null(),
             Cell::FromFolder(json) => *json == b"null",
         };
-        let kept = members.filter(|(_, cell)| !(self.layout.omits_nulls && is_null(cell)));
+        let kept = members.filter(|(_, cell)| !(self.spelling.omits_nulls && is_null(cell)));
         separated(*b"{}", kept, out, |(key, cell), out| {
             write::string(out, key);
             out.push(b':');
             match cell {
-                Cell::Own(value) => self.value(value, out),
+                Cell::Own(value) => self.value(value, out)?,
                 Cell::FromFolder(json) => out.extend_from_slice(json),
             }
-        });
+            Ok(())
+        })
     }
 }
 
@@ -218,14 +242,15 @@ fn separated<T>(
     [open, close]: [u8; 2],
     items: impl Iterator<Item = T>,
     out: &mut Vec<u8>,
-    mut write: impl FnMut(T, &mut Vec<u8>),
-) {
+    mut write: impl FnMut(T, &mut Vec<u8>) -> Result<(), NonFinite>,
+) -> Result<(), NonFinite> {
     out.push(open);
     for (index, item) in items.enumerate() {
         if index > 0 {
             out.push(b',');
         }
-        write(item, out);
+        write(item, out)?;
     }
     out.push(close);
+    Ok(())
 }

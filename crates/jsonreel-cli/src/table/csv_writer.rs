@@ -19,8 +19,8 @@ use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::terminal::printable_except;
 
-/// The most rows that a thread spells at a time. An Arrow file may be one batch.
-const JOB_ROWS: usize = 16 << 10;
+/// About the most cells that a thread spells at a time. An Arrow file may be one batch.
+const JOB_CELLS: usize = 256 << 10;
 
 /// How to spell cells.
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ pub fn write(
     let no_rows = flat_columns(&RecordBatch::new_empty(schema.clone()), &left_out);
     let header = dialect.header(&no_rows)?;
 
-    let mut rows = 0;
+    let (job_rows, mut rows) = (JOB_CELLS.div_ceil(no_rows.len()).max(64), 0);
     let jobs = batches.flat_map(|batch| {
         let batch = match batch {
             Ok(batch) => batch,
@@ -54,8 +54,8 @@ pub fn write(
         let (before, len) = (rows, batch.num_rows());
         rows += len as u64;
         let job =
-            |first| Ok((batch.slice(first, JOB_ROWS.min(len - first)), before + first as u64));
-        (0..len).step_by(JOB_ROWS).map(job).collect()
+            |first| Ok((batch.slice(first, job_rows.min(len - first)), before + first as u64));
+        (0..len).step_by(job_rows).map(job).collect()
     });
     let pool = Pool::new(threads, move |job: Result<(RecordBatch, u64)>| {
         job.and_then(|(batch, before)| dialect.lines(&flat_columns(&batch, &left_out), before))

@@ -6,16 +6,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow_schema::SchemaRef;
 use jsonreel::Cursor;
-use jsonreel_arrow::{Error, Format, Layout, Note, ReadOptions, Source};
+use jsonreel_arrow::{Error, Format, Note, Source};
 
+use super::Batches;
 use super::preview::Preview;
-use super::{Batches, Request};
-use crate::arguments::TableOptions;
+use super::request::Request;
 use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
 use crate::input::{Bytes, Input};
 use crate::progress::Progress;
-use crate::terminal::{note, quoted};
 
 /// A fault in a pipe is found within this much of what has been read: two batches for each thread,
 /// and a long row.
@@ -26,23 +25,22 @@ fn pipe_memory(threads: usize) -> usize {
 pub struct JsonTable {
     source: Source,
     origins: Vec<Origin>,
+    has_rejects: bool,
 }
 
 impl JsonTable {
-    pub fn open(inputs: &[Input], options: &TableOptions, request: Request) -> Result<Self> {
-        let Request { sample, limit, rejects, preview, .. } = request;
-        let memory = pipe_memory(options.threads.count());
+    pub fn open(inputs: &[Input], request: &Request) -> Result<Self> {
+        let Request { options, rejects, preview, .. } = request;
+        let memory = pipe_memory(options.threads);
         let opened = inputs.iter().map(|input| Origin::open(input, preview.as_ref(), memory));
         let (origins, opened): (Vec<_>, Vec<_>) = opened.collect::<Result<_>>()?;
         let progress = Progress::start();
-        let sample = options.schema.is_none().then_some(sample);
-        let options = ReadOptions { sample, limit, ..options.read_options()? };
         let mut source = options.source(opened).on_progress(move |now| {
             let activity = if now.sniffing { "inferring types" } else { "reading" };
             progress.update(activity, now.bytes, now.total);
             ControlFlow::Continue(())
         });
-        if let Some(rejects) = rejects {
+        if let Some(rejects) = rejects.clone() {
             source = source.skip_bad_lines(move |error| {
                 rejects.add(error.bad_line().unwrap_or_default(), &error.clone().into())
             });
@@ -50,29 +48,36 @@ impl JsonTable {
         if let Some(preview) = preview {
             source = preview.look_ahead(source, inputs);
         }
-        Ok(Self { source, origins })
+        Ok(Self { source, origins, has_rejects: rejects.is_some() })
     }
 
     pub fn into_format(self) -> Result<Format> {
-        let format = self.source.into_format().map_err(|error| explain(&self.origins, error))?;
-        suggest_rows(&format);
-        Ok(format)
+        let format = match self.has_rejects {
+            // Sniffing passes over bad lines, and only reading reports them.
+            true => self.source.read_with(|batches| {
+                while batches.next_batch()?.is_some() {}
+                Ok(batches.format().clone())
+            }),
+            false => self.source.into_format(),
+        };
+        format.map_err(|error| explain(&self.origins, error))
     }
 
-    pub fn read<T>(self, mut consume: impl FnMut(SchemaRef, Batches) -> Result<T>) -> Result<T> {
-        let mut last_format = None;
+    pub fn read<T>(
+        self,
+        mut consume: impl FnMut(SchemaRef, Batches) -> Result<T>,
+    ) -> Result<(T, Vec<Note>)> {
         let outcome = self.source.read_with(|batches| {
-            let schema = last_format.insert(batches.format().clone()).schema();
+            let schema = batches.format().schema();
             // A fault is explained only once it is final, because that may read a file again.
             let mut fault = None;
-            let mut batches = std::iter::from_fn(|| {
+            let mut rows = std::iter::from_fn(|| {
                 let batch = batches.next_batch().inspect_err(|error| fault = Some(error.clone()));
                 batch.map_err(Failure::from).transpose()
             });
-            let outcome = consume(schema, &mut batches);
-            fault.map_or(Ok(outcome), Err)
+            let outcome = consume(schema, &mut rows);
+            fault.map_or(Ok(outcome.map(|result| (result, batches.format().notes()))), Err)
         });
-        last_format.inspect(suggest_rows);
         outcome.map_err(|error| explain(&self.origins, error))?
     }
 
@@ -80,48 +85,18 @@ impl JsonTable {
     pub fn fold_rows<T: Clone + Default + Send + 'static>(
         self,
         fold: impl Fn(Cursor, &mut T) + Send + Sync + 'static,
-        take: impl FnMut(T) -> Result<(), Error>,
-    ) -> Result<()> {
-        self.source.fold_rows(fold, take).map(drop).map_err(|error| explain(&self.origins, error))
-    }
-}
-
-impl TableOptions {
-    pub(super) fn read_options(&self) -> Result<ReadOptions> {
-        let load = |path| load_format(&Input::open(Some(path))?);
-        Ok(ReadOptions {
-            schema: self.schema.as_deref().map(load).transpose()?,
-            rows: self.rows.as_deref().map(str::parse).transpose()?,
-            columns: Some(self.columns.clone()).filter(|columns| !columns.is_empty()),
-            types: self.types.clone(),
-            threads: self.threads.count(),
-            ..ReadOptions::default()
-        })
-    }
-}
-
-fn suggest_rows(format: &Format) {
-    for noted in format.notes() {
-        if let Note::OneRow { layout: Layout { rows: Some(rows), key_column: None }, .. } = &noted {
-            note(&format!("{noted}; to read that, add --rows {}", quoted(rows)));
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<Vec<Note>> {
+        /// An error of reading, or else of `take`.
+        struct Stop(Result<Error>);
+        impl From<Error> for Stop {
+            fn from(error: Error) -> Self {
+                Self(Ok(error))
+            }
         }
+        let folded = self.source.fold_rows(fold, |batch| take(batch).map_err(|own| Stop(Err(own))));
+        folded.or_else(|Stop(stop)| Err(explain(&self.origins, stop?)))
     }
-}
-
-/// The format that `schema -o` saved in `input`.
-pub fn load_format(input: &Input) -> Result<Format> {
-    let mut json = Vec::new();
-    let read = input.stored().and_then(|stored| jsonreel_io::text(stored)?.read_to_end(&mut json));
-    read.map_err(|error| input.blame(error))?;
-    Format::from_json(&json).map_err(|error| {
-        let mut text = Recent::new(json.len());
-        text.push(&json);
-        let failure = input.blame(error).quoting(&text);
-        match json.starts_with(b"framing:") {
-            true => failure.with_hint("save a schema with jsonreel schema -o FILE, not with >"),
-            false => failure,
-        }
-    })
 }
 
 /// The table crate's view of `input`.

@@ -29,7 +29,7 @@ use serde_json::Value;
 
 use super::ipc_reader::guarded;
 use super::types::{cannot_carry, map_leaves};
-use super::{Contents, ipc_reader, notes};
+use super::{Contents, ipc_reader, metadata};
 use crate::failure::Result;
 
 const BATCH_ROWS: u64 = 4 << 10;
@@ -82,7 +82,7 @@ pub fn open(
         let options = ArrowReaderOptions::new().with_schema(schema.clone().into());
         metadata = ArrowReaderMetadata::try_new(file.footer.clone(), options)?;
     }
-    notes::mark_geometries(&mut schema);
+    metadata::mark_geometries(&mut schema);
 
     let rows = file.footer.row_groups().iter().map(|group| group.num_rows() as usize).sum();
     let mut groups = 0..file.footer.num_row_groups();
@@ -166,7 +166,7 @@ impl ParquetFile {
         original: Option<&Schema>,
         projection: &ProjectionMask,
     ) -> Result<Schema> {
-        let spark = notes::note(stated, SPARK_SCHEMA).unwrap_or_default();
+        let spark = metadata::note(stated, SPARK_SCHEMA).unwrap_or_default();
         let roots = self.footer.file_metadata().schema().get_fields();
         let (mut fields, mut leaves) = (Vec::new(), 0..);
         for (number, (column, root)) in stated.fields().iter().zip(roots).enumerate() {

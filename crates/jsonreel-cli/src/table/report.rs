@@ -2,9 +2,27 @@
 
 use indicatif::{DecimalBytes, HumanCount};
 use jsonreel::error::printable;
+use jsonreel_arrow::Note;
 
-use crate::progress;
-use crate::terminal::{note, say};
+use crate::terminal::{note, quoted, say};
+use crate::{hints, progress};
+
+/// How many columns of mixed types are named.
+const MOST_NAMED: usize = 10;
+
+/// Shows what reading has noticed. Of the inputs that became one row, the first stands for all.
+pub fn notes(notes: &[Note]) {
+    let mut is_first = true;
+    for noticed in notes {
+        match noticed {
+            Note::OneRow { layout, .. } if std::mem::take(&mut is_first) => {
+                note(&format!("{noticed}; to read it as a table, add {}", hints::layout(layout)));
+            }
+            Note::OneRow { .. } | Note::MixedTypes { .. } => {}
+            _ => note(&noticed.to_string()),
+        }
+    }
+}
 
 /// What `convert` wrote.
 #[derive(Default)]
@@ -17,7 +35,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn report(&self, bytes: u64) {
+    pub fn report(&self, bytes: u64, notes: &[Note]) {
         if self.formulas > 0 {
             note(&format!(
                 "an apostrophe keeps a spreadsheet from running {} as a formula; \
@@ -30,9 +48,23 @@ impl Tally {
         }
         let columns = self.columns.map(|count| counted(count as u64, "column") + ", ");
         let (rows, columns) = (counted(self.rows, "row"), columns.unwrap_or_default());
-        let line = format!("wrote {rows}, {columns}{}", DecimalBytes(bytes));
+        let mut line = format!("wrote {rows}, {columns}{}", DecimalBytes(bytes));
+        for noticed in notes {
+            if let Note::MixedTypes { paths } = noticed {
+                line += &mixed_types(paths);
+            }
+        }
         say(&format!("{}\n", printable(&line)));
     }
+}
+
+fn mixed_types(paths: &[String]) -> String {
+    let (named, others) = paths.split_at(paths.len().min(MOST_NAMED));
+    let others =
+        if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    let option = |path| format!(" --type {}", quoted(format!("{path}=string")));
+    let (names, options) = (named.join(", "), named.iter().map(option).collect::<String>());
+    format!("; mixed types kept {names}{others} as JSON text (for strings, add{options})")
 }
 
 fn counted(count: u64, noun: &str) -> String {

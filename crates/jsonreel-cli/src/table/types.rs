@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::mem::discriminant;
+use std::slice;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -14,10 +15,11 @@ use arrow_schema::DataType::{self, *};
 use arrow_schema::{
     ArrowError, Field, FieldRef, Fields, IntervalUnit, Schema, SchemaRef, TimeUnit,
 };
+use jsonreel::error::printable;
 use jsonreel_arrow::ColumnType;
 use jsonreel_io::FileFormat;
 
-use super::notes::{GEOMETRY, note};
+use super::metadata::{GEOMETRY, note};
 use crate::failure::{Failure, Result};
 
 /// The levels below a row that the Arrow library reads, in IPC and in Parquet's copy of the schema.
@@ -40,6 +42,20 @@ pub fn type_name(field: &Field) -> String {
         (Some(extension), _) => extension.to_owned(),
         (None, Err(_)) => field.data_type().to_string(),
     }
+}
+
+/// A line for a field, and below it those for the fields of its structs, as a format prints them.
+pub fn type_tree(field: &Field, depth: usize) -> String {
+    let (kind, inner) = match (field.data_type(), item(field.data_type())) {
+        (Struct(fields), _) if is_record(field) => ("struct".to_owned(), &fields[..]),
+        (outer, Some(item)) if has_field(item, &is_record) => (
+            if matches!(outer, Map(..)) { "map" } else { "list" }.to_owned(),
+            slice::from_ref(item),
+        ),
+        _ => (type_name(field), &[][..]),
+    };
+    let line = printable(&format!("{}{}  {kind}", "  ".repeat(depth), field.name())).into_owned();
+    inner.iter().fold(line + "\n", |lines, field| lines + &type_tree(field, depth + 1))
 }
 
 /// Whether a field is a struct of ordinary fields, and not how some other type is stored.

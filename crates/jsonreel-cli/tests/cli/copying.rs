@@ -24,7 +24,7 @@ fn columns_and_omitted_nulls_keep_the_text_of_the_rest() {
     let folder = Folder::new().with("a.ndjson", format!("{FIRST}\n{SECOND}\n"));
     assert_eq!(
         folder.run("convert a.ndjson - --columns id,sum").output(),
-        "{\"sum\":98765432109876543.21,\"sum\":-0}\n{\"id\":1234567890.123456789012}\n"
+        "{\"sum\":-0}\n{\"id\":1234567890.123456789012}\n"
     );
     assert_eq!(
         folder.run("convert a.ndjson - --omit-nulls").output(),

@@ -18,7 +18,7 @@ hint: remove the comma, or use lenient reading (--lenient)
 fn a_fault_deep_in_one_long_line_gets_a_short_excerpt() {
     let row = "{\"id\":1},";
     let before = format!("[{}{{\"id\":", row.repeat(200_000));
-    let json = format!("{before}NaN}},{}{{}}]", row.repeat(50_000));
+    let json = format!("{before}None}},{}{{}}]", row.repeat(50_000));
     let folder = Folder::new().with("a.json", &json).with("a.json.gz", gzip(&json));
     for run in [
         folder.run("validate a.json"),
@@ -32,7 +32,7 @@ fn a_fault_deep_in_one_long_line_gets_a_short_excerpt() {
         };
         assert!(excerpt.chars().count() <= 80, "{stderr}");
         assert!(
-            excerpt.chars().skip(caret.len() - 1).collect::<String>().starts_with("NaN"),
+            excerpt.chars().skip(caret.len() - 1).collect::<String>().starts_with("None"),
             "{stderr}"
         );
     }

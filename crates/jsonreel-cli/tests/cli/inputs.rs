@@ -12,7 +12,15 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(order).collect()
 }
 
-fn ways_to_save(text: &str) -> [(&'static str, Vec<u8>); 10] {
+fn packed(name: &str, bytes: &[u8]) -> Vec<u8> {
+    let folder = Folder::new();
+    let mut output = jsonreel_io::Output::create(&folder.path(name)).unwrap();
+    output.write_all(bytes).unwrap();
+    output.commit().unwrap();
+    std::fs::read(folder.path(name)).unwrap()
+}
+
+fn ways_to_save(text: &str) -> [(&'static str, Vec<u8>); 13] {
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let (first, second) = text.as_bytes().split_at(20);
     [
@@ -26,6 +34,9 @@ fn ways_to_save(text: &str) -> [(&'static str, Vec<u8>); 10] {
         ("gzip in two members", [gzip(first), gzip(second)].concat()),
         ("UTF-16 in gzip", gzip(utf16(&windows, u16::to_le_bytes))),
         ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
+        ("gzip with padding", [gzip(text), vec![0; 512]].concat()),
+        ("bzip2 in two streams", [packed("a.bz2", first), packed("a.bz2", second)].concat()),
+        ("xz in two streams", [packed("a.xz", first), packed("a.xz", second)].concat()),
     ]
 }
 
@@ -92,5 +103,25 @@ fn piped_lines_come_out_as_they_arrive() {
         }
         drop(stdin);
         assert!(child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn the_samples_read_the_same_however_they_are_saved() {
+    let data = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../data");
+    if !data.exists() {
+        return println!("skipped: the samples are not part of a packaged crate");
+    }
+    for (name, rows) in [("events.ndjson", ""), ("sample.json", "--rows /films")] {
+        let text = std::fs::read_to_string(data.join(name)).unwrap();
+        let read = |bytes: &[u8]| {
+            let folder = Folder::new().with(name, bytes);
+            ["ndjson", "csv"]
+                .map(|to| folder.run(&format!("convert {name} - --to {to} {rows}")).output())
+        };
+        let clean = read(text.as_bytes());
+        for (way, bytes) in ways_to_save(&text) {
+            assert_eq!(read(&bytes), clean, "{name}: {way}");
+        }
     }
 }

@@ -11,8 +11,10 @@ mod large;
 mod leniency;
 #[cfg(unix)]
 mod manual;
+mod narrowing;
 mod outputs;
 mod queries;
+mod real_files;
 mod round_trips;
 mod support;
 mod tables;

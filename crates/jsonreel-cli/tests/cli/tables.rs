@@ -159,7 +159,7 @@ fn rows_inside_a_wrapper_are_suggested_and_read() {
     let wrapped = format!("{{\"page\":1,\"data\":[{}]}}", rows(200).trim_end().replace('\n', ","));
     let folder = Folder::new().with("a.json", wrapped);
     for arguments in ["schema a.json", "head a.json", "convert a.json a.parquet"] {
-        folder.run(arguments).ends(0, "--rows '/data'");
+        folder.run(arguments).ends(0, "--rows /data");
     }
     assert_eq!(folder.run("convert a.json - --rows /data").output(), rows(200));
     folder.run("convert a.json - --rows /items").ends(1, "/items");
@@ -216,7 +216,7 @@ fn a_sample_beside_a_schema_is_refused() {
 fn a_line_that_is_cut_short_gets_the_hint_to_reject_it() {
     let folder = Folder::new().with("a.ndjson", rows(2) + "{\"id\":").with("a.json", "[{\"id\":");
     for output in ["-", "b.parquet"] {
-        folder.run(&format!("convert a.ndjson {output}")).ends(1, "use --rejects FILE");
+        folder.run(&format!("convert a.ndjson {output}")).ends(1, "add --rejects FILE");
         let run = folder.run(&format!("convert a.json {output}")).ends(1, "end of input");
         assert!(!run.stderr.contains("--rejects"));
     }

@@ -80,15 +80,16 @@ pub fn mark_geometries(schema: &mut Schema) {
 }
 
 /// The notes of a table that is not one whole input. Unknown ones may be false of it, and go.
+/// `first_rows` is their greatest number, if the rows are the start of one input.
 pub fn mended(
     inputs: &[&Schema],
     fields: &Fields,
     are_picked: bool,
-    limit: Option<usize>,
+    first_rows: Option<usize>,
 ) -> HashMap<String, String> {
     let names = fields.iter().map(|field| field.name().as_str()).collect();
     let notes =
-        [("pandas", pandas(inputs, &names, are_picked, limit)), ("geo", geo(inputs, &names))];
+        [("pandas", pandas(inputs, &names, are_picked, first_rows)), ("geo", geo(inputs, &names))];
     notes.into_iter().filter_map(|(key, note)| Some((key.to_owned(), note?.to_string()))).collect()
 }
 
@@ -96,7 +97,7 @@ fn pandas(
     inputs: &[&Schema],
     names: &HashSet<&str>,
     are_picked: bool,
-    limit: Option<usize>,
+    first_rows: Option<usize>,
 ) -> Option<Value> {
     let notes: Vec<_> = inputs.iter().filter_map(|schema| note(schema, "pandas")).collect();
     let mut mended = notes.first()?.clone();
@@ -122,9 +123,9 @@ fn pandas(
                         "numpy_type": "int64", "metadata": null })
                 }));
             }
-            (None, Some(range)) if inputs.len() == 1 => {
+            (None, Some(range)) if first_rows.is_some() => {
                 let mut entry = entry.clone();
-                entry["stop"] = range.at(range.len().min(limit.unwrap_or(usize::MAX))).into();
+                entry["stop"] = range.at(range.len().min(first_rows.unwrap_or_default())).into();
                 index.push(entry);
             }
             _ => {}
