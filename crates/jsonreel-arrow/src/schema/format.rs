@@ -295,22 +295,27 @@ impl fmt::Display for Format {
         if let Some(rows) = self.rows_sampled() {
             write!(f, "\nrows sampled: {rows}")?;
         }
-        write_tree(f, &self.columns, 1)
+        write_tree(f, &self.columns, 1, false)
     }
 }
 
 /// Writes a line for each column, with the fields of its structs indented below it.
-fn write_tree(f: &mut fmt::Formatter<'_>, columns: &[Column], depth: usize) -> fmt::Result {
+fn write_tree(
+    f: &mut fmt::Formatter<'_>,
+    columns: &[Column],
+    depth: usize,
+    is_parent_declared: bool,
+) -> fmt::Result {
     let names: Vec<String> = columns.iter().map(|column| shown(&column.name)).collect();
     // One absurd name must not pad every other line.
     let width = names.iter().map(|name| name.width()).filter(|&w| w <= 60).max().unwrap_or(0);
     for (name, column) in names.iter().zip(columns) {
         let (indent, padding) = (2 * depth, width.saturating_sub(name.width()));
         write!(f, "\n{:indent$}{name}{:padding$}  {:#}", "", "", column.column_type)?;
-        if column.is_declared() {
+        if column.is_declared() && !is_parent_declared {
             f.write_str("  (declared)")?;
         }
-        write_tree(f, column.column_type.fields(), depth + 1)?;
+        write_tree(f, column.column_type.fields(), depth + 1, column.is_declared())?;
     }
     Ok(())
 }

@@ -60,7 +60,7 @@ fn several_inputs_that_are_each_one_row_get_one_note() {
     let text: Vec<_> = notes.iter().map(Note::to_string).collect();
     assert_eq!(text, ["a is read as one row, but looks like a wrapper around an array of rows"]);
     assert_eq!(
-        source().fold_rows(|_, _: &mut ()| {}, Ok::<_, jsonreel_arrow::Error>).unwrap(),
+        source().fold_rows(|_, _, _: &mut ()| {}, Ok::<_, jsonreel_arrow::Error>).unwrap(),
         notes
     );
 }

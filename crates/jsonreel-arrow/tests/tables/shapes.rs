@@ -225,7 +225,8 @@ fn a_saved_format_reads_the_same_way_again() {
 fn folded_rows_are_objects_with_their_own_digits() {
     let mut copied = Vec::new();
     let source = text("{'a':[1.50],'b':{'n':1e2}}").key_column("k");
-    let fold = |row: jsonreel::Cursor, text: &mut Vec<u8>| jsonreel::write::minified(text, row);
+    let fold =
+        |row: jsonreel::Cursor, _: &_, text: &mut Vec<u8>| jsonreel::write::minified(text, row);
     let take = |text| {
         copied.extend(text);
         Ok::<_, Error>(())

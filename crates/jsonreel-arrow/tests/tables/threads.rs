@@ -28,7 +28,7 @@ fn every_framing_uses_the_threads_from_a_file_or_a_pipe() {
         for source in [file(&text), pipe(&text)] {
             let seen = Arc::new((Mutex::new(HashSet::new()), Condvar::new()));
             let (threads, caller) = (seen.clone(), thread::current().id());
-            let note = move |row: jsonreel::Cursor, count: &mut usize| {
+            let note = move |row: jsonreel::Cursor, _: &_, count: &mut usize| {
                 *count += 1;
                 threads.0.lock().unwrap().insert(thread::current().id());
                 threads.1.notify_all();
@@ -53,7 +53,7 @@ fn every_framing_uses_the_threads_from_a_file_or_a_pipe() {
 fn a_panic_reaches_the_caller_and_ends_the_threads() {
     let held = Arc::new(());
     let share = held.clone();
-    let fold = move |row: jsonreel::Cursor, _: &mut ()| {
+    let fold = move |row: jsonreel::Cursor, _: &_, _: &mut ()| {
         assert!(Arc::strong_count(&share) > 0 && row.source() != r#"{"n":900}"#);
     };
     let source = file(numbered_rows(2000)).threads(3).batch_bytes(100);

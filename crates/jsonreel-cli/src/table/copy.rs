@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jsonreel::{Cursor, Value, write};
-use jsonreel_arrow::{ErrorKind, NanAs, Note, Picker, ReadOptions, Sample};
+use jsonreel_arrow::{ErrorKind, Framing, NanAs, Note, Picker, ReadOptions, Sample};
 use jsonreel_io::{PartitionColumn, PartitionValues, Partitions};
 
-use super::json::{JsonTable, table_input};
+use super::json::{Folders, JsonTable, table_input};
 use super::report::Tally;
 use super::request::Request;
 use crate::destination::Destination;
@@ -54,26 +54,31 @@ pub fn copy(
     if are_files && selection.is_some() {
         check_columns(inputs, options)?;
     }
-    let (limit, mut rows, mut notes) = (options.limit.unwrap_or(u64::MAX), 0, Vec::new());
-    for (index, input) in inputs.iter().enumerate() {
-        let folder_members = partitions.columns().iter().map(|column| member(column, index));
-        let folder_members = folder_members.collect();
-        let copier = Copier { spelling, selection: selection.clone(), folder_members };
-        let mut request = request.clone();
-        request.options.limit = Some(limit - rows);
-        notes.extend(JsonTable::open(std::slice::from_ref(input), &request)?.fold_rows(
-            move |row, copied| copier.add(row, copied),
-            |mut copied: Copied| {
-                if spelling.is_array && rows == 0 && copied.rows > 0 {
-                    copied.text[0] = b'[';
-                }
-                rows += copied.rows;
-                out.write_all(&copied.text)?;
-                copied.non_finite.map_or(Ok(()), |number| Err(refuse(&number, rows + 1)))
-            },
-        )?);
+    let is_integer =
+        |column: &PartitionColumn| matches!(column.values, PartitionValues::Integers(_));
+    let folder_keys =
+        partitions.columns().iter().map(|key| (key.name.clone(), is_integer(key))).collect();
+    let (copier, mut rows) = (Copier { spelling, selection: selection.clone(), folder_keys }, 0);
+    let notes = JsonTable::open(inputs, request)?.fold_rows(
+        move |row, folders, copied| copier.add(row, folders, copied),
+        |mut copied: Copied| {
+            if spelling.is_array && rows == 0 && copied.rows > 0 {
+                copied.text[0] = b'[';
+            }
+            rows += copied.rows;
+            out.write_all(&copied.text)?;
+            copied.non_finite.map_or(Ok(()), |number| Err(refuse(&number, rows + 1)))
+        },
+    )?;
+    let saw_every_row = options.limit.is_none_or(|limit| rows < limit);
+    if let Some(Framing::Query(query)) = &options.rows
+        && rows == 0
+        && saw_every_row
+        && options.filter.is_none()
+    {
+        note(&format!("there are no rows at {query}"));
     }
-    let selection = selection.filter(|_| !are_files && (1..limit).contains(&rows));
+    let selection = selection.filter(|_| !are_files && rows > 0 && saw_every_row);
     match selection.as_deref().and_then(Selection::first_unseen) {
         Some(name) if options.filter.is_some() => {
             note(&format!("no row that passed has \"{name}\""))
@@ -105,19 +110,6 @@ fn check_columns(inputs: &[Input], options: &ReadOptions) -> Result<()> {
     }
 }
 
-/// The key of a `key=value` folder, and the JSON of its value for one input.
-fn member(column: &PartitionColumn, input: usize) -> (String, Vec<u8>) {
-    let mut json = Vec::new();
-    match &column.values {
-        PartitionValues::Integers(values) => values[input].map(|n| write::integer(&mut json, n)),
-        PartitionValues::Texts(values) => {
-            values[input].as_ref().map(|text| write::string(&mut json, text))
-        }
-    }
-    .unwrap_or_else(|| json.extend(b"null"));
-    (column.name.clone(), json)
-}
-
 /// The names of `--columns`, and which of them some row has had.
 struct Selection {
     picker: Picker,
@@ -137,13 +129,13 @@ impl Selection {
     fn members<'a>(
         &'a self,
         row: Cursor<'a>,
-        folders: &'a [(String, Vec<u8>)],
-    ) -> impl Iterator<Item = (&'a str, Cell<'a>)> {
+        added: impl Iterator<Item = Member<'a>> + Clone,
+    ) -> impl Iterator<Item = Member<'a>> {
         let mut picked = self.picker.pick(row).peekable();
         self.names.iter().enumerate().filter_map(move |(index, (name, was_seen))| {
             let cell = match picked.next_if(|&(at, _)| at == index) {
                 Some((_, value)) => Cell::Own(value),
-                None => Cell::FromFolder(&folders.iter().find(|(key, _)| key == name)?.1),
+                None => added.clone().find(|(key, _)| key == name)?.1,
             };
             // Only the first sighting writes, so that threads do not fight over the cache line.
             if !was_seen.load(Ordering::Relaxed) {
@@ -158,25 +150,29 @@ impl Selection {
     }
 }
 
-/// Writes the rows of one input.
+/// Writes rows.
 struct Copier {
     spelling: Spelling,
     selection: Option<Arc<Selection>>,
-    folder_members: Vec<(String, Vec<u8>)>,
+    /// The keys of all the inputs' folders, and whether the values of each are integers.
+    folder_keys: Vec<(String, bool)>,
 }
 
-/// The value of a member of the output.
+/// A key and a value of the output.
+type Member<'a> = (&'a str, Cell<'a>);
+
 enum Cell<'a> {
     Own(Cursor<'a>),
-    FromFolder(&'a [u8]),
+    /// The value of a folder, if it has one, and whether that is an integer.
+    FromFolder(Option<&'a str>, bool),
 }
 
 impl Copier {
-    fn add(&self, row: Cursor, copied: &mut Copied) {
+    fn add(&self, row: Cursor, folders: &Folders, copied: &mut Copied) {
         let Copied { rows, text, non_finite: non_finite @ None } = copied else { return };
         let (start, is_array) = (text.len(), self.spelling.is_array);
         text.extend_from_slice(if is_array { SEPARATOR } else { b"" });
-        if let Err(number) = self.row(row, text) {
+        if let Err(number) = self.row(row, folders, text) {
             *non_finite = Some(number);
             return text.truncate(start);
         }
@@ -184,12 +180,18 @@ impl Copier {
         *rows += 1;
     }
 
-    fn row(&self, row: Cursor, out: &mut Vec<u8>) -> Result<(), NonFinite> {
+    fn row(&self, row: Cursor, folders: &Folders, out: &mut Vec<u8>) -> Result<(), NonFinite> {
+        let added = self.folder_keys.iter().filter(|(key, _)| row.find(key).is_none());
+        let added = added.map(|(key, is_integer)| {
+            let innermost = folders.iter().rfind(|(own, _)| own == key);
+            (
+                key.as_str(),
+                Cell::FromFolder(innermost.and_then(|(_, value)| value.as_deref()), *is_integer),
+            )
+        });
         match (&self.selection, row.value()) {
-            (Some(selection), _) => self.object(selection.members(row, &self.folder_members), out),
-            (None, Value::Object(own)) if !self.folder_members.is_empty() => {
-                let added = self.folder_members.iter().filter(|(key, _)| row.find(key).is_none());
-                let added = added.map(|(key, json)| (key.as_str(), Cell::FromFolder(json)));
+            (Some(selection), _) => self.object(selection.members(row, added), out),
+            (None, Value::Object(own)) if !self.folder_keys.is_empty() => {
                 self.object(own.map(|(key, value)| (key, Cell::Own(value))).chain(added), out)
             }
             _ => self.value(row, out),
@@ -217,12 +219,12 @@ impl Copier {
 
     fn object<'a>(
         &self,
-        members: impl Iterator<Item = (&'a str, Cell<'a>)>,
+        members: impl Iterator<Item = Member<'a>>,
         out: &mut Vec<u8>,
     ) -> Result<(), NonFinite> {
         let is_null = |cell: &Cell| match cell {
             Cell::Own(value) => value.is_null(),
-            Cell::FromFolder(json) => *json == b"null",
+            Cell::FromFolder(value, _) => value.is_none(),
         };
         let kept = members.filter(|(_, cell)| !(self.spelling.omits_nulls && is_null(cell)));
         separated(*b"{}", kept, out, |(key, cell), out| {
@@ -230,7 +232,8 @@ impl Copier {
             out.push(b':');
             match cell {
                 Cell::Own(value) => self.value(value, out)?,
-                Cell::FromFolder(json) => out.extend_from_slice(json),
+                Cell::FromFolder(Some(text), false) => write::string(out, text),
+                Cell::FromFolder(digits, _) => out.extend(digits.unwrap_or("null").as_bytes()),
             }
             Ok(())
         })

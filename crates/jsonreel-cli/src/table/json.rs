@@ -22,6 +22,9 @@ fn pipe_memory(threads: usize) -> usize {
     (2 * threads + 4) << 20
 }
 
+/// The keys and values of the `key=value` folders that a row is from.
+pub type Folders = [(String, Option<String>)];
+
 pub struct JsonTable {
     source: Source,
     origins: Vec<Origin>,
@@ -84,7 +87,7 @@ impl JsonTable {
     /// As [`Source::fold_rows`].
     pub fn fold_rows<T: Clone + Default + Send + 'static>(
         self,
-        fold: impl Fn(Cursor, &mut T) + Send + Sync + 'static,
+        fold: impl Fn(Cursor, &Folders, &mut T) + Send + Sync + 'static,
         mut take: impl FnMut(T) -> Result<()>,
     ) -> Result<Vec<Note>> {
         /// An error of reading, or else of `take`.

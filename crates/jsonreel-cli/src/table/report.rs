@@ -10,15 +10,14 @@ use crate::{hints, progress};
 /// How many columns of mixed types are named.
 const MOST_NAMED: usize = 10;
 
-/// Shows what reading has noticed. Of the inputs that became one row, the first stands for all.
+/// Shows what reading has noticed, but for what only the last line of `convert` tells.
 pub fn notes(notes: &[Note]) {
-    let mut is_first = true;
     for noticed in notes {
         match noticed {
-            Note::OneRow { layout, .. } if std::mem::take(&mut is_first) => {
+            Note::OneRow { layout, .. } => {
                 note(&format!("{noticed}; to read it as a table, add {}", hints::layout(layout)));
             }
-            Note::OneRow { .. } | Note::MixedTypes { .. } => {}
+            Note::MixedTypes { .. } => {}
             _ => note(&noticed.to_string()),
         }
     }

@@ -109,3 +109,15 @@ fn a_schema_with_foreign_types_is_a_tree_too() {
     let folder = Folder::new().with("a.arrow", arrow_of(&table_of(Arc::new(column))));
     assert_eq!(folder.run("schema a.arrow").output(), "  a  struct\n    wait  Duration(s)\n");
 }
+
+#[test]
+fn a_filter_sees_a_folder_in_the_type_that_all_the_inputs_give_it() {
+    let folder = Folder::new().with("in/y=1/a.json", rows(1)).with("in/y=x/a.json", rows(1));
+    assert_eq!(folder.run("convert in - --where @.y=='1' -c y").output(), "{\"y\":\"1\"}\n");
+    assert_eq!(folder.run("convert in/y=1 - --where @.y==1 -c y").output(), "{\"y\":1}\n");
+}
+
+#[test]
+fn a_query_that_finds_no_rows_is_noted() {
+    pipe(ROWS, "convert - - --rows $.items[*]").ends(0, "no rows at $.items[*]");
+}
