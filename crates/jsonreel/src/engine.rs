@@ -10,7 +10,7 @@ use crate::simd::{CHUNK, Inline, Target};
 use crate::stage1::Scan;
 use crate::stage2::number::Convert;
 use crate::stage2::{Fault, FaultKind, Machine, State};
-use crate::tape::{Built, Draft, Frontier, Scratch, is_start_of_non_finite};
+use crate::tape::{Built, Draft, Frontier, NUMBER_BYTES, Scratch, is_start_of_non_finite};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Engine {
@@ -157,6 +157,7 @@ impl Engine {
         if draft.is_full() {
             return Err(Fault::new(FaultKind::TooLarge, draft.frontier().scanner().scanned()));
         }
+        let start = draft.frontier().scanner().scanned();
         let (allows_non_finite, machine) = (self.machine.allows_non_finite, &mut self.machine);
         let batch = match machine.framing {
             Framing::Lines => draft.scan::<true>(simd, scratch, self.batch_size, is_last),
@@ -182,11 +183,18 @@ impl Engine {
         if suspect.or(scanner.unfinished_scalar()).is_none() && frontier.string_fault().is_none() {
             return Ok(());
         }
-        self.earliest_fault(draft.input(), frontier, built).map_or(Ok(()), Err)
+        self.earliest_fault(draft.input(), frontier, built, start).map_or(Ok(()), Err)
     }
 
+    /// The first fault of the batch that began at `start`.
     #[cold]
-    fn earliest_fault(&self, input: &[u8], frontier: &Frontier, built: Built) -> Option<Fault> {
+    fn earliest_fault(
+        &self,
+        input: &[u8],
+        frontier: &Frontier,
+        built: Built,
+        start: usize,
+    ) -> Option<Fault> {
         let syntax = if let Some(offset) = built.bad_number {
             Some(Fault::in_scalar(self.machine, input, offset))
         } else if let Some((fault, offset)) = frontier.string_fault() {
@@ -195,11 +203,12 @@ impl Engine {
             Some(Fault::at_token(self.machine, frontier, input, offset))
         } else {
             // Only a number can be long and valid, so anything else is judged as it arrives.
-            let is_number = |start: usize| {
-                matches!(input[start], b'-' | b'0'..=b'9')
-                    || is_start_of_non_finite(&input[start..frontier.scanner().scanned()])
-            };
-            let may_wait = frontier.scanner().unfinished_scalar().is_none_or(is_number);
+            let scanned = frontier.scanner().scanned();
+            let may_wait = frontier.scanner().unfinished_scalar().is_none_or(|first| {
+                let is_number = matches!(input[first], b'-' | b'0'..=b'9')
+                    && input[first.max(start)..scanned].iter().all(|b| NUMBER_BYTES.contains(b));
+                is_number || is_start_of_non_finite(&input[first..scanned])
+            });
             if may_wait { None } else { self.fault_in_unfinished_scalar(input, frontier) }
         };
         // Outside a string, the invalid byte is a syntax fault too, at that offset or before.

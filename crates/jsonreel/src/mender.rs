@@ -93,19 +93,15 @@ impl Mender {
         self.blank_comment(window, end);
         let (start, before) = (window.scanned(), *engine);
         let stop = end.min(start.saturating_add(self.stride));
-        let mut batch = |engine: &mut Engine, draft: &mut Draft<'_>| {
-            engine.step(draft, scratch, false)?;
-            check_unfinished_number(engine, draft, start)
-        };
-        let Err(fault) = window.write(stop, |draft| draft.all_or_nothing(|d| batch(engine, d)))
-        else {
+        let attempt = |draft: &mut Draft<'_>| engine.step(draft, scratch, false);
+        let Err(fault) = window.write(stop, |draft| draft.all_or_nothing(attempt)) else {
             self.stride = LONGEST_STRIDE.min(4 * self.stride);
             return Ok(());
         };
         (*engine, self.stride) = (before, SHORTEST_STRIDE);
         let Some(blemish) = fault.blemish(window.input(), window.in_stream(fault.offset)) else {
             // What comes before the fault is delivered.
-            return window.write(stop, |draft| batch(engine, draft));
+            return window.write(stop, |draft| engine.step(draft, scratch, false));
         };
         window.write(start.max(fault.offset), |draft| engine.read_all(draft, scratch))?;
         if self.mend(blemish, engine, window, end) { Ok(()) } else { Err(fault) }
@@ -177,16 +173,4 @@ impl Mender {
 
 fn blank(window: &mut Window, len: usize) {
     window.unread_mut()[..len].fill(b' ');
-}
-
-/// The engine judges a number only at its end, but a blemish that touches one must be found in the
-/// batch that brings it, which began at `start`.
-fn check_unfinished_number(engine: &Engine, draft: &Draft<'_>, start: usize) -> Result<(), Fault> {
-    let (input, scanner) = (draft.input(), draft.frontier().scanner());
-    let Some(number) = scanner.unfinished_scalar() else { return Ok(()) };
-    let arrived = &input[start.max(number)..scanner.scanned()];
-    if arrived.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E')) {
-        return Ok(());
-    }
-    engine.fault_in_unfinished_scalar(input, draft.frontier()).map_or(Ok(()), Err)
 }

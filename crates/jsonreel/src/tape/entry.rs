@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::numbers::NUMBER_BYTES;
 use super::texts::{Texts, validated};
 use super::word::{Word, tag, unpair};
 use crate::position::Position;
@@ -220,7 +221,7 @@ impl<'t, H: Home> Entry<'t, H> {
                 }
                 at
             }
-            _ => text.iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count(),
+            _ => text.iter().take_while(|byte| NUMBER_BYTES.contains(byte)).count(),
         };
         word.offset()..word.offset() + len
     }

@@ -41,7 +41,9 @@ pub(crate) use joint::Joint;
 pub(crate) use kept::Kept;
 #[cfg(feature = "serde")]
 pub(crate) use loan::Loan;
-pub(crate) use numbers::{GROUP, Groups, NON_FINITE, QueuedNumbers, is_start_of_non_finite};
+pub(crate) use numbers::{
+    GROUP, Groups, NON_FINITE, NUMBER_BYTES, QueuedNumbers, is_start_of_non_finite,
+};
 pub(crate) use stack::Level;
 pub(crate) use whole::Tape;
 pub(crate) use window::{Spot, Window, overlong_read};

@@ -17,6 +17,9 @@ const REACH: usize = 24;
 /// The extra group is for padding a short last one.
 const CAPACITY: usize = MAX_TOKENS.div_ceil(2) + GROUP;
 
+/// All that a number is made of.
+pub(crate) const NUMBER_BYTES: &[u8] = b"0123456789+-.eE";
+
 /// The floats that JSON has no number for, as Python and JavaScript spell them.
 pub(crate) const NON_FINITE: [(&[u8], f64); 3] =
     [(b"NaN", f64::NAN), (b"Infinity", f64::INFINITY), (b"-Infinity", f64::NEG_INFINITY)];

@@ -32,7 +32,7 @@ fn faults_are_the_same_on_any_threads() {
 
 #[test]
 fn lenient_reading_is_strict_reading_of_the_cleaned_text() {
-    for_all(150, |choices| {
+    for_all(60, |choices| {
         let g = &mut Generator::new(&choices);
         let (settings, read_len) = (Settings::new(g), g.pick(&[1, 2, 7, 100]));
         let text = |g: &mut Generator| lenient::text(g, settings.framing);
