@@ -111,15 +111,20 @@ impl Workspace {
         &mut self.scratch
     }
 
-    /// The tape of `input`, in these buffers.
+    /// The tape of `input`, in these buffers. Lenient reading takes clean text in place, and on
+    /// threads, and reads any other again from a copy.
     #[inline(always)]
     pub(crate) fn parse<'a>(&'a mut self, input: Input<'a>) -> Result<Tape<'a>> {
         check_len(input.bytes())?;
-        if self.is_lenient {
-            return self.parse_leniently(input);
-        }
         let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
-        self.buffers.borrowed(input, |draft| parse_whole(engine, draft, scratch, threaded))
+        match self.buffers.borrowed(input, |draft| parse_whole(engine, draft, scratch, threaded)) {
+            Ok(tape) => Ok(tape),
+            Err(error) if !self.is_lenient => Err(error),
+            Err(_) => {
+                let window = cleared(&mut self.window, self.max_depth);
+                Ok(mended(engine, window, scratch, input.bytes())?.mended_tape())
+            }
+        }
     }
 
     /// The tape of `input`, in memory of its own.
@@ -133,16 +138,6 @@ impl Workspace {
         self.buffers.owned(input, |draft| parse_whole(engine, draft, scratch, threaded))
     }
 
-    /// Clean text is read in place, and on threads. Any other is read again from a copy.
-    #[inline(never)]
-    fn parse_leniently<'a>(&'a mut self, input: Input<'a>) -> Result<Tape<'a>> {
-        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
-        let strict = self.buffers.borrowed(input, |d| parse_whole(engine, d, scratch, threaded));
-        strict.or_else(|_| {
-            read_mending(engine, cleared(&mut self.window, self.max_depth), scratch, input.bytes())
-        })
-    }
-
     #[inline(never)]
     fn parse_owned_leniently<'a>(&mut self, input: Cow<'a, [u8]>) -> Result<Tape<'a>> {
         let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
@@ -150,7 +145,7 @@ impl Workspace {
             self.buffers.owned(input.clone(), |d| parse_whole(engine, d, scratch, threaded));
         strict.or_else(|_| {
             let window = cleared(&mut self.window, self.max_depth);
-            read_mending(engine, window, scratch, &input).map(Tape::into_owned)
+            Ok(mended(engine, window, scratch, &input)?.mended_tape().into_owned())
         })
     }
 
@@ -191,6 +186,7 @@ impl Workspace {
     }
 }
 
+#[inline(never)]
 fn cleared(window: &mut Option<Box<Window>>, max_depth: usize) -> &mut Window {
     let window = window.get_or_insert_with(|| Box::new(Window::new(Position::START, 0)));
     window.clear();
@@ -198,14 +194,16 @@ fn cleared(window: &mut Option<Box<Window>>, max_depth: usize) -> &mut Window {
     window
 }
 
-fn read_mending<'w>(
+#[cold]
+#[inline(never)]
+fn mended<'w>(
     engine: Engine,
     window: &'w mut Window,
     scratch: &mut Scratch,
     mut input: &[u8],
-) -> Result<Tape<'w>> {
+) -> Result<&'w Window> {
     read_all(engine, Some(Mender::new(false)), window, scratch, &mut input, Keep::All)?;
-    Ok(window.mended_tape())
+    Ok(window)
 }
 
 fn read_all(

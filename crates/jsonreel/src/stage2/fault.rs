@@ -381,5 +381,5 @@ fn usual_cause_after(byte: u8) -> Option<&'static str> {
 
 /// The length of the `NaN` or infinity that `text` starts with.
 fn non_finite_len(text: &[u8]) -> Option<usize> {
-    NON_FINITE.iter().find(|(word, _)| text.starts_with(word)).map(|(word, _)| word.len())
+    NON_FINITE.iter().find(|word| text.starts_with(word)).map(|word| word.len())
 }

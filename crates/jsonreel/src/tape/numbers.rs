@@ -21,18 +21,25 @@ const CAPACITY: usize = MAX_TOKENS.div_ceil(2) + GROUP;
 pub(crate) const NUMBER_BYTES: &[u8] = b"0123456789+-.eE";
 
 /// The floats that JSON has no number for, as Python and JavaScript spell them.
-pub(crate) const NON_FINITE: [(&[u8], f64); 3] =
-    [(b"NaN", f64::NAN), (b"Infinity", f64::INFINITY), (b"-Infinity", f64::NEG_INFINITY)];
+pub(crate) const NON_FINITE: [&[u8]; 3] = [NAN, INFINITY, NEG_INFINITY];
+const NAN: &[u8] = b"NaN";
+const INFINITY: &[u8] = b"Infinity";
+const NEG_INFINITY: &[u8] = b"-Infinity";
 
 /// The bits of the float, if `text` is one of those words.
 #[inline(always)]
 pub(super) fn non_finite(text: &[u8]) -> Option<u64> {
-    NON_FINITE.into_iter().find(|(word, _)| *word == text).map(|(_, float)| float.to_bits())
+    match text {
+        NAN => Some(f64::NAN.to_bits()),
+        INFINITY => Some(f64::INFINITY.to_bits()),
+        NEG_INFINITY => Some(f64::NEG_INFINITY.to_bits()),
+        _ => None,
+    }
 }
 
 /// Whether `text` is one of them that is cut short.
 pub(crate) fn is_start_of_non_finite(text: &[u8]) -> bool {
-    NON_FINITE.iter().any(|(word, _)| word.len() > text.len() && word.starts_with(text))
+    NON_FINITE.iter().any(|word| word.len() > text.len() && word.starts_with(text))
 }
 
 /// A number's start and end in the input.

@@ -38,6 +38,7 @@ impl<'a> Tape<'a> {
         Tape { texts: Texts::new(input, strings, Position::START), words, is_mended: false }
     }
 
+    #[inline(always)]
     pub(super) fn mended(self) -> Self {
         Tape { is_mended: true, ..self }
     }

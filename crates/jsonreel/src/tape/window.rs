@@ -393,6 +393,7 @@ impl Window {
     }
 
     /// The tape of the whole value that is next, with all the input, which has been mended.
+    #[inline(always)]
     pub(crate) fn mended_tape(&self) -> Tape<'_> {
         assert!(self.whole_at(Spot::Next).is_some());
         let (words, strings) = (Words::Borrowed(&self.words[self.next..]), &*self.texts.strings);
