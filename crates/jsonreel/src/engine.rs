@@ -92,12 +92,11 @@ impl Engine {
     /// [`advance`](Self::advance) then reads from the start and names any fault.
     #[inline(always)]
     pub(crate) fn try_short(&mut self, draft: &mut Draft<'_>, scratch: &mut Scratch) -> bool {
-        let allows_non_finite = self.machine.allows_non_finite;
         let is_read = draft.input().len() <= self.longest_short
             && self.machine.state == State::Child
             && with_kernel!(self.kernel, |simd| simd.enter(
                 #[inline(always)]
-                move || short(simd, draft, scratch, allows_non_finite)
+                move || short(simd, draft, scratch)
             ));
         if is_read {
             self.machine.state = State::AfterValue;
@@ -231,19 +230,14 @@ impl Engine {
 }
 
 #[inline(always)]
-fn short(
-    simd: impl Scan + Convert,
-    draft: &mut Draft<'_>,
-    scratch: &mut Scratch,
-    allows_non_finite: bool,
-) -> bool {
+fn short(simd: impl Scan + Convert, draft: &mut Draft<'_>, scratch: &mut Scratch) -> bool {
     draft.try_short(
         simd,
         scratch,
         #[inline(always)]
         |batch| {
             let mut machine =
-                Machine { state: State::Child, framing: Framing::Single, allows_non_finite };
+                Machine { state: State::Child, framing: Framing::Single, allows_non_finite: false };
             let built = batch.build(
                 Inline,
                 #[inline(always)]
@@ -253,10 +247,7 @@ fn short(
                     false
                 },
                 #[inline(always)]
-                |numbers| {
-                    numbers.allows_non_finite = allows_non_finite;
-                    simd.convert(numbers);
-                },
+                |numbers| simd.convert(numbers),
             );
             machine.state == State::AfterValue && built.stuck_at.or(built.bad_number).is_none()
         },

@@ -102,11 +102,6 @@ impl Workspace {
         Ok(())
     }
 
-    #[inline(always)]
-    fn engine(&self) -> Engine {
-        self.engine.expect("a workspace is configured before it parses")
-    }
-
     pub(crate) fn scratch(&mut self) -> &mut Scratch {
         &mut self.scratch
     }
@@ -116,7 +111,8 @@ impl Workspace {
     #[inline(always)]
     pub(crate) fn parse<'a>(&'a mut self, input: Input<'a>) -> Result<Tape<'a>> {
         check_len(input.bytes())?;
-        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
+        let (engine, scratch, threaded) =
+            (restarted(&mut self.engine), &mut *self.scratch, &self.threaded);
         match self.buffers.borrowed(input, |draft| parse_whole(engine, draft, scratch, threaded)) {
             Ok(tape) => Ok(tape),
             Err(error) if !self.is_lenient => Err(error),
@@ -134,13 +130,15 @@ impl Workspace {
         if self.is_lenient {
             return self.parse_owned_leniently(input);
         }
-        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
+        let (engine, scratch, threaded) =
+            (restarted(&mut self.engine), &mut *self.scratch, &self.threaded);
         self.buffers.owned(input, |draft| parse_whole(engine, draft, scratch, threaded))
     }
 
     #[inline(never)]
     fn parse_owned_leniently<'a>(&mut self, input: Cow<'a, [u8]>) -> Result<Tape<'a>> {
-        let (engine, scratch, threaded) = (self.engine(), &mut *self.scratch, &self.threaded);
+        let (engine, scratch, threaded) =
+            (restarted(&mut self.engine), &mut *self.scratch, &self.threaded);
         let strict =
             self.buffers.owned(input.clone(), |d| parse_whole(engine, d, scratch, threaded));
         strict.or_else(|_| {
@@ -158,7 +156,7 @@ impl Workspace {
     }
 
     fn validate_in_place(&mut self, input: &[u8]) -> Result<()> {
-        let (mut engine, scratch) = (self.engine(), &mut *self.scratch);
+        let (engine, scratch) = (restarted(&mut self.engine), &mut *self.scratch);
         self.buffers.discarding(input, |draft| {
             if engine.try_short(draft, scratch) {
                 return Ok(false);
@@ -179,11 +177,20 @@ impl Workspace {
         {
             options.check_for_stream()?;
         }
-        let (engine, mender) = (self.engine(), self.is_lenient.then(|| Mender::new(false)));
+        let (engine, mender) =
+            (restarted(&mut self.engine), self.is_lenient.then(|| Mender::new(false)));
         let window = cleared(&mut self.window, self.max_depth);
         read_all(engine, mender, window, &mut self.scratch, reader, keep)?;
         Ok(window)
     }
+}
+
+/// The engine stays in its place, because a copy stalls the parse of a short message.
+#[inline(always)]
+fn restarted(engine: &mut Option<Engine>) -> &mut Engine {
+    let engine = engine.as_mut().expect("a workspace is configured before it parses");
+    engine.restart();
+    engine
 }
 
 #[inline(never)]
@@ -197,17 +204,18 @@ fn cleared(window: &mut Option<Box<Window>>, max_depth: usize) -> &mut Window {
 #[cold]
 #[inline(never)]
 fn mended<'w>(
-    engine: Engine,
+    engine: &mut Engine,
     window: &'w mut Window,
     scratch: &mut Scratch,
     mut input: &[u8],
-) -> Result<&'w Window> {
+) -> Result<&'w mut Window> {
+    engine.restart();
     read_all(engine, Some(Mender::new(false)), window, scratch, &mut input, Keep::All)?;
     Ok(window)
 }
 
 fn read_all(
-    mut engine: Engine,
+    engine: &mut Engine,
     mut mender: Option<Mender>,
     window: &mut Window,
     scratch: &mut Scratch,
@@ -228,7 +236,7 @@ fn read_all(
                 break;
             }
             let outcome = match &mut mender {
-                Some(mender) => mender.step(&mut engine, window, scratch, end, is_dry),
+                Some(mender) => mender.step(engine, window, scratch, end, is_dry),
                 None => window.write(end, |draft| engine.step(draft, scratch, is_dry)),
             };
             outcome.map_err(|f| f.to_error(window.input(), window.count_from_start(f.offset)))?;
@@ -251,7 +259,7 @@ pub(crate) enum Keep {
 
 #[inline(always)]
 fn parse_whole(
-    mut engine: Engine,
+    engine: &mut Engine,
     draft: &mut Draft<'_>,
     scratch: &mut Scratch,
     threaded: &Option<Options>,
@@ -265,7 +273,7 @@ fn parse_whole(
 
 #[inline(never)]
 fn parse_batches(
-    mut engine: Engine,
+    engine: &mut Engine,
     draft: &mut Draft<'_>,
     scratch: &mut Scratch,
     threaded: &Option<Options>,
@@ -273,8 +281,7 @@ fn parse_batches(
     let input = draft.input();
     let explain = |fault| explain(fault, input);
     if let Some(options) = threaded {
-        crate::parallel::document::advance(&mut engine, draft, scratch, options)
-            .map_err(explain)?;
+        crate::parallel::document::advance(engine, draft, scratch, options).map_err(explain)?;
     }
     engine.advance(draft, scratch).map_err(explain)?;
     while draft.has_unread_input() {

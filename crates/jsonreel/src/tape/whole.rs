@@ -11,12 +11,11 @@ use super::texts::Texts;
 use super::word::rebase;
 use crate::position::Position;
 
-/// Invariant: the words start with a finished value.
+/// Invariant: the words start with a finished value. One more word marks a [mended](Self::is_mended)
+/// tape, since a field for that would slow the parse of a short message.
 pub(crate) struct Tape<'a> {
     texts: Texts<'a>,
     words: Words<'a>,
-    /// Whether its input is a copy that lenient reading has changed.
-    is_mended: bool,
 }
 
 #[derive(Clone)]
@@ -35,16 +34,7 @@ impl<'a> Tape<'a> {
         words: Words<'a>,
         strings: Cow<'a, [u8]>,
     ) -> Self {
-        Tape { texts: Texts::new(input, strings, Position::START), words, is_mended: false }
-    }
-
-    #[inline(always)]
-    pub(super) fn mended(self) -> Self {
-        Tape { is_mended: true, ..self }
-    }
-
-    pub(crate) fn is_mended(&self) -> bool {
-        self.is_mended
+        Tape { texts: Texts::new(input, strings, Position::START), words }
     }
 
     #[inline(always)]
@@ -59,6 +49,11 @@ impl<'a> Tape<'a> {
     pub(crate) fn root(&self) -> Entry<'_> {
         // SAFETY: the words start with a value.
         unsafe { Entry::new(&self.texts, self.words(), 0) }
+    }
+
+    /// Whether its input is a copy that lenient reading has changed.
+    pub(crate) fn is_mended(&self) -> bool {
+        self.words().len() > self.root().word().value_width()
     }
 
     /// The bytes of the words and the decoded strings.
@@ -84,12 +79,12 @@ impl<'a> Tape<'a> {
     pub(crate) fn borrowed(&self) -> Tape<'_> {
         let Texts { input, strings, origin, .. } = &self.texts;
         let texts = Texts::new(Cow::Borrowed(input), Cow::Borrowed(strings), *origin);
-        Tape { texts, words: Words::Borrowed(self.words()), is_mended: self.is_mended }
+        Tape { texts, words: Words::Borrowed(self.words()) }
     }
 
     /// Gives back the spare room of the words and the decoded strings.
     pub(crate) fn fitted(self) -> Self {
-        let Tape { texts: Texts { input, mut strings, origin, .. }, mut words, is_mended } = self;
+        let Tape { texts: Texts { input, mut strings, origin, .. }, mut words } = self;
         if let Words::Owned(words) = &mut words {
             words.shrink_to_fit();
         }
@@ -97,18 +92,18 @@ impl<'a> Tape<'a> {
             strings.shrink_to_fit();
         }
         // Indexes go by the addresses of words, which may have moved.
-        Tape { texts: Texts::new(input, strings, origin), words, is_mended }
+        Tape { texts: Texts::new(input, strings, origin), words }
     }
 
     /// Copies whatever is still borrowed, and gives back spare room.
     pub(crate) fn into_owned(self) -> Tape<'static> {
-        let Tape { texts: Texts { input, strings, origin, .. }, words, is_mended } = self.fitted();
+        let Tape { texts: Texts { input, strings, origin, .. }, words } = self.fitted();
         let words = match words {
             Words::Borrowed(words) => exact_copy(words),
             Words::Owned(words) => words,
         };
         let texts = Texts::new(input.into_owned().into(), strings.into_owned().into(), origin);
-        Tape { texts, words: Words::Owned(words), is_mended }
+        Tape { texts, words: Words::Owned(words) }
     }
 
     /// A tape of `value` alone, whose positions count from its first byte.
@@ -138,7 +133,6 @@ impl Clone for Tape<'_> {
         Tape {
             texts: Texts::new(input.clone(), strings.clone(), *origin),
             words: self.words.clone(),
-            is_mended: self.is_mended,
         }
     }
 }

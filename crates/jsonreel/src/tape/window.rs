@@ -394,11 +394,13 @@ impl Window {
 
     /// The tape of the whole value that is next, with all the input, which has been mended.
     #[inline(always)]
-    pub(crate) fn mended_tape(&self) -> Tape<'_> {
+    pub(crate) fn mended_tape(&mut self) -> Tape<'_> {
         assert!(self.whole_at(Spot::Next).is_some());
+        self.draft(0);
+        self.words.push(SINK);
         let (words, strings) = (Words::Borrowed(&self.words[self.next..]), &*self.texts.strings);
         // SAFETY: the words start with a finished value, and point into these texts.
-        unsafe { Tape::new(self.input().into(), words, strings.into()) }.mended()
+        unsafe { Tape::new(self.input().into(), words, strings.into()) }
     }
 }
 
