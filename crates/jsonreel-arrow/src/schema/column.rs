@@ -10,7 +10,8 @@ use arrow_schema::TimeUnit;
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
 
-/// What a column holds. Every column may also hold nulls.
+/// What a column holds. Every column may also hold nulls. A declared type also takes each other
+/// spelling that converts exactly, such as `"12"` or `12.0` for an integer.
 ///
 /// Types print as, and parse from, text such as `int64`, `decimal(10,2)`, `timestamp(ms,UTC)`,
 /// `list<string>` or `struct<id: int64, "first name": string>`. `{:#}` leaves out the fields.
@@ -88,8 +89,9 @@ pub struct Column {
     pub(crate) column_type: ColumnType,
     /// Applies through lists and maps, down to a scalar or to the key set of a struct.
     pub(crate) origin: Origin,
-    /// Loaded from a format before version 3, which may round fractions and move times.
-    pub(crate) is_lenient: bool,
+    /// Loaded from a format before version 3, which may round fractions and move times, and takes
+    /// no other spelling.
+    pub(crate) is_legacy: bool,
 }
 
 /// Where a type came from, which decides whether a late value is an error or drift.
@@ -121,7 +123,7 @@ impl Origin {
 impl Column {
     /// A declared column.
     pub fn new(name: impl Into<String>, column_type: ColumnType) -> Self {
-        Self { name: name.into().into(), column_type, origin: Origin::Declared, is_lenient: false }
+        Self { name: name.into().into(), column_type, origin: Origin::Declared, is_legacy: false }
     }
 
     /// The key that this column reads.
@@ -137,6 +139,11 @@ impl Column {
     /// Whether the type was stated rather than sniffed.
     pub fn is_declared(&self) -> bool {
         self.origin.is_declared()
+    }
+
+    /// Whether it reads other spellings of its values, if its type [has any](ColumnType::has_spellings).
+    pub(crate) fn takes_spellings(&self) -> bool {
+        self.origin.may_convert() && !self.is_legacy
     }
 
     /// Whether it was sniffed, but a field somewhere beneath it is declared.
@@ -174,6 +181,11 @@ impl ColumnType {
     /// a string takes any value's text, and a float rounds long numbers.
     pub(crate) fn converts_if_declared(&self) -> bool {
         matches!(self, Self::String | Self::Float64)
+    }
+
+    /// Whether its values can be spelt in other ways, such as in quotes or as a count since 1970.
+    pub(crate) fn has_spellings(&self) -> bool {
+        matches!(self, Self::Boolean | Self::Timestamp(..)) || self.data_type().is_numeric()
     }
 
     /// The struct fields of this type, looking through lists and maps.
@@ -241,7 +253,7 @@ pub(crate) fn change_all(columns: &mut [Column], change: &impl Fn(&mut Column)) 
 
 /// Makes `columns` and their fields what a user states.
 pub(crate) fn declare(columns: &mut [Column]) {
-    change_all(columns, &|column| (column.origin, column.is_lenient) = (Origin::Declared, false));
+    change_all(columns, &|column| (column.origin, column.is_legacy) = (Origin::Declared, false));
 }
 
 /// Whether any of `columns`, or any field beneath them, passes `test`.

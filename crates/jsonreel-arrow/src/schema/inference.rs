@@ -76,8 +76,15 @@ impl Inference {
         members: impl Iterator<Item = (&'a str, Cursor<'a>)>,
         wanted: Option<&Keys>,
         declared_paths: &[String],
+        is_lenient: bool,
     ) -> Result<()> {
-        let mut row = Row { number: self.rows, offset: object.span().start, new_fields: 0 };
+        let mut row = Row {
+            number: self.rows,
+            offset: object.span().start,
+            new_fields: 0,
+            last_new: 0,
+            is_lenient,
+        };
         let observed = self.root.observe_row(object, members, wanted, &mut row);
         self.grow(row.new_fields, declared_paths);
         observed.map_err(|misfit| misfit.to_error())?;

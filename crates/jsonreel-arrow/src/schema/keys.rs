@@ -1,10 +1,12 @@
-//! Finds which column a key names.
+//! Finds which column a key names, and which member counts if a key is repeated.
 
+use std::collections::HashMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::fast::RandomState;
+use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
+use jsonreel::{Cursor, Members};
 
 /// Distinct keys, numbered in the order they were added.
 #[derive(Clone, Debug, Default)]
@@ -75,4 +77,37 @@ impl FromIterator<Arc<str>> for Keys {
         }
         keys
     }
+}
+
+/// Each key once, with its last value, if reading is lenient and the members may repeat one.
+#[inline(always)]
+pub(crate) fn last_of_each<'a>(
+    members: &Members<'a>,
+    is_lenient: bool,
+) -> Option<std::vec::IntoIter<(&'a str, Cursor<'a>)>> {
+    (is_lenient && may_repeat(members.clone()))
+        .then(|| without_repeats(members.clone()).into_iter())
+}
+
+/// A quick screen, with one bit for each key.
+fn may_repeat(mut members: Members) -> bool {
+    let mut seen = [0_u64; 64];
+    members.any(|(key, _)| {
+        let hash = FixedState::default().hash_one(key);
+        let (word, bit) = (&mut seen[(hash >> 58) as usize], 1 << (hash % 64));
+        std::mem::replace(word, *word | bit) & bit != 0
+    })
+}
+
+fn without_repeats(members: Members<'_>) -> Vec<(&str, Cursor<'_>)> {
+    let mut places = HashMap::with_capacity_and_hasher(members.len(), RandomState::default());
+    let mut kept = Vec::with_capacity(members.len());
+    for member in members {
+        let place = *places.entry(member.0).or_insert(kept.len());
+        match kept.get_mut(place) {
+            Some(earlier) => *earlier = member,
+            None => kept.push(member),
+        }
+    }
+    kept
 }

@@ -4,7 +4,7 @@
 
 use jsonreel::{Cursor, Kind, Position, Value};
 
-use super::{ColumnType, Origin};
+use super::{Column, ColumnType, Origin, numeral};
 use crate::error::{Error, ErrorKind, Remedy, excerpt};
 use crate::limits::MAX_LIST_CELLS;
 
@@ -33,7 +33,8 @@ enum Cause {
     LateKey,
     UnlistedKey,
     TooManyCells,
-    Mismatch { text: String, kind: Kind, expected: Expected },
+    NonFiniteInJson(String),
+    Mismatch { text: String, kind: Kind, expected: Expected, fix: &'static str },
 }
 
 /// What a builder was made for, kept for its messages.
@@ -41,11 +42,13 @@ enum Cause {
 pub(crate) struct Expected {
     column_type: ColumnType,
     pub origin: Origin,
+    pub takes_spellings: bool,
 }
 
 impl Expected {
-    pub fn new(column_type: &ColumnType, origin: Origin) -> Self {
-        Self { column_type: column_type.clone(), origin }
+    pub fn new(column_type: &ColumnType, column: &Column) -> Self {
+        let (origin, takes_spellings) = (column.origin, column.takes_spellings());
+        Self { column_type: column_type.clone(), origin, takes_spellings }
     }
 
     pub fn may_convert(&self) -> bool {
@@ -60,8 +63,14 @@ impl Expected {
 
     #[cold]
     pub fn mismatch(&self, value: Cursor) -> Box<Misfit> {
+        self.mismatch_with_fix(value, self.fix(value))
+    }
+
+    /// A mismatch whose cause the builder knows better. A sniffed column's is drift all the same.
+    #[cold]
+    pub fn mismatch_with_fix(&self, value: Cursor, fix: &'static str) -> Box<Misfit> {
         let text = excerpt(value.source());
-        let cause = Cause::Mismatch { text, kind: value.kind(), expected: self.clone() };
+        let cause = Cause::Mismatch { text, kind: value.kind(), expected: self.clone(), fix };
         Box::new(Misfit { cause, position: value.position(), path: Vec::new() })
     }
 
@@ -69,15 +78,24 @@ impl Expected {
     fn basis(&self, found: Kind) -> &'static str {
         match (&self.column_type, self.origin) {
             (ColumnType::Json, Origin::EmptyObjects) => " from only empty objects",
-            (ColumnType::Json, Origin::WideIntegers) => " from integers too large for int64",
+            (ColumnType::Json, Origin::WideIntegers) => " from integers that no 64-bit type holds",
             (ColumnType::Float64, _) if found == Kind::Number => ", which keeps 15 to 17 digits",
             _ => "",
         }
     }
 
-    fn fix(&self, found: Kind) -> &'static str {
+    fn fix(&self, found: Cursor) -> &'static str {
         use ColumnType as Type;
-        match (&self.column_type, found) {
+        let is_numeric = self.column_type.data_type().is_numeric();
+        let is_non_finite = matches!(found.value(), Value::F64(float) if !float.is_finite());
+        let kind = match numeral(found, self.takes_spellings && is_numeric) {
+            Some(_) => Kind::Number,
+            None => found.kind(),
+        };
+        match (&self.column_type, kind) {
+            _ if is_numeric && is_non_finite => {
+                "only floats hold NaN and infinity, so declare the column as float64"
+            }
             (sniffed, _) if sniffed.converts_if_declared() && !self.may_convert() => {
                 "declare the column's type, or remove its \"exact\" from the saved format"
             }
@@ -90,17 +108,8 @@ impl Expected {
             (number, Kind::Number) if number.data_type().is_integer() => {
                 "declare a type that holds it, such as a wider integer, float64 or json"
             }
-            (Type::Timestamp(_, None), Kind::String) => {
-                "it must be ISO 8601 text that the type holds exactly, without an offset, so \
-                 declare a finer type, a zone as in timestamp(us,UTC), or string"
-            }
-            (Type::Timestamp(..), Kind::String) => {
-                "it must be ISO 8601 text that the type holds exactly, with an offset if the clocks \
-                 repeat or skip that time, so declare a finer type, one without a zone, or string"
-            }
-            (Type::Date | Type::Time(_), Kind::String) => {
-                "it must be ISO 8601 text that the type holds exactly, so declare a finer type \
-                 or string"
+            (saved, Kind::String) if saved.has_spellings() && !self.takes_spellings => {
+                "a saved type reads no string, so declare the column's type"
             }
             (Type::Null, _) => "declare the column's type",
             _ => "correct the value, or declare the column as string or json",
@@ -123,6 +132,13 @@ impl Misfit {
     #[cold]
     pub fn too_many_cells(list: Cursor) -> Box<Self> {
         Box::new(Self { cause: Cause::TooManyCells, position: list.position(), path: vec![] })
+    }
+
+    /// `number` is NaN or an infinity, in a value that is to be kept as JSON text.
+    #[cold]
+    pub fn non_finite_in_json(number: Cursor) -> Box<Self> {
+        let cause = Cause::NonFiniteInJson(number.source().into());
+        Box::new(Self { cause, position: number.position(), path: Vec::new() })
     }
 
     #[cold]
@@ -160,7 +176,7 @@ impl Misfit {
             Cause::RepeatedKey => (
                 ErrorKind::DuplicateKey,
                 format!("key \"{path}\" is given twice"),
-                "remove one of them, or leave the column out",
+                "use lenient reading, in which the last counts, or leave the column out",
             ),
             Cause::LateKey => (
                 ErrorKind::Drift,
@@ -179,11 +195,16 @@ impl Misfit {
                 ),
                 "declare the column as json",
             ),
-            Cause::Mismatch { text, kind, expected } => {
+            Cause::NonFiniteInJson(word) => (
+                ErrorKind::Type,
+                format!("column \"{path}\" is kept as JSON text, which cannot hold {word}"),
+                "declare the column as string, or as float64 if it has only numbers",
+            ),
+            Cause::Mismatch { text, kind, expected, fix } => {
                 let ty = excerpt(&expected.column_type.to_string());
                 if expected.origin.is_declared() {
                     let message = format!("column \"{path}\" is {ty}, but found {text}");
-                    (ErrorKind::Type, message, expected.fix(*kind))
+                    (ErrorKind::Type, message, *fix)
                 } else {
                     let basis = expected.basis(*kind);
                     let message =
@@ -193,7 +214,7 @@ impl Misfit {
             }
         };
         let remedies: &[Remedy] = match &self.cause {
-            Cause::RepeatedKey => &[Remedy::NameColumns],
+            Cause::RepeatedKey => &[Remedy::Lenient, Remedy::NameColumns],
             Cause::LateKey => &[Remedy::SampleAll, Remedy::NameColumns],
             Cause::UnlistedKey => &[],
             _ if kind == ErrorKind::Drift => &[Remedy::SampleAll, Remedy::DeclareType],

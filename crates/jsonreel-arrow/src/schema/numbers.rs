@@ -1,8 +1,35 @@
 //! Which numbers a type holds without changing them.
 
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 
-use jsonreel::{Cursor, Value};
+use jsonreel::{Cursor, Kind, Value};
+
+/// The text of a finite number, or of a string that spells one if it `may_be_quoted`. A string may
+/// also have a plus sign, leading zeros, or no digit on one side of its point.
+#[inline]
+pub(crate) fn numeral(value: Cursor<'_>, may_be_quoted: bool) -> Option<&str> {
+    let text = match value.kind() {
+        Kind::Number => value.source(),
+        Kind::String if may_be_quoted => {
+            value.as_str().ok().filter(|t| t.parse::<f64>().is_ok())?
+        }
+        _ => return None,
+    };
+    (!is_word(text)).then_some(text)
+}
+
+/// The float nearest to a string's number, or the NaN or infinity that it names.
+pub(crate) fn quoted_float<F: FromStr + Copy + Into<f64>>(value: Cursor) -> Option<F> {
+    let Value::String(text) = value.value() else { return None };
+    text.parse().ok().filter(|&float: &F| float.into().is_finite() || is_word(text))
+}
+
+/// Whether the text of a float is NaN or an infinity.
+#[inline]
+fn is_word(text: &str) -> bool {
+    text.as_bytes().last().is_some_and(u8::is_ascii_alphabetic)
+}
 
 /// The `f64` that equals an integer, if there is one.
 #[inline(never)]
@@ -38,6 +65,7 @@ pub(crate) fn keeps_digits(float: f64, number: Cursor) -> bool {
     let others = 1 + u64::from(float.is_sign_negative()) + u64::from(size < 1_f64.to_bits());
     let is_short = text.len() as u64 <= FLOAT_DIGITS + others;
     (is_short && (f64::MIN_POSITIVE.to_bits()..SMALL.to_bits()).contains(&size))
+        || !float.is_finite()
         || is_float_text(float, text)
 }
 
@@ -68,7 +96,7 @@ pub(super) fn places(text: &str) -> (u8, u8) {
     Digits::of(text).powers().map_or((0, 0), |p| (count(p.end() + 1), count(-p.start())))
 }
 
-/// The JSON number `text` times `10^scale`, if that is an integer of at most `precision` digits.
+/// The [`numeral`] `text` times `10^scale`, if that is an integer of at most `precision` digits.
 ///
 /// Arrow's own parser drops the digits that do not fit.
 pub(crate) fn exact_decimal(text: &str, precision: u8, scale: i8) -> Option<i128> {
@@ -83,7 +111,7 @@ pub(crate) fn exact_decimal(text: &str, precision: u8, scale: i8) -> Option<i128
     Some(if text.starts_with('-') { -size } else { size })
 }
 
-/// The digits of a JSON number, each found by its power of ten.
+/// The digits of a [`numeral`], each found by its power of ten.
 struct Digits<'a> {
     whole: &'a [u8],
     fraction: &'a [u8],
@@ -96,7 +124,7 @@ impl<'a> Digits<'a> {
         let leading = |text: &'a str| {
             text.split_at(text.bytes().position(|b| !b.is_ascii_digit()).unwrap_or(text.len()))
         };
-        let (whole, rest) = leading(text.strip_prefix('-').unwrap_or(text));
+        let (whole, rest) = leading(text.strip_prefix(['-', '+']).unwrap_or(text));
         let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), leading);
         // No type holds a number whose exponent overflows, so its sign does not matter.
         let exponent = rest.get(1..).map_or(0, |digits| digits.parse().unwrap_or(i32::MIN));

@@ -12,7 +12,8 @@ use crate::limits::MAX_NESTING;
 
 /// Version 2 adds `exact`, `except`, `refuse_nested` and `skip_in`. Version 3 adds the type `null`,
 /// the keys of [`SETTINGS`] and the framings that cannot be written, and neither rounds in an exact
-/// column nor moves a time. The lowest that will do is written.
+/// column nor moves a time, and its other columns take other spellings.
+/// The lowest that will do is written.
 const LATEST_VERSION: u64 = 3;
 
 /// The keys that say how rows get their columns.
@@ -50,8 +51,9 @@ impl Format {
             "skip" => None,
             _ => save_paths(&self.columns, &|column| is_struct(column) && skips(column)),
         };
-        let needs_version_2 =
-            other_keys == "refuse_nested" || skip_in.is_some() || self.columns.iter().any(is_exact);
+        let needs_version_2 = other_keys == "refuse_nested"
+            || skip_in.is_some()
+            || self.columns.iter().any(|column| is_exact(column, 2));
         let settings = self.save_settings();
         let is_new = !settings.is_empty() || !self.framing.is_writable();
         let version = match is_new || has_any(&self.columns, &needs_version_3) {
@@ -65,7 +67,11 @@ impl Format {
             version,
             quoted(&self.framing.to_string()),
             skip_in.map(|paths| format!("\"skip_in\": {paths},\n  ")).unwrap_or_default(),
-            self.columns.iter().map(save_column).collect::<Vec<_>>().join(",\n"),
+            self.columns
+                .iter()
+                .map(|column| save_column(column, version))
+                .collect::<Vec<_>>()
+                .join(",\n"),
         )
     }
 
@@ -86,8 +92,8 @@ impl Format {
                 load_exactness(column, saved)?;
             }
             load_paths(&mut format.columns, root.find("skip_in"), Origin::Skipping)?;
-            let is_lenient = root.get("version")?.as_u64()? < 3;
-            change_all(&mut format.columns, &|column| column.is_lenient = is_lenient);
+            let is_legacy = root.get("version")?.as_u64()? < 3;
+            change_all(&mut format.columns, &|column| column.is_legacy = is_legacy);
             format.load_settings(root)?;
             match root.find("other_keys") {
                 Some(other_keys) => format.with_other_keys(other_keys),
@@ -146,9 +152,8 @@ impl Format {
 fn needs_version_3(column: &Column) -> bool {
     match column.column_type.innermost() {
         ColumnType::Null => true,
-        ColumnType::Float64 => !column.is_lenient && !column.origin.may_convert(),
-        ColumnType::Date | ColumnType::Timestamp(..) => !column.is_lenient,
-        _ => false,
+        ColumnType::Float64 | ColumnType::Date | ColumnType::Timestamp(..) => !column.is_legacy,
+        other => other.has_spellings() && column.takes_spellings(),
     }
 }
 
@@ -157,10 +162,12 @@ fn set_origin(column: &mut Column, origin: Origin) {
 }
 
 /// Whether loading the column as a declared one would let it change values.
-fn is_exact(column: &Column) -> bool {
+fn is_exact(column: &Column, version: u64) -> bool {
     let innermost = column.column_type.innermost();
     !column.origin.may_convert()
-        && (innermost.converts_if_declared() || innermost.fields().iter().any(is_exact))
+        && (innermost.converts_if_declared()
+            || version >= 3 && innermost.has_spellings()
+            || innermost.fields().iter().any(|field| is_exact(field, version)))
 }
 
 /// The paths of the outermost of `columns` and their fields that are `listed`.
@@ -184,10 +191,10 @@ fn save_texts(texts: &[String]) -> String {
     format!("[{}]", texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "))
 }
 
-fn save_column(column: &Column) -> String {
+fn save_column(column: &Column, version: u64) -> String {
     let (name, ty) = (quoted(&column.name), quoted(&column.column_type.to_string()));
     let mut members = format!("\"name\": {name}, \"type\": {ty}");
-    if is_exact(column) {
+    if is_exact(column, version) {
         members += ", \"exact\": true";
         let fields = column.column_type.fields();
         if let Some(except) = save_paths(fields, &|field| field.origin.may_convert()) {

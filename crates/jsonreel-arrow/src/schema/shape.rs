@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use jsonreel::{Cursor, Value};
 
-use super::keys::Keys;
+use super::keys::{Keys, last_of_each};
 use super::misfit::{Misfit, Outcome};
 use super::numbers::{exact_float, is_small, keeps_digits, places};
 use crate::limits::{MAX_COLUMNS, MAX_NESTING, MAX_STRUCT_FIELDS};
@@ -32,7 +32,7 @@ pub(super) enum Shape {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Numbers {
-    /// A set of the three flags below.
+    /// A set of [flags](flag).
     pub flags: u8,
     /// The most digits before the point.
     pub whole: u8,
@@ -40,9 +40,15 @@ pub(super) struct Numbers {
     pub scale: u8,
 }
 
-pub(super) const FRACTION: u8 = 1;
-pub(super) const PAST_INT64: u8 = 2;
-pub(super) const ROUNDS_AS_FLOAT: u8 = 4;
+/// What some of the numbers are. Saved inferences hold these values.
+pub(super) mod flag {
+    pub const FRACTION: u8 = 1;
+    pub const PAST_64_BITS: u8 = 2;
+    pub const ROUNDS_AS_FLOAT: u8 = 4;
+    pub const ONLY_UINT64: u8 = 8;
+    pub const NEGATIVE: u8 = 16;
+    pub const NON_FINITE: u8 = 32;
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Object {
@@ -72,6 +78,10 @@ pub(super) struct Row {
     pub number: u64,
     pub offset: u64,
     pub new_fields: usize,
+    /// The offset in the row that the last of those was given.
+    pub last_new: u64,
+    /// Whether the last of a repeated key counts.
+    pub is_lenient: bool,
 }
 
 impl Shape {
@@ -82,7 +92,9 @@ impl Shape {
             (_, Value::Null) | (Self::Mixed, _) => {}
             (Self::String, Value::String(_)) | (Self::Boolean, Value::Bool(_)) => {}
             (Self::Number(seen), Value::I64(n))
-                if is_small(n) && n.unsigned_abs().checked_ilog10() < Some(seen.whole.into()) => {}
+                if is_small(n)
+                    && (n >= 0 || seen.flags & flag::NEGATIVE != 0)
+                    && n.unsigned_abs().checked_ilog10() < Some(seen.whole.into()) => {}
             _ => self.observe_in_full(value, depth, row),
         }
     }
@@ -95,16 +107,11 @@ impl Shape {
                     *count += 1;
                 }
             }
-            (Self::Object(object), Value::Object(mut members)) => {
-                object.observe(value, &mut members, depth + 1, MAX_STRUCT_FIELDS, row);
-                if object.len() > MAX_STRUCT_FIELDS {
-                    let mut values = mem::take(&mut **object).into_values();
-                    members.for_each(|(_, value)| values.observe(value, depth + 1, row));
-                    *self = Self::Map(Box::new(values));
+            (Self::Object(_) | Self::Map(_), Value::Object(members)) => {
+                match last_of_each(&members, row.is_lenient) {
+                    Some(last) => self.observe_members(value, last, depth + 1, row),
+                    None => self.observe_members(value, members, depth + 1, row),
                 }
-            }
-            (Self::Map(values), Value::Object(members)) => {
-                members.for_each(|(_, value)| values.observe(value, depth + 1, row));
             }
             (Self::Unknown, Value::Array(_)) if depth < MAX_NESTING => {
                 *self = Self::List(Box::default(), 0);
@@ -121,15 +128,35 @@ impl Shape {
         }
     }
 
+    #[inline(always)]
+    fn observe_members<'a>(
+        &mut self,
+        object: Cursor,
+        mut members: impl Iterator<Item = (&'a str, Cursor<'a>)>,
+        depth: usize,
+        row: &mut Row,
+    ) {
+        if let Self::Object(seen) = self {
+            seen.observe(object, &mut members, depth, MAX_STRUCT_FIELDS, row);
+            if seen.len() > MAX_STRUCT_FIELDS {
+                self.make_map();
+            }
+        }
+        if let Self::Map(values) = self {
+            members.for_each(|(_, value)| values.observe(value, depth, row));
+        }
+    }
+
     fn of_scalar(value: Cursor) -> Self {
         let integer = |flags| Self::Number(Numbers::of(value, flags, exact_float(value).is_some()));
         match value.value() {
             Value::Bool(_) => Self::Boolean,
             Value::String(_) => Self::String,
-            Value::I64(_) => integer(0),
+            Value::I64(n) => integer(if n < 0 { flag::NEGATIVE } else { 0 }),
+            Value::U64(_) => integer(flag::ONLY_UINT64),
             Value::F64(_) if value.is_integer() => Self::Number(Numbers::default()), // -0
             Value::F64(float) => Self::Number(Numbers::of_fraction(float, value)),
-            Value::U64(_) | Value::BigNumber(_) if value.is_integer() => integer(PAST_INT64),
+            Value::BigNumber(_) if value.is_integer() => integer(flag::PAST_64_BITS),
             _ => Self::Mixed,
         }
     }
@@ -189,14 +216,17 @@ impl Numbers {
     fn of(number: Cursor, flags: u8, is_exact_as_float: bool) -> Self {
         let (whole, scale) = places(number.source());
         Self {
-            flags: if is_exact_as_float { flags } else { flags | ROUNDS_AS_FLOAT },
+            flags: if is_exact_as_float { flags } else { flags | flag::ROUNDS_AS_FLOAT },
             whole,
             scale,
         }
     }
 
     fn of_fraction(float: f64, number: Cursor) -> Self {
-        Self::of(number, FRACTION, keeps_digits(float, number))
+        if !float.is_finite() {
+            return Self { flags: flag::FRACTION | flag::NON_FINITE, ..Self::default() };
+        }
+        Self::of(number, flag::FRACTION, keeps_digits(float, number))
     }
 
     fn merge(&mut self, more: Self) {
@@ -221,7 +251,9 @@ impl Object {
         for (key, value) in members {
             let number = self.keys.find(key, expected).unwrap_or_else(|| {
                 row.new_fields += 1;
-                self.add(key.into(), (row.number, value.span().start - row.offset))
+                // A repeated key stands where it first came, but its value is the last.
+                row.last_new = (value.span().start - row.offset).max(row.last_new + 1);
+                self.add(key.into(), (row.number, row.last_new))
             });
             expected = number + 1;
             let field = &mut self.fields[number];

@@ -9,7 +9,7 @@ use std::mem::discriminant;
 
 use super::column::{Column, ColumnType, Origin, path_below};
 use super::misfit::Misfit;
-use super::shape::{FRACTION, Numbers, Object, PAST_INT64, ROUNDS_AS_FLOAT, Shape};
+use super::shape::{Numbers, Object, Shape, flag};
 use crate::limits::{MAX_COLUMNS, MAX_SNIFFED_LEVELS};
 
 /// Objects that make no more columns than this are structs, however sparse.
@@ -127,7 +127,7 @@ impl Object {
         let fields = self.in_order().into_iter();
         let columns = fields.map(|(name, field)| {
             let (column_type, origin) = field.shape.column_type(levels);
-            Column { name: name.clone(), column_type, origin, is_lenient: false }
+            Column { name: name.clone(), column_type, origin, is_legacy: false }
         });
         columns.collect()
     }
@@ -223,12 +223,14 @@ impl Shape {
 impl Numbers {
     fn column_type(self) -> (ColumnType, Origin) {
         let has = |flags| self.flags & flags != 0;
-        let fits_decimal = self.whole.saturating_add(self.scale) <= DECIMAL_DIGITS;
-        let column_type = match has(FRACTION) {
-            false if !has(PAST_INT64) => ColumnType::Int64,
-            _ if has(ROUNDS_AS_FLOAT) && !fits_decimal => ColumnType::Json,
+        let fits_decimal =
+            self.whole.saturating_add(self.scale) <= DECIMAL_DIGITS && !has(flag::NON_FINITE);
+        let column_type = match has(flag::FRACTION) {
+            false if !has(flag::PAST_64_BITS | flag::ONLY_UINT64) => ColumnType::Int64,
+            false if !has(flag::PAST_64_BITS | flag::NEGATIVE) => ColumnType::UInt64,
+            _ if has(flag::ROUNDS_AS_FLOAT) && !fits_decimal => ColumnType::Json,
             false => return (ColumnType::Json, Origin::WideIntegers),
-            true if has(ROUNDS_AS_FLOAT) => {
+            true if has(flag::ROUNDS_AS_FLOAT) => {
                 ColumnType::Decimal { precision: DECIMAL_DIGITS, scale: self.scale as i8 }
             }
             true => ColumnType::Float64,

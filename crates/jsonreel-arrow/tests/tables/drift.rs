@@ -116,7 +116,7 @@ fn drift_is_never_skipped_as_a_bad_line() {
 fn drift_in_a_json_column_says_what_the_sample_held() {
     for (sampled, later, basis) in [
         ("{}", r#"{"k":1}"#, "from only empty objects"),
-        ("10000000000000000000", "0.5", "from integers too large for int64"),
+        ("100000000000000000000", "0.5", "from integers that no 64-bit type holds"),
     ] {
         let text = format!("{{\"v\":{sampled}}}\n{{\"v\":{later}}}\n");
         let error = fault(pipe(text).sample(Sample::Rows(1)));

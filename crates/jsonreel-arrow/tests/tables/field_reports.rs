@@ -53,20 +53,18 @@ fn a_fraction_after_a_sample_of_integers_is_not_cast() {
 }
 
 #[test]
-fn a_quoted_number_is_not_an_integer() {
+fn a_quoted_number_is_an_integer_only_if_declared() {
     let text = "{\"n\":\"17\"}\n";
     let table = read(file(text));
     assert_eq!((types(&table.format), lines(&table)), ("n: string".into(), text.into()));
-    let error = fault(file(text).column_type("n", ty("int64")));
-    assert_eq!((error.kind(), place(&error)), (ErrorKind::Type, (1, 6, 5)));
+    assert_eq!(lines(&read(file(text).column_type("n", ty("int64")))), "{\"n\":17}\n");
 }
 
 #[test]
 fn an_integer_past_int64_keeps_every_digit() {
     let text = "{\"h\":12}\n{\"h\":17293822569102704643}\n";
     let table = read(file(text));
-    assert_eq!((types(&table.format), lines(&table)), ("h: json".into(), text.into()));
-    assert_eq!(lines(&read(file(text).column_type("h", ty("uint64")))), text);
+    assert_eq!((types(&table.format), lines(&table)), ("h: uint64".into(), text.into()));
 }
 
 #[test]

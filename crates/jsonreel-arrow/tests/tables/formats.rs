@@ -109,7 +109,7 @@ fn version_1_of_a_saved_format_is_pinned() {
 fn saved_inferences_are_pinned() {
     let saved = r#"{"version":1,"rows":2,"framing":"lines","shape":{"a":null,"b":true,"c":[1,3],"d":{"e":"string"},"f":"mixed","g":6}}"#;
     let text = "{\"a\":null,\"b\":false,\"c\":[1,2,0.5],\"d\":{\"e\":\"\"},\"f\":1}\n\
-                {\"f\":[],\"g\":18446744073709551615}";
+                {\"f\":[],\"g\":18446744073709551617}";
     let latest = r#"{"version":2,"rows":2,"framing":"lines","shape":["object",2,7,{"a":[0,5,null],"b":[0,14,true],"c":[0,24,[["number",1,1,1],3]],"d":[0,38,["object",1,1,{"e":[0,43,"string"]}]],"f":[0,51,"mixed"],"g":[1,12,["number",6,20,0]]}]}"#;
     assert_eq!(file(text).infer().unwrap().to_json(), latest);
     for saved in [saved, latest] {
@@ -134,7 +134,7 @@ fn a_sniffed_format_that_was_saved_still_skips_no_key() {
 fn a_badly_edited_format_is_refused_at_its_line() {
     let saved = stated("a: int8").to_json();
     for (from, to, line) in [
-        ("\"version\": 1", "\"version\": 4", 2),
+        ("\"version\": 3", "\"version\": 4", 2),
         ("lines", "rows", 3),
         ("other_keys", "otherKeys", 4),
         ("skip", "drop", 4),
@@ -166,7 +166,8 @@ const VERSION_2: &str = r#"{
 fn version_2_of_a_saved_format_is_pinned() {
     let source = file(r#"{"id":1,"other":1,"tags":["a"],"u":{"x":0.5,"in":{"zip":1}}}"#);
     let mut source = source.columns(["id", "tags", "u"]).column_type("u.in.zip", ty("string"));
-    assert_eq!(source.sniff().unwrap().to_json(), VERSION_2.replace(": 2,", ": 3,"));
+    let version_3 = VERSION_2.replace(": 2,", ": 3,").replace("64\"}", "64\", \"exact\": true}");
+    assert_eq!(source.sniff().unwrap().to_json(), version_3);
     assert_eq!(Format::from_json(VERSION_2).unwrap().to_json(), VERSION_2);
 }
 

@@ -1,6 +1,8 @@
 //! What each column type reads and refuses.
 
-use jsonreel_arrow::{ClockChanges, Error, ErrorKind};
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
+use jsonreel_arrow::{ClockChanges, Error, ErrorKind, Format, Remedy, Sample};
 
 use crate::support::*;
 
@@ -24,7 +26,14 @@ fn check(column_type: &str, reads: &[(&str, &str)], refuses: &[&str]) {
 
 #[test]
 fn booleans() {
-    check("boolean", &[("true", "true"), ("false", "false")], &["1", "\"true\"", "[]"]);
+    let reads = [
+        ("true", "true"),
+        ("false", "false"),
+        ("\"True\"", "true"),
+        ("0", "false"),
+        ("\"1\"", "true"),
+    ];
+    check("boolean", &reads, &["2", "-1", "0.5", "NaN", "\"yes\"", "\"\"", "[]"]);
 }
 
 #[test]
@@ -33,28 +42,50 @@ fn integers_are_whole_and_in_range() {
         let half = 1_i128 << (bits - 1);
         for (name, min, max) in [("int", -half, half - 1), ("uint", 0, 2 * half - 1)] {
             let [min, max, below, above] = [min, max, min - 1, max + 1].map(|n| n.to_string());
-            let reads = [(&*min, &*min), (&max, &max), ("-0", "0")];
+            let (quoted, too_large) = (format!("\"{max}\""), format!("{above}.0"));
+            let reads = [
+                (&*min, &*min),
+                (&max, &max),
+                ("-0", "0"),
+                (&quoted, &max),
+                ("12.0", "12"),
+                ("1e2", "100"),
+                ("\"+007\"", "7"),
+            ];
             check(
                 &format!("{name}{bits}"),
                 &reads,
-                &[&below, &above, "1.0", "1e2", "-0.0", "\"1\""],
+                &[
+                    &below,
+                    &above,
+                    &too_large,
+                    "1.5",
+                    "NaN",
+                    "\"NaN\"",
+                    "\"\"",
+                    "\".\"",
+                    "\"1 \"",
+                    "\"1,000\"",
+                    "true",
+                ],
             );
         }
     }
 }
 
 #[test]
-fn floats_are_nearest_and_finite() {
+fn floats_are_nearest_and_never_overflow() {
     let reads = [
         ("1", "1.0"),
         ("-0", "-0.0"),
+        ("\"1.5\"", "1.5"),
         ("1e-999", "0.0"),
         ("9007199254740993", "9007199254740992.0"),
     ];
-    check("float64", &reads, &["1e999", "-1e999", &"9".repeat(400), "\"1\"", "true"]);
+    check("float64", &reads, &["1e999", "-1e999", &"9".repeat(400), "\"1e999\"", "\"\"", "true"]);
     // Through f64, the first would land on a tie and round down.
     let reads = [("1.00000005960464477539062501", "1.0000001"), ("16777217", "16777216.0")];
-    check("float32", &reads, &["1e39", "\"1\""]);
+    check("float32", &reads, &["1e39", "\"1e39\""]);
 }
 
 #[test]
@@ -65,11 +96,27 @@ fn decimals_fit_exactly() {
         ("-999.99", "-999.99"),
         ("0.05", "0.05"),
         ("12e-2", "0.12"),
+        ("\"19.90\"", "19.90"),
+        ("\"-.5\"", "-0.50"),
         ("1.2E+2", "120.00"),
         ("-0e99999999999", "0.00"),
         (&zeros, "1.50"),
     ];
-    check("decimal(5,2)", &reads, &["1000", "0.001", "1e3", "1e-99999999999", "1e99", "\"1\""]);
+    check(
+        "decimal(5,2)",
+        &reads,
+        &[
+            "1000",
+            "0.001",
+            "1e3",
+            "1e-99999999999",
+            "1e99",
+            "\"0.001\"",
+            "NaN",
+            "-Infinity",
+            "\"inf\"",
+        ],
+    );
     check("decimal(3,-2)", &[("99900", "99900"), ("0", "0")], &["150", "100000"]);
     let nines = "9".repeat(38);
     check("decimal(38,0)", &[(&nines, &nines)], &[&"9".repeat(39), &"9".repeat(60)]);
@@ -103,7 +150,7 @@ fn dates_and_times_lose_nothing() {
     let refuses = [r#""01:02:03.0001""#, r#""23:59:60""#, r#""5""#];
     check("time(ms)", &[(r#""01:02:03.5""#, r#""01:02:03.500""#)], &refuses);
     let reads = [(r#""1969-12-31 23:59:59.25""#, r#""1969-12-31T23:59:59.250""#)];
-    check("timestamp(ms)", &reads, &[r#""2026-01-31T00:00:00.0001""#, r#""é""#, "0"]);
+    check("timestamp(ms)", &reads, &[r#""2026-01-31T00:00:00.0001""#, r#""é""#]);
     let reads = [(r#""2026-07-01T12:00:00""#, r#""2026-07-01T10:00:00Z""#)];
     check("timestamp(s,Europe/Oslo)", &reads, &[]);
     check("timestamp(ns)", &[], &[r#""2263-01-01T00:00:00""#]);
@@ -113,7 +160,7 @@ fn dates_and_times_lose_nothing() {
 fn lists_structs_and_maps() {
     check("list<list<int8>>", &[("[[1,null],null,[]]", "[[1,null],null,[]]")], &["[1]", "{}"]);
     let reads = [(r#"{"b":2,"x":0,"a":1}"#, r#"{"a":1,"b":2}"#), ("{}", r#"{"a":null,"b":null}"#)];
-    check("struct<a: int8, b: int8>", &reads, &["[]", r#"{"a":"1"}"#]);
+    check("struct<a: int8, b: int8>", &reads, &["[]", r#"{"a":"x"}"#]);
     check("map<int8>", &[(r#"{"z":1,"a":null}"#, r#"{"z":1,"a":null}"#), ("{}", "{}")], &["[]"]);
 }
 
@@ -231,4 +278,105 @@ fn the_null_type_holds_nothing_else() {
 fn a_long_number_keeps_every_digit_by_default() {
     let text = "{\"t\":1700000000.123456789,\"id\":1811234567890123457.0,\"tiny\":1e-999}\n";
     assert_eq!(lines(&read(file(text))), text.replace("57.0", "57"));
+}
+
+#[test]
+fn a_declared_timestamp_takes_a_count_of_its_unit() {
+    let instant = r#""2024-06-01T10:00:00.250Z""#;
+    let reads =
+        [("1717236000250", instant), ("\"1717236000250\"", instant), ("1717236000250.0", instant)];
+    check("timestamp(ms,UTC)", &reads, &["0.5", "NaN", "\"20240601\"", "true"]);
+    check("timestamp(s)", &[("-1", r#""1969-12-31T23:59:59""#)], &["1717236000250"]);
+}
+
+#[test]
+fn a_fault_in_a_time_names_its_own_cause() {
+    for (column_type, value, cause) in [
+        ("date", r#""31/01/2026""#, "no date"),
+        ("date", r#""2026-01-31T10:00:00""#, "time of day"),
+        ("time(s)", r#""noon""#, "no time"),
+        ("time(s)", r#""23:59:60""#, "leap second"),
+        ("timestamp(s)", r#""yesterday""#, "no timestamp"),
+        ("timestamp(s)", r#""2026-01-31T10:00:00.5""#, "finer than the unit"),
+        ("timestamp(s)", r#""2026-01-31T10:00:00+01:00""#, "has an offset"),
+        ("timestamp(s)", "1717236000250", "finer unit"),
+        ("timestamp(ns)", r#""2263-01-01T00:00:00""#, "2262"),
+        ("timestamp(s,Europe/Oslo)", r#""2026-10-25T02:30:00""#, "twice"),
+        ("timestamp(s,Europe/Oslo)", r#""2026-03-29T02:30:00""#, "skip"),
+    ] {
+        let error = through(column_type, value).unwrap_err();
+        assert!(error.hint().unwrap().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn only_a_type_that_the_user_declared_takes_other_spellings() {
+    let (sample, spelt) = (
+        r#"{"n":1,"b":true,"x":0.5,"d":1}"#,
+        [r#"{"n":"1"}"#, r#"{"n":1.0}"#, r#"{"b":1}"#, r#"{"x":"1"}"#],
+    );
+    let sniffed = file(sample).sniff().unwrap().with_type("d", ty("int8")).unwrap();
+    let saved = Format::from_json(sniffed.to_json()).unwrap();
+    let older = r#"{"version": 2, "framing": "lines", "columns": [{"name": "n", "type": "int64"},
+        {"name": "b", "type": "boolean"}, {"name": "x", "type": "float64"}]}"#;
+    for row in spelt {
+        for format in [saved.clone(), Format::from_json(older).unwrap()] {
+            assert_eq!(fault(file(row).format(format)).kind(), ErrorKind::Type, "{row}");
+        }
+        let inferred = file(format!("{sample}\n{row}")).sample(Sample::Rows(1));
+        assert_ne!(types(&read(inferred).format), types(&file(sample).sniff().unwrap()), "{row}");
+    }
+    assert!(lines(&read(file(r#"{"d":"7"}"#).format(saved))).contains(r#""d":7"#));
+}
+
+#[test]
+fn nan_and_infinity_are_floats() {
+    let text = "{\"v\":1}\n{\"v\":NaN}\n{\"v\":Infinity}\n{\"v\":-Infinity}\n";
+    let quoted = "{\"v\":1}\n{\"v\":\"NaN\"}\n{\"v\":\"Infinity\"}\n{\"v\":\"-inf\"}\n";
+    for source in
+        [file(text), file(text).sample(Sample::Rows(1)), file(quoted).format(stated("v: float64"))]
+    {
+        let batch = joined(&read(source));
+        let floats = batch.column(0).as_primitive::<Float64Type>().values();
+        assert_eq!(format!("{:?}", &floats[..]), "[1.0, NaN, inf, -inf]");
+    }
+    assert!(through("int64", "NaN").unwrap_err().hint().unwrap().contains("only floats"));
+}
+
+#[test]
+fn json_text_refuses_nan_and_names_a_type_that_holds_it() {
+    for text in [r#"{"v":"NaN"} {"v":[NaN]}"#, r#"{"v":0.12345678901234567890} {"v":NaN}"#] {
+        let error = fault(file(text));
+        assert_eq!((error.kind(), error.path()), (ErrorKind::Type, Some("v")), "{error}");
+        assert_eq!(error.offset(), text.rfind("NaN").map(|at| at as u64));
+        read(file(text).column_type("v", ty("string")));
+    }
+}
+
+#[test]
+fn the_last_of_a_repeated_key_counts_when_lenient() {
+    let text = r#"{"a":"x","s":{"b":[1],"c":1,"b":2},"a":3,"m":{"k":"x","j":1,"k":2}}"#;
+    assert!(fault(file(text)).remedies().contains(&Remedy::Lenient));
+    let table =
+        read(file(text).lenient(true).columns(["a", "s", "m"]).column_type("m", ty("map<int8>")));
+    assert_eq!(lines(&table), "{\"a\":3,\"s\":{\"b\":2,\"c\":1},\"m\":{\"k\":2,\"j\":1}}\n");
+    assert_eq!(types(&table.format), "a: int64, s: struct<b: int64, c: int64>, m: map<int8>");
+}
+
+#[test]
+fn unsigned_ids_of_64_bits_are_sniffed_as_such() {
+    for (values, expected) in [
+        ("10,18446744073709551615", "uint64"),
+        ("10,18446744073709551615,-1", "json"),
+        ("10,18446744073709551616", "json"),
+    ] {
+        let text: String = values.split(',').map(|n| format!("{{\"id\":{n}}}\n")).collect();
+        for source in [file(&text), file(&text).sample(Sample::Rows(1))] {
+            let table = read(source);
+            assert_eq!(
+                (types(&table.format), lines(&table)),
+                (format!("id: {expected}"), text.clone())
+            );
+        }
+    }
 }

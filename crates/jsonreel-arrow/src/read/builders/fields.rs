@@ -2,11 +2,11 @@
 
 use arrow_array::ArrayRef;
 use arrow_schema::FieldRef;
-use jsonreel::Cursor;
+use jsonreel::{Cursor, Members};
 
 use super::blocks::Blocks;
 use super::{Builder, Rules, builder};
-use crate::schema::{Column, Keys, Misfit, Outcome};
+use crate::schema::{Column, Keys, Misfit, Outcome, last_of_each};
 
 /// What becomes of a key that has no column.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub(super) struct Fields {
     keys: Keys,
     fields: Vec<Field>,
     others: OtherKeys,
+    is_lenient: bool,
 }
 
 struct Field {
@@ -49,7 +50,16 @@ impl Fields {
             nulls: None,
         };
         let keys = columns.iter().map(|column| column.name.clone()).collect();
-        Self { keys, fields: columns.iter().zip(schema).map(field).collect(), others }
+        let fields = columns.iter().zip(schema).map(field).collect();
+        Self { keys, fields, others, is_lenient: rules.is_lenient }
+    }
+
+    #[inline]
+    pub fn set_object(&mut self, slot: usize, object: Cursor, members: Members) -> Outcome {
+        match last_of_each(&members, self.is_lenient) {
+            Some(last) => self.set(slot, object, last),
+            None => self.set(slot, object, members),
+        }
     }
 
     pub fn set<'a>(

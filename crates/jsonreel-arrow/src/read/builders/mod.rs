@@ -59,6 +59,8 @@ struct Rules {
     /// What a declared struct does with the keys that it does not list.
     stated: OtherKeys,
     clock_changes: ClockChanges,
+    /// Whether the last of a repeated key counts.
+    is_lenient: bool,
 }
 
 /// `column_type` is that of `column`, or of what its lists and maps hold. `field` is its place in
@@ -70,7 +72,7 @@ fn builder(
     rules: Rules,
 ) -> Box<dyn Builder> {
     let origin = column.origin;
-    let expected = Expected::new(column_type, origin);
+    let expected = Expected::new(column_type, column);
     match (column_type, field.data_type()) {
         (
             ColumnType::String | ColumnType::Binary | ColumnType::Dictionary | ColumnType::Json,
@@ -84,7 +86,7 @@ fn builder(
                 unreachable!("a map's entries are structs")
             };
             let values = builder(column, value_type, &pair[1], rules);
-            Box::new(Map::new(entries.clone(), pair.clone(), values, expected))
+            Box::new(Map::new(entries.clone(), pair.clone(), values, expected, rules.is_lenient))
         }
         (ColumnType::Struct(columns), DataType::Struct(schema)) => {
             let others = match origin {
@@ -96,8 +98,9 @@ fn builder(
             Box::new(Struct::new(schema.clone(), fields, expected))
         }
         _ => {
+            let (changes, is_legacy) = (rules.clock_changes, column.is_legacy);
             let clock =
-                Clock { zone: None, changes: rules.clock_changes, is_lenient: column.is_lenient };
+                Clock { zone: None, changes, is_legacy, takes_counts: expected.takes_spellings };
             scalar::builder(column_type, expected, clock)
         }
     }
@@ -134,8 +137,8 @@ impl TableBuilder {
             (None, Some(_)) => OtherKeys::Drift,
             (None, None) => stated,
         };
-        let fields =
-            Fields::new(format.columns(), schema.fields(), others, Rules { stated, clock_changes });
+        let rules = Rules { stated, clock_changes, is_lenient: format.choices.is_lenient };
+        let fields = Fields::new(format.columns(), schema.fields(), others, rules);
         let bytes_between_counts = (MAX_BATCH_CELLS / count_fields(format.columns())) as u64;
         let names = format.columns().iter().map(Column::name);
         let picker = format.choices.has_paths.then(|| Picker::new(&names.collect::<Vec<_>>()));
@@ -205,7 +208,7 @@ impl Sink for TableBuilder {
         let slot = self.rows;
         self.rows += 1;
         let outcome = match &self.picker {
-            None => self.fields.set(slot, row, members),
+            None => self.fields.set_object(slot, row, members),
             Some(picker) => (picker.members(row, self.format.choices.is_lenient))
                 .and_then(|picked| self.fields.set(slot, row, picked)),
         };

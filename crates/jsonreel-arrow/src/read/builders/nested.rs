@@ -12,7 +12,7 @@ use super::blocks::Blocks;
 use super::fields::Fields;
 use super::slots::{Extents, Texts, Validity};
 use crate::limits::MAX_LIST_CELLS;
-use crate::schema::{Expected, Misfit, Outcome};
+use crate::schema::{Expected, Misfit, Outcome, last_of_each};
 
 pub(super) struct Struct {
     schema: arrow_schema::Fields,
@@ -34,7 +34,7 @@ impl Builder for Struct {
             return self.expected.null_or_mismatch(value);
         };
         self.validity.set(slot);
-        self.fields.set(slot, value, members)
+        self.fields.set_object(slot, value, members)
     }
 
     fn cells(&self, len: usize) -> usize {
@@ -105,6 +105,7 @@ pub(super) struct Map {
     max_entries: usize,
     extents: Extents,
     expected: Expected,
+    is_lenient: bool,
 }
 
 impl Map {
@@ -113,23 +114,34 @@ impl Map {
         pair: arrow_schema::Fields,
         values: Box<dyn Builder>,
         expected: Expected,
+        is_lenient: bool,
     ) -> Self {
         let max_entries = max_slots(&*values);
         let (keys, extents) = Default::default();
-        Self { entries, pair, keys, values, entry_count: 0, max_entries, extents, expected }
+        Self {
+            entries,
+            pair,
+            keys,
+            values,
+            entry_count: 0,
+            max_entries,
+            extents,
+            expected,
+            is_lenient,
+        }
     }
-}
 
-impl Builder for Map {
-    fn set(&mut self, slot: usize, map: Cursor) -> Outcome {
-        let Value::Object(mut members) = map.value() else {
-            return self.expected.null_or_mismatch(map);
-        };
+    fn set_members<'a>(
+        &mut self,
+        slot: usize,
+        map: Cursor,
+        mut members: impl ExactSizeIterator<Item = (&'a str, Cursor<'a>)>,
+    ) -> Outcome {
         if self.entry_count + members.len() > self.max_entries {
             return Err(Misfit::too_many_cells(map));
         }
         let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
-        let may_repeat = members.len() > 1;
+        let may_repeat = members.len() > 1 && !self.is_lenient;
         let outcome = members.try_for_each(|(key, value)| {
             if may_repeat && !seen.insert(key) {
                 return Err(Misfit::repeated_key(map, key, value));
@@ -141,6 +153,18 @@ impl Builder for Map {
         });
         self.extents.set(slot, self.entry_count);
         outcome
+    }
+}
+
+impl Builder for Map {
+    fn set(&mut self, slot: usize, map: Cursor) -> Outcome {
+        let Value::Object(members) = map.value() else {
+            return self.expected.null_or_mismatch(map);
+        };
+        match last_of_each(&members, self.is_lenient) {
+            Some(last) => self.set_members(slot, map, last),
+            None => self.set_members(slot, map, members),
+        }
     }
 
     fn cells(&self, len: usize) -> usize {

@@ -5,33 +5,41 @@ use std::sync::Arc;
 use arrow_array::types::*;
 use arrow_array::{ArrayRef, BooleanArray, NullArray, PrimitiveArray};
 use arrow_schema::{DataType, TimeUnit};
-use jsonreel::{Cursor, Kind};
+use jsonreel::{Cursor, Kind, Value};
 
 use super::Builder;
 use super::blocks::Blocks;
 use super::slots::{Bits, Validity, Zeroed};
-use super::temporal::{self, Clock};
+use super::temporal::{self, Clock, Fix};
 use crate::schema::{ColumnType, Expected, Outcome, exact_decimal, exact_float, keeps_digits};
+use crate::schema::{numeral, quoted_float};
 
 pub(super) fn builder(
     column_type: &ColumnType,
     expected: Expected,
     clock: Clock,
 ) -> Box<dyn Builder> {
+    let takes_spellings = expected.takes_spellings;
     let of = Blueprint { data_type: column_type.data_type(), expected };
     match *column_type {
         ColumnType::Null => Box::new(Nulls(of.expected)),
-        ColumnType::Int8 => of.build::<Int8Type>(|value| integer(value)?.as_i8().ok()),
-        ColumnType::Int16 => of.build::<Int16Type>(|value| integer(value)?.as_i16().ok()),
-        ColumnType::Int32 => of.build::<Int32Type>(|value| integer(value)?.as_i32().ok()),
-        ColumnType::Int64 => of.build::<Int64Type>(|value| integer(value)?.as_i64().ok()),
-        ColumnType::UInt8 => of.build::<UInt8Type>(|value| integer(value)?.as_u8().ok()),
-        ColumnType::UInt16 => of.build::<UInt16Type>(|value| integer(value)?.as_u16().ok()),
-        ColumnType::UInt32 => of.build::<UInt32Type>(|value| integer(value)?.as_u32().ok()),
-        ColumnType::UInt64 => of.build::<UInt64Type>(|value| integer(value)?.as_u64().ok()),
-        ColumnType::Float32 => of.build::<Float32Type>(|value| number(value)?.as_f32().ok()),
+        ColumnType::Int8 => of.integers::<Int8Type>(),
+        ColumnType::Int16 => of.integers::<Int16Type>(),
+        ColumnType::Int32 => of.integers::<Int32Type>(),
+        ColumnType::Int64 => of.integers::<Int64Type>(),
+        ColumnType::UInt8 => of.integers::<UInt8Type>(),
+        ColumnType::UInt16 => of.integers::<UInt16Type>(),
+        ColumnType::UInt32 => of.integers::<UInt32Type>(),
+        ColumnType::UInt64 => of.integers::<UInt64Type>(),
+        ColumnType::Float32 => of.build::<Float32Type>(move |value| match number(value) {
+            Some(number) => number.as_f32().ok(),
+            None => quoted_float(value).filter(|_| takes_spellings),
+        }),
         ColumnType::Float64 if of.expected.may_convert() => {
-            of.build::<Float64Type>(|value| number(value)?.as_f64().ok())
+            of.build::<Float64Type>(move |value| match number(value) {
+                Some(number) => number.as_f64().ok(),
+                None => quoted_float(value).filter(|_| takes_spellings),
+            })
         }
         ColumnType::Float64 => of.build::<Float64Type>(
             #[inline(always)]
@@ -39,14 +47,14 @@ pub(super) fn builder(
                 Some(integer) => exact_float(integer),
                 None => {
                     let float = number(value)?.as_f64().ok()?;
-                    (keeps_digits(float, value) || clock.is_lenient).then_some(float)
+                    (keeps_digits(float, value) || clock.is_legacy).then_some(float)
                 }
             },
         ),
         ColumnType::Decimal { precision, scale } => of.build::<Decimal128Type>(move |value| {
-            exact_decimal(number(value)?.source(), precision, scale)
+            exact_decimal(numeral(value, takes_spellings)?, precision, scale)
         }),
-        ColumnType::Date => of.build::<Date32Type>(move |value| clock.date(value)),
+        ColumnType::Date => of.build_with_fixes::<Date32Type>(move |value| clock.date(value)),
         ColumnType::Time(TimeUnit::Second) => of.time::<Time32SecondType>(TimeUnit::Second),
         ColumnType::Time(unit @ TimeUnit::Millisecond) => of.time::<Time32MillisecondType>(unit),
         ColumnType::Time(unit @ TimeUnit::Microsecond) => of.time::<Time64MicrosecondType>(unit),
@@ -90,12 +98,38 @@ impl Blueprint {
         self,
         read: impl Fn(Cursor) -> Option<T::Native> + Send + 'static,
     ) -> Box<dyn Builder> {
+        self.build_with_fixes::<T>(
+            #[inline(always)]
+            move |value| read(value).ok_or(None),
+        )
+    }
+
+    fn build_with_fixes<T: ArrowPrimitiveType>(
+        self,
+        read: impl Fn(Cursor) -> Result<T::Native, Fix> + Send + 'static,
+    ) -> Box<dyn Builder> {
         let (values, validity) = Default::default();
         Box::new(Primitives::<T, _> { values, validity, read, blueprint: self })
     }
 
+    fn integers<T: ArrowPrimitiveType<Native: TryFrom<i128>>>(self) -> Box<dyn Builder> {
+        let takes_spellings = self.expected.takes_spellings;
+        self.build::<T>(
+            #[inline(always)]
+            move |value| match integer(value) {
+                Some(integer) => integer.as_i128().ok()?.try_into().ok(),
+                None if takes_spellings => {
+                    exact_decimal(numeral(value, true)?, 38, 0)?.try_into().ok()
+                }
+                None => None,
+            },
+        )
+    }
+
     fn time<T: ArrowPrimitiveType<Native: TryFrom<i64>>>(self, unit: TimeUnit) -> Box<dyn Builder> {
-        self.build::<T>(move |value| temporal::time(value, unit)?.try_into().ok())
+        self.build_with_fixes::<T>(move |value| {
+            temporal::time(value, unit)?.try_into().or(Err(None))
+        })
     }
 
     fn timestamp<T: ArrowTimestampType>(
@@ -105,7 +139,7 @@ impl Blueprint {
     ) -> Box<dyn Builder> {
         let zone = zone.map(|name| name.parse().expect("formats check their time zones"));
         let clock = Clock { zone, ..clock };
-        self.build::<T>(move |value| clock.timestamp(value, T::UNIT))
+        self.build_with_fixes::<T>(move |value| clock.timestamp(value, T::UNIT))
     }
 }
 
@@ -116,13 +150,15 @@ struct Primitives<T: ArrowPrimitiveType, F> {
     blueprint: Blueprint,
 }
 
-impl<T: ArrowPrimitiveType, F: Fn(Cursor) -> Option<T::Native> + Send> Builder
+impl<T: ArrowPrimitiveType, F: Fn(Cursor) -> Result<T::Native, Fix> + Send> Builder
     for Primitives<T, F>
 {
     #[inline(always)]
     fn set(&mut self, slot: usize, value: Cursor) -> Outcome {
-        let Some(native) = (self.read)(value) else {
-            return self.blueprint.expected.null_or_mismatch(value);
+        let native = match (self.read)(value) {
+            Ok(native) => native,
+            Err(None) => return self.blueprint.expected.null_or_mismatch(value),
+            Err(Some(fix)) => return Err(self.blueprint.expected.mismatch_with_fix(value, fix)),
         };
         *self.values.slot(slot) = native;
         self.validity.set(slot);
@@ -147,16 +183,30 @@ struct Booleans {
 impl Builder for Booleans {
     #[inline(always)]
     fn set(&mut self, slot: usize, value: Cursor) -> Outcome {
-        if value.kind() != Kind::Bool {
-            return self.expected.null_or_mismatch(value);
-        }
-        self.values.set(slot, matches!(value.as_bool(), Ok(true)));
+        let boolean = match value.kind() {
+            Kind::Bool => value.as_bool().ok(),
+            Kind::Null => return Ok(()),
+            _ => spelt_boolean(value).filter(|_| self.expected.takes_spellings),
+        };
+        self.values.set(slot, boolean.ok_or_else(|| self.expected.mismatch(value))?);
         self.validity.set(slot);
         Ok(())
     }
 
     fn take(&mut self, len: usize, blocks: &mut Blocks) -> ArrayRef {
         Arc::new(BooleanArray::new(self.values.take(len, blocks), self.validity.take(len, blocks)))
+    }
+}
+
+fn spelt_boolean(value: Cursor) -> Option<bool> {
+    match value.value() {
+        Value::String(text) if text.eq_ignore_ascii_case("true") => Some(true),
+        Value::String(text) if text.eq_ignore_ascii_case("false") => Some(false),
+        _ => exact_decimal(numeral(value, true)?, 1, 0)?
+            .try_into()
+            .ok()
+            .filter(|&n: &u8| n < 2)
+            .map(|n| n == 1),
     }
 }
 

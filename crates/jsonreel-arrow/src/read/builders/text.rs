@@ -9,7 +9,7 @@ use jsonreel::{Cursor, Kind, Value};
 use super::Builder;
 use super::blocks::Blocks;
 use super::slots::Texts;
-use crate::schema::{ColumnType, Expected, Origin, Outcome};
+use crate::schema::{ColumnType, Expected, Misfit, Origin, Outcome};
 
 pub(super) fn builder(column_type: &ColumnType, expected: Expected) -> Box<dyn Builder> {
     let texts = Texts::default();
@@ -66,6 +66,9 @@ impl Builder for JsonText {
         };
         if changes_type {
             return Err(self.expected.mismatch(value));
+        }
+        if let Some(number) = value.first_non_finite() {
+            return Err(Misfit::non_finite_in_json(number));
         }
         self.texts.set(slot, value.source());
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jsonreel::{Cursor, Members};
 
 use crate::error::Result;
-use crate::schema::{Choices, Framing, Inference, Keys, Picker};
+use crate::schema::{Choices, Framing, Inference, Keys, Picker, last_of_each};
 
 /// The keys and values of an input's folders, from the outside in.
 pub(crate) type Partition = Vec<(String, Option<String>)>;
@@ -65,9 +65,19 @@ impl Sink for Sniffer {
         if let Some(picker) = &self.picker {
             let picked =
                 picker.members(row, self.is_lenient).map_err(|misfit| misfit.to_error())?;
-            return self.inference.observe(row, picked, None, &self.declared_paths);
+            return self.inference.observe(
+                row,
+                picked,
+                None,
+                &self.declared_paths,
+                self.is_lenient,
+            );
         }
-        self.inference.observe(row, members, self.wanted.as_deref(), &self.declared_paths)
+        let (wanted, paths) = (self.wanted.as_deref(), &self.declared_paths);
+        match last_of_each(&members, self.is_lenient) {
+            Some(last) => self.inference.observe(row, last, wanted, paths, true),
+            None => self.inference.observe(row, members, wanted, paths, self.is_lenient),
+        }
     }
 
     fn is_full(&mut self, _: u64) -> bool {
