@@ -350,9 +350,11 @@ impl Source {
     fn explain(&mut self, mut error: Error) -> Error {
         let is_missing = |names: &mut Vec<String>| names.iter().any(|n| error.path() == Some(n));
         if let Some(projection) = self.choices.projection.take_if(is_missing) {
-            let rows = self.sample_rows().min(FIRST_TRY_ROWS);
+            // A pipe may have no more rows yet than its sample.
+            let rows = if self.is_reopenable() { u64::MAX } else { self.sample_rows() };
             let filter = self.filter.take();
-            let survey = self.survey(self.sample_of_each_input().with_rows(rows));
+            let survey =
+                self.survey(self.sample_of_each_input().with_rows(rows.min(FIRST_TRY_ROWS)));
             (self.choices.projection, self.filter) = (Some(projection), filter);
             let name = error.path().unwrap_or_default().to_owned();
             error = error.with_hint(match survey.and_then(|survey| survey.inference.format()) {
