@@ -144,9 +144,7 @@ impl Dialect {
     fn spell(self, field: &Field, array: &ArrayRef, rows_before: u64) -> Result<ArrayRef> {
         let is_plain = field.extension_type_name().is_none();
         Ok(match field.data_type() {
-            DataType::Float32 | DataType::Float64 if is_plain && self.nan == NanAs::Error => {
-                array.clone()
-            }
+            float if is_plain && float.is_floating() && self.nan == NanAs::Error => array.clone(),
             other if is_plain && (other.is_integer() || *other == DataType::Boolean) => {
                 array.clone()
             }
