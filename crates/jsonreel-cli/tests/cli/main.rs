@@ -6,6 +6,8 @@ mod copying;
 mod csv;
 mod errors;
 mod files;
+#[cfg(target_os = "linux")]
+mod hints;
 mod inputs;
 mod large;
 mod leniency;
