@@ -128,7 +128,11 @@ impl Failure {
         match self.0.mishap {
             None => Vec::from_iter(own),
             Some(Mishap::BadLine) => {
-                let mut hints = Vec::from_iter(own.filter(|_| !self.is_cut_off()));
+                // Nobody will mend a plain line, or the last one of a log that is being written.
+                let is_plain = self.0.position.is_some_and(|at| at.column == 1);
+                let is_useful =
+                    |hint: &String| !self.is_cut_off() && (!is_plain || hint.contains("--"));
+                let mut hints = Vec::from_iter(own.filter(is_useful));
                 if !hints.iter().any(|hint| hint.contains("--rejects")) {
                     hints.push(hints::BAD_LINE.to_owned());
                 }

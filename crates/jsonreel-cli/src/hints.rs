@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jsonreel::error::Remedy;
+use jsonreel::error::{ErrorKind, Remedy};
 use jsonreel_arrow::{Layout, Remedy as TableRemedy};
 use jsonreel_io::Codec;
 
@@ -14,6 +14,8 @@ use crate::mishap::Mishap;
 use crate::terminal::quoted;
 
 pub const BAD_LINE: &str = "to skip bad lines and save them, add --rejects FILE";
+pub const DEEPER_ROWS: &str = "if the rows are inside it, name them with --rows QUERY";
+const SCRIPT: &str = "this is JavaScript, with text before the JSON; to cut that";
 
 pub fn for_text(error: &jsonreel::Error) -> Option<String> {
     let hint = match error.remedy() {
@@ -26,9 +28,11 @@ pub fn for_text(error: &jsonreel::Error) -> Option<String> {
             "use --framing multiple for several values on a line"
         }
         Some(Remedy::AllowLineBreaks) => "if values may span lines, use --framing multiple",
+        Some(Remedy::RaiseMaxValueLen) => DEEPER_ROWS,
         // The command has no option for these.
-        Some(Remedy::RaiseMaxTokenLen | Remedy::RaiseMaxValueLen | Remedy::ReadAsStream) => {
-            return None;
+        Some(Remedy::RaiseMaxTokenLen | Remedy::ReadAsStream) => return None,
+        None if error.kind() == ErrorKind::WrongType => {
+            "for the members of an object, end a pointer with /* or a query with .*"
         }
         // The text around the fault tells more about these, and so does the command.
         Some(Remedy::CutLeadingText | Remedy::ConvertToUtf8 | Remedy::KeepWholeValues) => {
@@ -84,10 +88,11 @@ pub fn for_mishap(mishap: Mishap, line: u64, file: Option<&Path>) -> Option<Stri
             "the lines have text before the JSON; to cut it and drop the plain lines",
             "sed 's/^[^{]*//'",
         ),
-        Mishap::Script => (
-            "this is JavaScript, with text before the JSON; to cut that",
-            &*format!("sed '{line}s/^[^=(]*.//; s/[);[:space:]]*$//'"),
-        ),
+        Mishap::Script => (SCRIPT, &*format!("sed '{line}s/^[^=(]*.//; s/[);[:space:]]*$//'")),
+        Mishap::Export => (SCRIPT, &*format!("sed '{line}s/export default//; s/;[[:space:]]*$//'")),
+        Mishap::Preamble(count) => {
+            ("there is text before the JSON; to cut that", &*format!("sed 1,{count}d"))
+        }
         Mishap::SingleBytes => (
             "the text is in another encoding; if that is Windows-1252 or Latin-1",
             "iconv -f WINDOWS-1252 -t UTF-8",

@@ -13,6 +13,10 @@ pub enum Mishap {
     PrefixedLines,
     /// As in `var posts = [];` or `callback({});`.
     Script,
+    /// As in `export default {};`.
+    Export,
+    /// So many lines come before a document, as the headers of a response do.
+    Preamble(usize),
     /// An encoding such as Windows-1252.
     SingleBytes,
     /// UTF-8 with stray bytes.
@@ -46,6 +50,12 @@ impl Scene {
         }
         if self.is_in_assignment() && (self.position.line == 1 || !is_lines) {
             return Some(Mishap::Script);
+        }
+        if self.line().starts_with(b"export default ") {
+            return Some(Mishap::Export);
+        }
+        if let Some(count) = self.preamble().filter(|_| !is_lines) {
+            return Some(Mishap::Preamble(count));
         }
         let first = self.text[self.fault..].utf8_chunks().next();
         let is_miscoded = before.contains(&b'"') && first.is_some_and(|run| run.valid().is_empty());
@@ -85,9 +95,16 @@ impl Scene {
         self.count(is_value) > self.count(|line| line.ends_with(b",") || line == b"[")
     }
 
+    fn preamble(&self) -> Option<usize> {
+        let is_opening =
+            |line: &[u8]| matches!(line, [b'{' | b'['] | [b'{' | b'[', b'"' | b'{', ..]);
+        let is_plain = self.position.line == 1 && !b"{[\"` \t".contains(self.text.first()?);
+        lines(&self.text).position(is_opening).filter(|_| is_plain)
+    }
+
     fn is_in_assignment(&self) -> bool {
         let text = &self.text[self.line_start..];
-        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b" ._$[]\"'".contains(byte);
+        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b" ._$:<>[]\"'".contains(byte);
         let (name, rest) = text.split_at(text.iter().take_while(is_name).count());
         name.first().is_some_and(|first| !b" \"'[".contains(first))
             && self.fault - self.line_start <= name.len()

@@ -106,7 +106,8 @@ pub fn advise(failure: Failure, salvage: Option<bool>) -> Failure {
         _ if !failure.is_cut_off() => failure,
         Some(_) => failure.with_hint("to keep the values that are whole, add --salvage"),
         None => failure.with_hint(
-            "if this is an array, `jsonreel get --salvage '$[*]' FILE` prints its whole elements",
+            "`jsonreel get --salvage '$[*]' FILE` prints the whole elements of an array; if that is \
+             nested, put its path in place of $",
         ),
     }
 }

@@ -1,5 +1,6 @@
 //! `get` and `count`: the matches of a query, and the rows that pass a filter.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jsonreel::write::Style;
@@ -11,13 +12,17 @@ use super::reader::{Batch, Job, Reader};
 use crate::arguments::{Count, Get, RowOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
-use crate::queries;
 use crate::terminal::note;
+use crate::{hints, queries};
 
 pub fn get(arguments: &Get) -> Result<()> {
     let (text, paths) = split(arguments);
     let parse = if arguments.literal { queries::literal_pointer } else { queries::query };
     let (query, rows) = (text.map(parse).transpose()?, Rows::new(&arguments.rows)?);
+    let mut columns = HashSet::new();
+    if let Some(name) = arguments.columns.iter().find(|name| !columns.insert(*name)) {
+        return Err(Failure::usage(format!("column {name:?} is named twice")));
+    }
     let style = if arguments.pretty { Style::PRETTY } else { Style::MINIFIED };
     let output = arguments.output.as_deref();
     let files = Files::list(&paths, &arguments.parsing, output, style)?;
@@ -83,25 +88,19 @@ fn after_wildcard(query: &str) -> Option<String> {
 
 /// `why` is the parser's reason, if it found nothing, and `kept` how many rows passed the filter.
 fn no_match(query: Option<&str>, rows: &Rows, why: Option<String>, kept: u64) -> Failure {
-    let named = |text: &str| {
-        format!("{} {text:?}", if text.starts_with('$') { "query" } else { "pointer" })
+    let query = match query.unwrap_or("$") {
+        text if text.starts_with('$') => format!("query {text}"),
+        text => format!("pointer {text:?}"),
     };
-    let query = named(query.unwrap_or("$"));
     if !rows.are_asked_for() {
         let why = why.map_or(String::new(), |why| format!(": {why}"));
         return Failure::bad_data(format!("{query} matches nothing{why}"));
     }
-    let failure = Failure::bad_data(match why {
+    Failure::bad_data(match why {
         _ if kept > 0 => format!("{query} matches nothing in any row"),
         Some(why) => format!("there are no rows: {why}"),
         None => "no row passes the filter".to_owned(),
-    });
-    match rows.query.is_none() && query.contains('*') {
-        true => failure.with_hint(
-            "the filter and the query start at each row; if the rows are deeper, add --rows QUERY",
-        ),
-        false => failure,
-    }
+    })
 }
 
 pub fn count(arguments: &Count) -> Result<()> {
@@ -144,13 +143,18 @@ impl Rows {
 
     fn read(&self, reader: &mut Reader, job: &mut impl Job) -> Result<()> {
         let top = Query::parse("$")?;
+        let is_of_values = self.query.is_none() && !reader.is_before_rows()?;
         let selection = match &self.query {
             Some(query) if query.is_singular() => Selection::children(query, Kind::Array),
             Some(query) => query.into(),
-            None if reader.is_before_rows()? => Selection::children(&top, Kind::Array),
-            None => Selection::from(&top),
+            None if is_of_values => Selection::from(&top),
+            None => Selection::children(&top, Kind::Array),
         };
-        reader.matches(selection, self.filter.as_ref(), job)
+        reader.matches(selection, self.filter.as_ref(), job)?;
+        if is_of_values && (reader.count, reader.dropped) == (0, 1) {
+            note(&format!("{} is read as one row; {}", reader.source.input, hints::DEEPER_ROWS));
+        }
+        Ok(())
     }
 }
 

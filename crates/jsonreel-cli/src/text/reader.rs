@@ -55,6 +55,8 @@ pub struct Reader {
     pub source: Source,
     /// How many values have gone to a job.
     pub count: u64,
+    /// How many have failed a filter.
+    pub dropped: u64,
     /// Whether those are matches, and not all values.
     pub is_selective: bool,
     rejects: Option<Rejects>,
@@ -63,7 +65,7 @@ pub struct Reader {
 impl Reader {
     pub fn new(source: Source, rejects: Option<Rejects>) -> Self {
         let parser = PushParser::with_options(source.options);
-        Self { parser, source, count: 0, is_selective: false, rejects }
+        Self { parser, source, count: 0, dropped: 0, is_selective: false, rejects }
     }
 
     /// Gives `job` the top-level values, or the rest of the array that has been entered.
@@ -125,8 +127,13 @@ impl Reader {
             true => Records::resume_matches(parser, &mut self.source, threads),
             false => Records::resume(parser, &mut self.source, threads),
         };
-        let sieve =
-            Sieve { filter: filter.cloned(), batch: job.batch(), count: 0, errors: Vec::new() };
+        let sieve = Sieve {
+            filter: filter.cloned(),
+            batch: job.batch(),
+            count: 0,
+            dropped: 0,
+            errors: Vec::new(),
+        };
         let longest = if is_whole { u64::MAX } else { LARGE + LARGE / 8 };
         let mut folds = records.stop_before(longest).fold(sieve);
         let mut fault = None;
@@ -134,9 +141,10 @@ impl Reader {
             && let Some(folded) = folds.next()
         {
             fault = match folded {
-                Ok(Sieve { batch, count, errors, .. }) => {
+                Ok(Sieve { batch, count, dropped, errors, .. }) => {
                     job.accept(batch)?;
                     self.count += count;
+                    self.dropped += dropped;
                     reject(self.rejects.as_ref(), &name, errors)?
                 }
                 Err(error) => Some(error),
@@ -248,6 +256,7 @@ struct Sieve<B> {
     filter: Option<Filter>,
     batch: B,
     count: u64,
+    dropped: u64,
     /// Those of skipped lines, and last perhaps one that ends the work.
     errors: Vec<Error>,
 }
@@ -264,6 +273,8 @@ impl<B: Batch> Fold for Sieve<B> {
             if self.filter.as_ref().map_or(Ok(true), |filter| filter.test(value))? {
                 self.batch.add(value)?;
                 self.count += 1;
+            } else {
+                self.dropped += 1;
             }
             Ok(())
         });
@@ -272,6 +283,12 @@ impl<B: Batch> Fold for Sieve<B> {
 
     fn end_piece(&mut self) -> Self {
         let (count, errors) = (take(&mut self.count), take(&mut self.errors));
-        Self { filter: None, batch: self.batch.take(), count, errors }
+        Self {
+            filter: None,
+            batch: self.batch.take(),
+            count,
+            dropped: take(&mut self.dropped),
+            errors,
+        }
     }
 }
