@@ -283,7 +283,9 @@ impl Error {
         self
     }
 
-    pub(crate) fn in_input(mut self, index: Option<usize>, name: Option<&str>) -> Self {
+    /// The error as that of the input with this index and name.
+    #[must_use]
+    pub fn in_input(mut self, index: Option<usize>, name: Option<&str>) -> Self {
         self.0.input_index = index;
         self.0.input = name.map(str::to_owned);
         self

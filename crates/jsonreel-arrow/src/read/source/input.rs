@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 use crate::read::scanner::{Opening, Partition, Plan, Scanner, Sniffer};
 use crate::schema::{Choices, Framing};
 
+const LONGEST_FIRST_LINE: u64 = 1 << 20;
+
 /// One text for a [`Source`](crate::Source) to read. Clones are cheap.
 ///
 /// gzip, zstd, bzip2, xz and UTF-16 are recognised by their first bytes.
@@ -177,6 +179,36 @@ impl Input {
         check().map_err(|error| self.blame(None, error))
     }
 
+    /// Whether the text starts with a line that is one value or a bad line, rather than with a
+    /// value that spans lines. `None` if that line is too long to tell.
+    ///
+    /// # Errors
+    ///
+    /// When it cannot be read.
+    pub fn starts_as_lines(&self, is_lenient: bool) -> Result<Option<bool>> {
+        let line = first_line(self.open(Visit::NotLast, &Arc::default())?.0)?;
+        if line.len() as u64 == LONGEST_FIRST_LINE {
+            return Ok(None);
+        }
+        let options = jsonreel::Options::new().non_finite(true).lenient(is_lenient);
+        let is_value = jsonreel::Document::parse_with(&line, options).is_ok();
+        Ok(Some(is_value || self.opening_framing(1, is_lenient)? == Framing::Lines))
+    }
+
+    /// The text, decompressed and in UTF-8, for reading it as something else than a table.
+    ///
+    /// # Errors
+    ///
+    /// When it cannot be read, or is a pipe that has been read.
+    pub fn text(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(self.open(Visit::Last, &Arc::default())?.0)
+    }
+
+    /// The name that errors give.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
     /// The framing of the first rows, or of the first line if they have a fault.
     pub(super) fn opening_framing(&self, rows: u64, is_lenient: bool) -> Result<Framing> {
         let text = || Ok::<_, Error>(self.open(Visit::NotLast, &Arc::default())?.0);
@@ -185,12 +217,13 @@ impl Input {
         let mut scanner = Scanner::new(plan, Sniffer::new(&no_columns));
         match scanner.next_from(&mut text()?) {
             Some(Err(error)) if error.io_error().is_some() => Err(error),
-            Some(Err(_)) => Ok(framing_of_first_line(text()?)),
+            Some(Err(_)) => Ok(Opening::new(&first_line(text()?).unwrap_or_default()).framing()),
             _ => Ok(scanner.framing()),
         }
     }
 
-    pub(super) fn is_jsonc(&self) -> bool {
+    /// Whether its name asks for lenient reading.
+    pub fn is_jsonc(&self) -> bool {
         self.name.as_deref().is_some_and(|name| jsonreel_io::is_jsonc(Path::new(name)))
     }
 
@@ -252,11 +285,10 @@ impl fmt::Debug for Input {
 }
 
 /// Reads no further than the first line that is not blank, so that a live pipe is not waited for.
-fn framing_of_first_line(text: Bytes) -> Framing {
-    const FAR_ENOUGH: u64 = 1 << 20;
-    let mut lines = BufReader::new(text.take(FAR_ENOUGH)).split(b'\n').map_while(Result::ok);
-    let line = lines.find(|line| !Opening::new(line).is_blank());
-    Opening::new(&line.unwrap_or_default()).framing()
+fn first_line(text: Bytes) -> io::Result<Vec<u8>> {
+    let mut lines = BufReader::new(text.take(LONGEST_FIRST_LINE)).split(b'\n');
+    let line = lines.find(|line| !line.as_ref().is_ok_and(|line| Opening::new(line).is_blank()));
+    line.unwrap_or(Ok(Vec::new()))
 }
 
 /// Whether a pipe must keep what is read for a later pass.
