@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::capsule::{self, Capsule};
-use crate::error::{OrRaise, file_exception};
+use crate::error::{OrRaise, advice, file_exception};
 
 /// How a text is read as a table: a framing, and named, typed columns.
 #[pyclass(frozen, module = "jsonreel")]
@@ -16,7 +16,7 @@ pub struct Format(pub jsonreel_arrow::Format);
 
 #[pymethods]
 impl Format {
-    /// "lines", "array", "concatenated", or the JSON Pointer of the rows.
+    /// "lines", "array", "concatenated", "columns", "split", or the pointer or query of the rows.
     #[getter]
     fn framing(&self) -> String {
         self.0.framing().to_string()
@@ -52,13 +52,18 @@ impl Format {
         Inference::from_json(inference).and_then(|rows| rows.format()).map(Self).or_raise()
     }
 
+    /// What `read_table` warns of.
+    #[getter]
+    fn _advice(&self) -> Vec<String> {
+        advice(&self.0.notes()).collect()
+    }
+
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
         capsule::export_schema(py, &self.0.schema())
     }
 
     pub fn __repr__(&self) -> String {
-        let notes: String = self.0.notes().iter().map(|note| format!("\n{note}")).collect();
-        format!("{}{notes}", self.0)
+        advice(&self.0.notes()).fold(self.0.to_string(), |text, advice| text + "\n" + &advice)
     }
 }
 

@@ -6,12 +6,12 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock, RwLockWriteGuard};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
-use std::{io, mem};
+use std::{io, mem, process};
 
-use pyo3::exceptions::PyException;
+use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -128,6 +128,55 @@ impl Signals {
         self.checked = Instant::now();
         Ok(())
     }
+}
+
+/// A reader that runs signal handlers now and then. [`reading`] raises what they raise.
+pub struct Interruptible<R>(pub R, pub Signals);
+
+impl<R: io::Read> io::Read for Interruptible<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Err(raised) = self.1.check_if_due() {
+            INTERRUPT.set(Some(raised.into()));
+            return Err(io::Error::other("a signal has ended the read"));
+        }
+        self.0.read(buffer)
+    }
+}
+
+/// Work with threads or an unfinished file, which only the process that began it has.
+pub struct Begun<T> {
+    work: Option<T>,
+    process: u32,
+}
+
+impl<T> Begun<T> {
+    pub fn new(work: T) -> Self {
+        Self { work: Some(work), process: process::id() }
+    }
+
+    /// The work, unless it has ended.
+    pub fn get(&mut self) -> PyResult<&mut Option<T>> {
+        if self.process != process::id() {
+            let message = "a loop over an input cannot go on after a fork; start a new one";
+            return Err(PyRuntimeError::new_err(message));
+        }
+        Ok(&mut self.work)
+    }
+}
+
+impl<T> Drop for Begun<T> {
+    fn drop(&mut self) {
+        let work = self.work.take();
+        if self.process == process::id() {
+            let _ = enter(|_| drop(work));
+        } else {
+            mem::forget(work);
+        }
+    }
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Every call under a [`Permit`] shares it. A fork and the exit take it to wait for those calls.

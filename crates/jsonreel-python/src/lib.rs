@@ -1,4 +1,5 @@
-//! The native half of the `jsonreel` wheel: `jsonreel-arrow`, behind Arrow's PyCapsule interface.
+//! The native half of the `jsonreel` wheel: Python objects from the engine, and the tables of
+//! `jsonreel-arrow` behind Arrow's PyCapsule interface.
 //!
 //! The functions that users call are in `python/jsonreel`, and `_native.pyi` types this module.
 
@@ -7,6 +8,11 @@ mod error;
 mod format;
 mod input;
 mod interpreter;
+mod items;
+mod loads;
+mod notebook;
+mod objects;
+mod rejects;
 mod source;
 mod table;
 mod write;
@@ -23,10 +29,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        error::{DriftError, Error},
         format::{Format, merge_inferences},
         input::{Input, list_files},
-        source::Source,
+        items::Items,
+        loads::loads,
+        source::{Source, filter_keys},
         table::{Batch, Scan, Table, read_table, scan},
         write::write,
     };

@@ -1,21 +1,22 @@
 //! Inputs and options, and the passes that read them.
 
-use std::io::{self, Write};
+use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use arrow_schema::Field;
+use jsonreel::Filter;
 use jsonreel_arrow::{ClockChanges, ErrorKind, ReadOptions, Sample};
-use jsonreel_io::{FileFormat, Output, check_name, is_stream, would_overwrite};
-use pyo3::exceptions::PyValueError;
+use jsonreel_io::is_stream;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::error::{Error, OrRaise, exception, file_exception};
+use crate::error::{Error, OrRaise, compiled, exception};
 use crate::format::{Format, extract_format, extract_type};
 use crate::input::Input;
-use crate::interpreter::{Lease, Signals, call, call_back, reading};
+use crate::interpreter::{Lease, Signals, lock, reading};
+use crate::rejects::{Rejects, Skipped, refuse_among};
 
 /// Inputs, and how to read them as one table.
 #[pyclass(frozen, module = "jsonreel._native")]
@@ -28,56 +29,60 @@ pub struct Source {
     may_sniff_all: bool,
 }
 
-/// What becomes of skipped lines.
-enum Rejects {
-    File(PathBuf),
-    /// It hears of each once, however many times a scan is read.
-    Function {
-        report: Py<PyAny>,
-        /// The input and offset of the furthest line reported.
-        last: Mutex<(Option<usize>, Option<u64>)>,
-    },
-}
-
 #[pymethods]
 impl Source {
     #[new]
     #[pyo3(signature = (
-        inputs, *, schema=None, types=None, columns=None, rows=None, limit=None, sample=None,
-        threads=None, rejects=None, earlier_hour=false,
+        inputs, *, schema=None, types=None, columns=None, rows=None, r#where=None, limit=None,
+        sample=None, threads=None, rejects=None, lenient=false, salvage=false, header=false,
+        key_column=None, file_column=None, earlier_hour=false,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
     fn new(
+        py: Python,
         inputs: Vec<Input>,
         schema: Option<&Bound<PyAny>>,
         types: Option<&Bound<PyDict>>,
         columns: Option<Vec<String>>,
         rows: Option<&str>,
+        r#where: Option<&str>,
         limit: Option<u64>,
         sample: Option<&Bound<PyAny>>,
         threads: Option<usize>,
         rejects: Option<Bound<PyAny>>,
+        lenient: bool,
+        salvage: bool,
+        header: bool,
+        key_column: Option<String>,
+        file_column: Option<String>,
         earlier_hour: bool,
     ) -> PyResult<Self> {
         let may_sniff_all = sample.or(schema).is_none() && !inputs.iter().any(|i| i.is_pipe);
         let types = types.into_iter().flatten();
         let types = types.map(|(path, stated)| Ok((path.extract()?, extract_type(&stated)?)));
         let sample = sample.map(|rows| rows.to_string().parse()).transpose().or_raise()?;
+        let filter = r#where.map(|text| compiled(py, Filter::parse(text), text, Filter::warning));
         let options = ReadOptions {
             schema: schema.map(extract_format).transpose()?,
             types: types.collect::<PyResult<_>>()?,
             columns,
             rows: rows.map(str::parse).transpose().or_raise()?,
+            filter: filter.transpose()?,
             limit,
             sample,
             threads: threads.unwrap_or(0),
+            lenient,
+            salvage,
+            header,
+            key_column,
+            file_column,
             clock_changes: if earlier_hour { ClockChanges::Earlier } else { ClockChanges::Refuse },
             ..ReadOptions::default()
         };
         let saved_format = schema.and_then(|path| path.extract::<PathBuf>().ok());
         let read = inputs.iter().flat_map(|input| &input.paths).chain(&saved_format);
         let rejects = rejects.map(|rejects| Rejects::new(rejects, read)).transpose()?;
-        Ok(Self { inputs, options, rejects: rejects.map(Arc::new), may_sniff_all })
+        Ok(Self { inputs, options, rejects, may_sniff_all })
     }
 
     pub fn sniff(&self, py: Python) -> PyResult<Format> {
@@ -95,8 +100,8 @@ impl Source {
 impl Source {
     /// A source to read once, inside [`Pass::run`].
     pub fn start(&self) -> (jsonreel_arrow::Source, Pass) {
-        let (rejects, lease) = (self.rejects.clone(), Lease::new());
-        let pass = Pass { signalled: Arc::default(), rejects, saved: Arc::default(), lease };
+        let skipped = self.rejects.clone().map(Skipped::new);
+        let pass = Pass { signalled: Arc::default(), skipped, lease: Lease::new() };
         let inputs = self.inputs.iter().map(|input| input.lend(&pass.lease));
         let (signalled, mut signals) = (pass.signalled.clone(), Signals::new());
         let mut source = self.options.source(inputs).on_progress(move |_| {
@@ -104,9 +109,11 @@ impl Source {
             *lock(&signalled) = Some(raised);
             ControlFlow::Break(())
         });
-        if let Some(rejects) = self.rejects.clone() {
-            let saved = pass.saved.clone();
-            source = source.skip_bad_lines(move |error| rejects.add(&error, &mut lock(&saved)));
+        if let Some(skipped) = pass.skipped.clone() {
+            source = source.skip_bad_lines(move |error| {
+                let (line, place) = (error.bad_line(), (error.input_index(), error.offset()));
+                skipped.add(line.unwrap_or_default(), place, |py| exception(py, &error))
+            });
         }
         (source, pass)
     }
@@ -137,6 +144,13 @@ impl Source {
     }
 }
 
+/// The keys of a row that a filter names.
+#[pyfunction]
+pub fn filter_keys(py: Python, text: &str) -> PyResult<Vec<String>> {
+    let filter = compiled(py, Filter::parse(text), text, Filter::warning)?;
+    Ok(filter.keys().into_iter().flatten().map(str::to_owned).collect())
+}
+
 /// The files that a source's rows may not be written over.
 pub struct Reserved {
     /// The inputs, if there are several: the next run would read the rows twice.
@@ -158,60 +172,11 @@ impl Reserved {
     }
 }
 
-fn refuse_among<'a>(
-    output: &Path,
-    others: impl IntoIterator<Item = &'a PathBuf>,
-    reason: &str,
-) -> PyResult<()> {
-    if others.into_iter().any(|other| would_overwrite(output, other)) {
-        return Err(PyValueError::new_err(format!("{} {reason}", output.display())));
-    }
-    Ok(())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Rejects {
-    fn new<'a>(given: Bound<PyAny>, read: impl Iterator<Item = &'a PathBuf>) -> PyResult<Self> {
-        if given.is_callable() {
-            return Ok(Self::Function { report: given.unbind(), last: Mutex::default() });
-        }
-        let path: PathBuf = given.extract()?;
-        refuse_among(&path, read, "is an input, so it cannot also take the rejects")?;
-        check_name(&path, FileFormat::Ndjson).or_raise()?;
-        Ok(Self::File(path))
-    }
-
-    fn add(&self, error: &jsonreel_arrow::Error, saved: &mut Option<Output>) -> io::Result<()> {
-        match self {
-            Self::File(path) => {
-                let line = [error.bad_line().unwrap_or_default(), b"\n"].concat();
-                let written =
-                    draft(path, saved).and_then(|file| saved.insert(file).write_all(&line));
-                written.map_err(|error| io::Error::other(file_exception(&error, path)))
-            }
-            Self::Function { report, last } => {
-                let place = (error.input_index(), error.offset());
-                let mut last = lock(last);
-                if place > *last {
-                    call_back(|py| call(report.bind(py), (exception(py, error),)).map(drop))?;
-                    *last = place;
-                }
-                Ok(())
-            }
-        }
-    }
-}
-
 /// What Python holds during one pass over a source.
 pub struct Pass {
     /// What a signal handler raised.
     signalled: Arc<Mutex<Option<io::Error>>>,
-    rejects: Option<Arc<Rejects>>,
-    /// The lines skipped so far, once there is one.
-    saved: Arc<Mutex<Option<Output>>>,
+    skipped: Option<Skipped>,
     lease: Lease,
 }
 
@@ -230,13 +195,6 @@ impl Pass {
 
     /// Replaces the file of rejects, now that every row has been read.
     pub fn finish(self, py: Python) -> PyResult<()> {
-        let Some(Rejects::File(path)) = self.rejects.as_deref() else { return Ok(()) };
-        py.detach(|| draft(path, &mut lock(&self.saved))?.commit())
-            .map_err(|error| file_exception(&error, path))
+        self.skipped.map_or(Ok(()), |skipped| skipped.finish(py))
     }
-}
-
-/// Takes the unfinished file of rejects, or starts it.
-fn draft(path: &Path, saved: &mut Option<Output>) -> io::Result<Output> {
-    saved.take().map_or_else(|| Output::create(path), Ok)
 }

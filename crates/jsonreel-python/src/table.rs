@@ -1,25 +1,26 @@
 //! What reading gives: a `Table` in memory, or a `Scan` whose `Batch`es are decoded on demand.
 
 use std::sync::{Mutex, PoisonError};
-use std::{io, mem, panic, process};
+use std::{io, panic};
 
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
-use jsonreel_arrow::Batches;
-use pyo3::exceptions::{PyException, PyRuntimeError};
+use jsonreel_arrow::{Batches, Note};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use crate::capsule::{self, Capsule};
-use crate::error::OrRaise;
+use crate::error::{OrRaise, advice, warn};
 use crate::format::Format;
-use crate::interpreter::{enter, raise_later};
+use crate::interpreter::{Begun, enter, raise_later};
 use crate::source::{Pass, Reserved, Source};
 
 #[pyfunction]
 pub fn read_table(py: Python, source: &Source) -> PyResult<Table> {
     let (reading, pass) = source.start();
     let table = pass.run(py, || reading.read_table())?;
+    advice(&table.format.notes()).try_for_each(|advice| warn(py, advice))?;
     pass.finish(py).map(|()| Table(table, source.reserved().by_name()))
 }
 
@@ -27,8 +28,15 @@ pub fn read_table(py: Python, source: &Source) -> PyResult<Table> {
 #[pyfunction]
 pub fn scan(py: Python, source: &Source) -> PyResult<Scan> {
     let (format, mut source) = (source.settle(py)?, source.clone());
+    // Where an array was cut off is known only at the end of a pass.
+    let notes = Vec::from_iter(format.notes().into_iter().filter(|note| !is_cut_off(note)));
+    advice(&notes).try_for_each(|advice| warn(py, advice))?;
     source.options.schema = Some(format.clone());
     Ok(Scan { source, format })
+}
+
+fn is_cut_off(note: &Note) -> bool {
+    matches!(note, Note::CutOff { .. })
 }
 
 /// A whole table, for `pyarrow.table`, `polars.DataFrame` or DuckDB to take without a copy.
@@ -43,6 +51,26 @@ impl Table {
     #[getter]
     fn format(&self) -> Format {
         Format(self.0.format.clone())
+    }
+
+    /// The table as a `pyarrow.Table`, without a copy.
+    fn to_pyarrow<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        this.py().import("pyarrow")?.call_method1("table", (this,))
+    }
+
+    /// The table as a `polars.DataFrame`.
+    fn to_polars<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        this.py().import("polars")?.call_method1("DataFrame", (this,))
+    }
+
+    /// The table as a `pandas.DataFrame`, in which integers stay exact beside nulls.
+    fn to_pandas<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        this.py().import("jsonreel._frames")?.call_method1("to_pandas", (Self::to_pyarrow(this)?,))
+    }
+
+    /// The first rows, for a notebook.
+    fn _repr_html_(&self) -> PyResult<String> {
+        crate::notebook::html(&self.0).or_raise()
     }
 
     fn __len__(&self) -> usize {
@@ -126,8 +154,7 @@ impl Scan {
     /// Starts a pass, which reads nothing until its first batch is wanted.
     pub fn __iter__(&self) -> PyResult<ScanIterator> {
         let (source, pass) = self.source.start();
-        let reading = Mutex::new(Some((source.batches().or_raise()?, pass)));
-        Ok(ScanIterator { reading, process: process::id() })
+        Ok(ScanIterator(Mutex::new(Begun::new((source.batches().or_raise()?, pass)))))
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
@@ -146,11 +173,7 @@ impl Scan {
 
 /// One pass over a scan. It lets go of its inputs at the end or at an error.
 #[pyclass(frozen, module = "jsonreel._native")]
-pub struct ScanIterator {
-    reading: Mutex<Option<(Batches, Pass)>>,
-    /// Only this process has the decoding threads, and owns the unfinished file of rejects.
-    process: u32,
-}
+pub struct ScanIterator(Mutex<Begun<(Batches, Pass)>>);
 
 #[pymethods]
 impl ScanIterator {
@@ -159,13 +182,12 @@ impl ScanIterator {
     }
 
     pub fn __next__(&self, py: Python) -> PyResult<Option<Batch>> {
-        if self.process != process::id() {
-            let message = "a pass over a scan cannot go on after a fork; start a new one";
-            return Err(PyRuntimeError::new_err(message));
-        }
-        let mut reading = self.reading.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        let mut begun = self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        let reading = begun.get()?;
         let Some((mut batches, pass)) = reading.take() else { return Ok(None) };
         let Some(batch) = pass.run(py, || batches.next_batch())? else {
+            let notes = Vec::from_iter(batches.format().notes().into_iter().filter(is_cut_off));
+            advice(&notes).try_for_each(|advice| warn(py, advice))?;
             return pass.finish(py).map(|()| None);
         };
         *reading = Some((batches, pass));
@@ -194,15 +216,4 @@ fn to_text(py: Python, raised: PyErr) -> ArrowError {
         raise_later(raised);
     }
     ArrowError::ExternalError(io::Error::other(text).into())
-}
-
-impl Drop for ScanIterator {
-    fn drop(&mut self) {
-        let reading = self.reading.get_mut().unwrap_or_else(PoisonError::into_inner).take();
-        if self.process == process::id() {
-            let _ = enter(|_| drop(reading));
-        } else {
-            mem::forget(reading);
-        }
-    }
 }

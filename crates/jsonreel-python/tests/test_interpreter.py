@@ -44,6 +44,10 @@ schema = jsonreel.sniff(b'{"n":1}', columns=["n"])
 scan = jsonreel.scan(endless, schema=schema, columns=["n"])
 naps = map(time.sleep, [600, 600])
 
+class Endless(io.BytesIO):
+    def read(self, size):
+        return endless[0]
+
 def announce():
     time.sleep(1)
     print("another thread ran", flush=True)
@@ -84,6 +88,9 @@ def interrupt(work, folder, number=signal.SIGINT):
         "jsonreel.read_table(endless, schema=schema, columns=['n'], threads=2)",
         "jsonreel.sniff(endless, sample='all')",
         "list(scan)",
+        "list(jsonreel.items(endless, '$.n'))",
+        "list(jsonreel.items(Endless(), '$.missing', threads=2))",
+        "list(jsonreel.items('/dev/stdin'))",
         "pyarrow.table(scan)",
         "polars.DataFrame(scan)",
         "jsonreel.write(scan, 'out.ndjson')",
@@ -141,6 +148,43 @@ print(os.wait()[1], rows + sum(map(len, batches)), open(path + ".bad").read())
     assert output_of(script, path).split() == expected
 
 
+def test_a_fork_in_the_middle_of_items_harms_neither_process(save, events_path):
+    script = """
+import jsonreel
+found = jsonreel.items(path, threads=4, rejects=path + ".bad")
+count = len([next(found) for _ in range(10_000)])
+if os.fork() == 0:
+    try:
+        list(found)
+    except RuntimeError:
+        del found
+        print(len(list(jsonreel.items(path, rejects=id))), jsonreel.loads("[1]"))
+    sys.exit()
+print(os.wait()[1], count + len(list(found)), open(path + ".bad").read())
+"""
+    path = save(b"oops\n" + events_path.read_bytes())
+    assert output_of(script, path).split() == ["30000", "[1]", "0", "30000", "oops"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak as Linux shows it")
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_the_memory_of_items_does_not_grow_with_the_input(is_stored, events_path):
+    script = f"""
+import jsonreel
+class Array(io.RawIOBase):
+    parts = iter([b"[", *[b'{{"n":1,"s":"%s"}},' % (b"x" * 10_000) * 10] * 1500, b"0]"])
+    def read(self, size):
+        return next(self.parts, b"")
+    seekable = lambda self: {is_stored}
+    seek = lambda self, *_: 0
+print(sum(1 for _ in jsonreel.items(Array(), "$[*]", threads=2)))
+print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
+"""
+    count, kibibytes = map(int, output_of(script, events_path).split())
+    assert count == 15_001
+    assert kibibytes < 64 << 10
+
+
 def test_a_file_is_not_touched_after_a_read_that_stopped_early(events_path):
     class Slow(io.BytesIO):
         def read(self, size):
@@ -160,6 +204,10 @@ def test_a_file_is_not_touched_after_a_read_that_stopped_early(events_path):
     "work",
     [
         "next(batches := iter(jsonreel.scan(slow_file(), threads=4, sample=10)))",
+        "next(found := jsonreel.items(slow_file(), threads=4))",
+        "repeat(lambda: list(jsonreel.items(path)))",
+        "repeat(lambda: all(jsonreel.items(Pipe())))",
+        "repeat(lambda: jsonreel.loads(b' ' * (2 << 20) + b'[]'))",
         "repeat(lambda: jsonreel.read_table(path))",
         "repeat(lambda: jsonreel.read_table(slow_file()))",
         "repeat(lambda: jsonreel.read_table(Pipe()))",

@@ -3,6 +3,8 @@
 import datetime
 import decimal
 import gc
+import json
+from xml.etree.ElementTree import XML
 
 import duckdb
 import polars as pl
@@ -107,3 +109,29 @@ def test_a_fault_in_a_scan_reaches_the_library(take):
 def test_a_key_that_arrow_cannot_carry_is_refused():
     with pytest.raises(ValueError, match="Null byte"):
         pa.table(jsonreel.read_table(rb'{"a\u0000b":1}'))
+
+
+def test_a_table_converts_itself(events, events_path):
+    table = jsonreel.read_table(events_path)
+    assert table.to_pyarrow().to_pylist() == table.to_polars().to_dicts() == events
+    assert table.to_pandas().equals(pa.table(table).to_pandas())
+
+
+def test_pandas_gets_every_digit_of_integers_beside_nulls():
+    n = 2**60 + 1
+    rows = [{"i": n, "u": n * 8, "s": {"i": n}, "l": [n, None], "m": {"k": n}}, {"s": {"i": None}}]
+    text = json.dumps(rows).encode()
+    frame = jsonreel.read_table(text, types={"u": "uint64", "m": "map<int64>"}).to_pandas()
+    assert [str(frame[name].dtype) for name in "iu"] == ["Int64", "UInt64"]
+    first = {name: frame[name][0] for name in frame}
+    assert {**first, "l": list(first["l"])} == rows[0]
+
+
+def test_a_notebook_shows_the_first_rows_as_text():
+    rows = [{"<b>": "<script>&", "n": None, "long": "x" * 999}, *({"n": n} for n in range(100))]
+    html = jsonreel.read_table(json.dumps(rows).encode())._repr_html_()
+    shown = [["".join(cell.itertext()) for cell in row] for row in XML(html).iter("tr")]
+    assert shown[:2] == [["<b>", "n", "long"], ["string", "int64", "string"]]
+    assert shown[2] == ["<script>&", "null", "x" * 80 + "…"]
+    assert shown[3:] == [["null", str(n), "null"] for n in range(9)]
+    assert "rows: 101" in html

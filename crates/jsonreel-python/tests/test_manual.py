@@ -1,6 +1,8 @@
 """The documentation is there, and its examples run."""
 
+import asyncio
 import importlib
+import json
 import shutil
 
 import pytest
@@ -12,10 +14,17 @@ import jsonreel
 def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
+    features = [{"id": "a", "properties": {"mag": 3}}, {"id": "b", "properties": {"mag": 6.5}}]
+    (tmp_path / "big.json").write_text(text := json.dumps({"features": features}))
     names = {}
     for example in examples("python.md"):
         exec(example, names)  # noqa: S102
     assert rows_of(jsonreel.read_table("events.json.gz")) == rows_of(names["table"])
+
+    async def chunks():
+        yield text.encode()
+
+    assert (names["strong"], asyncio.run(names["ids"](chunks()))) == (["b"], ["a", "b"])
 
 
 @pytest.mark.parametrize(("name", "needs"), [("jsonreel", "os"), ("jsonreel.spark", "pyspark")])
@@ -23,6 +32,7 @@ def test_every_public_item_has_a_docstring(name, needs):
     pytest.importorskip(needs)
     module = importlib.import_module(name)
     for item in (getattr(module, name) for name in module.__all__):
-        members = [member for name, member in vars(item).items() if name[0] != "_"]
+        defined = getattr(item, "__dict__", {}).items()
+        members = [m for name, m in defined if name[0] != "_" and not isinstance(m, str | None)]
         for part in (item, *members):
             assert getattr(part, "__func__", part).__doc__, part

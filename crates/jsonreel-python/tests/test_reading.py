@@ -190,7 +190,8 @@ def test_threads_and_sample_change_nothing(threads, events, events_path):
 
 def test_columns_rows_and_limit():
     text = b'{"page":1,"data":[{"a":1,"b":2,"c":3},{"a":4,"b":5},{"a":6}]}'
-    assert 'rows="/data"' in repr(jsonreel.read_table(text))
+    with pytest.warns(UserWarning, match="rows='/data'"):
+        assert "rows='/data'" in repr(jsonreel.read_table(text))
     for reader in (jsonreel.read_table, jsonreel.scan):
         table = pa.table(reader(text, rows="/data", columns=("b", "a"), limit=2))
         assert table.equals(pa.table({"b": [2, 5], "a": [1, 4]}))

@@ -249,6 +249,19 @@ def test_an_index_of_pandas_is_written_only_if_it_has_a_name():
         text_of(frame.rename_axis("a"))
 
 
+def test_a_named_range_index_survives_the_way_through_pyarrow():
+    frame = pd.DataFrame({"a": [5, 6, 7, 8]}).rename_axis("id")[::-2]
+    table = pa.table(frame)
+    for data in (frame, table, table.to_batches()[0]):
+        assert text_of(data) == b'{"a":8,"id":3}\n{"a":6,"id":1}\n'
+    assert text_of(pa.table(frame[[]])) == b'{"id":3}\n{"id":1}\n'
+    assert text_of(table.slice(1)) == b'{"a":6}\n'
+    with pytest.raises(ValueError, match="read_all"):
+        text_of(table.to_reader())
+    with pytest.raises(ValueError, match="both named 'a'"):
+        text_of(pa.table(frame.rename_axis("a")))
+
+
 NOON = datetime.fromisoformat("2026-01-01T12:00:00+02:00")
 PERIODS = pd.period_range("2024-01", periods=1, freq="M")
 

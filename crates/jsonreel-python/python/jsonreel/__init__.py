@@ -1,21 +1,22 @@
-"""JSON and NDJSON as Arrow tables, fast and with no silent loss.
+"""JSON and NDJSON of any size, as Python objects or Arrow tables, with no silent loss.
 
-Tables and scans speak Arrow's PyCapsule interface, so `pyarrow.table(...)`,
-`polars.DataFrame(...)` and DuckDB take them without a copy.
+`items` streams objects, and `loads` reads one text. Tables and scans speak Arrow's PyCapsule
+interface, so `pyarrow.table(...)`, `polars.DataFrame(...)` and DuckDB take them without a copy.
 """
 
 import io
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypedDict, Unpack, cast
+from typing import Any, Literal, Protocol, TypedDict, Unpack, cast, overload
 
 from . import _native
+from ._errors import DriftError, Error, JSONDecodeError, warn
 from ._files import Sources, StrPath, Writable, inputs, is_file_object, send
 from ._frames import exportable
-from ._native import Batch, DriftError, Error, Format, Scan, Table
+from ._native import Batch, Format, Scan, Table, loads
 
 __version__ = _native.VERSION
 
@@ -24,9 +25,13 @@ __all__ = [
     "DriftError",
     "Error",
     "Format",
+    "ItemOptions",
+    "JSONDecodeError",
     "Options",
     "Scan",
     "Table",
+    "items",
+    "loads",
     "read_table",
     "scan",
     "sniff",
@@ -42,15 +47,37 @@ class _ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-class Options(TypedDict, total=False):
+class _ReadOptions(TypedDict, total=False):
+    lenient: bool | None
+    rejects: StrPath | Callable[[Error], object] | None
+    threads: int | None
+
+
+class ItemOptions(_ReadOptions, total=False):
+    """The keyword arguments of `items`: `lenient`, `rejects` and `threads` as in `Options`, and
+
+    decimal: read a number with a fraction or an exponent as a `Decimal`.
+    """
+
+    decimal: bool | None
+
+
+class Options(_ReadOptions, total=False):
     """The keyword arguments of `read_table`, `scan` and `sniff`. None means the default.
 
     schema: a `Format`, the path of a saved one, or an Arrow schema. Default: sniff.
     types: types for some columns, as in `{"day": "date", "user.id": pyarrow.int32()}`.
-    columns: the only columns to read, in this order.
-    rows: where the rows are: a JSON Pointer such as "/data", "lines", "array" or "concatenated".
+    columns: the only columns to read, in this order. "user.id" reaches a nested field.
+    where: keep only the rows that pass this JSONPath filter, such as "@.status >= 500".
+    rows: where the rows are: a query such as "$.data[*]", a JSON Pointer such as "/data", or
+        "lines", "array", "concatenated", or pandas' "columns" or "split".
+    key_column: the rows are the members of an object, and this column gets their keys.
+    header: the rows are arrays, and the first names the columns.
+    file_column: this column gets the name of each row's file.
     limit: stop after this many rows.
     sample: how many rows of each file to sniff, or "all". Default: 16,384.
+    lenient: allow comments, trailing commas, half a surrogate pair and a repeated key.
+    salvage: keep the whole rows of an array that was cut off, with a warning.
     threads: how many threads parse the rows. Default: one for each core.
     rejects: skip bad lines, and save them at this path or pass each `Error` to this function.
     """
@@ -58,18 +85,52 @@ class Options(TypedDict, total=False):
     schema: Format | _ArrowSchema | StrPath | None
     types: Mapping[str, str | _ArrowSchema] | None
     columns: Sequence[str] | None
+    where: str | None
     rows: str | None
+    key_column: str | None
+    header: bool | None
+    file_column: str | None
     limit: int | None
     sample: int | Literal["all"] | None
-    threads: int | None
-    rejects: StrPath | Callable[[Error], object] | None
+    salvage: bool | None
+
+
+@overload
+def items(
+    source: AsyncIterable[bytes], query: str = "$", **options: Unpack[ItemOptions]
+) -> AsyncIterator[Any]: ...
+@overload
+def items(source: Sources, query: str = "$", **options: Unpack[ItemOptions]) -> Iterator[Any]: ...
+def items(
+    source: Sources | AsyncIterable[bytes], query: str = "$", **options: Unpack[ItemOptions]
+) -> Iterator[Any] | AsyncIterator[Any]:
+    """Yields each match of a JSONPath or JSON Pointer as plain objects, in constant memory.
+
+    The query applies to every top-level value, so by default it yields the lines of NDJSON.
+    `source` is what `read_table` takes, or an async iterable of bytes for `async for`.
+    For the options, see `ItemOptions`.
+    """
+    arguments = _arguments(options, ItemOptions)
+    if isinstance(source, AsyncIterable):
+        return _fed(_native.Items(None, query, **arguments), source)
+    return _native.Items(list(inputs(source)), query, **arguments)
+
+
+async def _fed(matches: _native.Items, chunks: AsyncIterable[bytes]) -> AsyncIterator[Any]:
+    async for chunk in chunks:
+        matches.feed(chunk if type(chunk) is bytes else memoryview(chunk).tobytes())
+        for item in matches:
+            yield item
+    matches.feed(None)
+    for item in matches:
+        yield item
 
 
 def read_table(source: Sources, **options: Unpack[Options]) -> Table:
     """Reads a whole table, with the types that sniffing every row would give.
 
     `source` is a file, a folder, a glob, bytes, an open binary file or a list of those.
-    The options are schema, types, columns, rows, limit, sample, threads and rejects: see `Options`.
+    For the options, see `Options`.
     """
     return _native.read_table(_open(source, options))
 
@@ -85,20 +146,29 @@ def scan(source: Sources, **options: Unpack[Options]) -> Scan:
 
 def sniff(source: Sources, **options: Unpack[Options]) -> Format:
     """Finds the framing and columns of the sample. It takes what `read_table` takes."""
-    return _open(source, options).sniff()
+    found = _open(source, options).sniff()
+    for advice in found._advice:
+        warn(advice)
+    return found
 
 
 def _open(source: Sources, options: Options) -> _native.Source:
-    if unknown := options.keys() - Options.__optional_keys__:
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(f"unknown option {min(unknown)!r}; the options are {known}")
-    arguments: dict[str, Any] = dict(options)
+    arguments = _arguments(options, Options)
+    return _native.Source(list(inputs(source)), **arguments)
+
+
+def _arguments(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    """The options that were given, as the native module takes them."""
+    if unknown := options.keys() - known.__annotations__:
+        names = ", ".join(sorted(known.__annotations__))
+        raise TypeError(f"unknown option {min(unknown)!r}; the options are {names}")
+    arguments = {name: value for name, value in options.items() if value is not None}
     for name in ("schema", "rejects"):
         if isinstance(path := arguments.get(name), str | os.PathLike):
             arguments[name] = Path(path).expanduser().absolute()
-    if (types := options.get("types")) is not None:
-        arguments["types"] = dict(types)
-    return _native.Source(list(inputs(source)), **arguments)
+    if "types" in arguments:
+        arguments["types"] = dict(arguments["types"])
+    return arguments
 
 
 def write(

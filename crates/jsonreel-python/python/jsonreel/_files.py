@@ -124,11 +124,13 @@ def _can_seek(file: object) -> bool:
 
 def _receive(pipe: Readable, size: int) -> bytes:
     """The next bytes, waiting for them even if the pipe does not block."""
+    # A wrapper or a subclass may change what `read` gives, and leave `read1` as it was.
+    methods = next((vars(each) for each in type(pipe).__mro__ if "read" in vars(each)), {})
     while True:
         with suppress(BlockingIOError):
-            if isinstance(pipe, io.BufferedReader):
+            if "read1" in methods:
                 # `read1` takes only what has arrived, but cannot tell "nothing yet" from the end.
-                text: bytes | None = pipe.read1(size) or pipe.read(1)
+                text: bytes | None = methods["read1"](pipe, size) or pipe.read(1)
             else:
                 text = pipe.read(size)
             if text is not None:

@@ -1,4 +1,4 @@
-"""What pandas, Polars and DuckDB would lose on the way to Arrow, unseen by the encoder."""
+"""What pandas, Polars and DuckDB would lose, unseen, on the way to or from Arrow."""
 
 import re
 import sys
@@ -9,10 +9,27 @@ from typing import Any
 _CHANGED_BY_DUCKDB = {"time with time zone", "uhugeint", "bit", "bignum", "varint", "variant"}
 
 
+def to_pandas(table: Any) -> Any:
+    """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids."""
+    import pandas as pd
+    import pyarrow as pa
+
+    frame = table.to_pandas(integer_object_nulls=True, maps_as_pydicts="strict")
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if pa.types.is_integer(column.type) and column.null_count:
+            nullable = pd.api.types.pandas_dtype(
+                str(column.type).replace("u", "U").replace("i", "I")
+            )
+            frame[name] = nullable.__from_arrow__(column)
+    return frame
+
+
 def exportable(data: Any) -> Any:
     """A table whose Arrow stream holds all of `data`. Otherwise, the error names the column."""
     if _is(data, "pandas", "DataFrame"):
         return _from_pandas(_with_index_as_columns(data))
+    if any(_is(data, "pyarrow", kind) for kind in ("Table", "RecordBatch", "RecordBatchReader")):
+        return _with_range_as_column(data)
     if _is(data, "polars", "DataFrame"):
         for name, column_type in data.schema.items():
             if column_type.is_object():
@@ -54,6 +71,33 @@ def _with_index_as_columns(frame: Any) -> Any:
         elif not flat[name].equals(values.to_series(index=flat.index)):
             raise ValueError(f"the index and a column are both named {name!r}, and differ")
     return flat
+
+
+def _with_range_as_column(data: Any) -> Any:
+    """PyArrow keeps a named `RangeIndex` in the schema's metadata alone."""
+    import pyarrow as pa
+
+    match (data.schema.pandas_metadata or {}).get("index_columns"):
+        case [{"name": name, "start": start, "stop": stop, "step": step}] if name is not None:
+            name, index = str(name), range(start, stop, step)
+        case _:
+            return data
+    if isinstance(data, pa.RecordBatchReader):
+        raise ValueError(
+            f"a stream cannot tell whether the pandas index {name!r} still fits its rows; "
+            "write its read_all(), or make it from frame.reset_index()"
+        )
+    values = pa.array(index, pa.int64())
+    if not data.num_columns:
+        return pa.table({name: values})
+    # pandas too ignores an index of the wrong length, as is left after filtering.
+    if len(index) != data.num_rows:
+        return data
+    if name not in data.schema.names:
+        return data.append_column(name, values)
+    if data[name].to_pylist() != list(index):
+        raise ValueError(f"the index and a column are both named {name!r}, and differ")
+    return data
 
 
 def _from_pandas(frame: Any) -> Any:

@@ -1,17 +1,22 @@
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self, final
+from typing import Any, Self, final, overload
+
+from typing_extensions import Buffer
+
+from ._errors import Error
 
 __all__ = [
     "VERSION",
     "Batch",
-    "DriftError",
-    "Error",
     "Format",
     "Input",
+    "Items",
     "Scan",
     "Source",
     "Table",
+    "filter_keys",
     "list_files",
+    "loads",
     "merge_inferences",
     "read_table",
     "scan",
@@ -19,23 +24,6 @@ __all__ = [
 ]
 
 VERSION: str
-
-class Error(ValueError):
-    """Bad data or a bad option. An attribute that does not apply is None."""
-
-    kind: str
-    message: str
-    hint: str | None
-    source: str | None
-    line: int | None
-    column: int | None
-    offset: int | None
-    path: str | None
-    row: int | None
-    bad_line: bytes | None
-
-class DriftError(Error):
-    """Data outside a sample that cannot be widened."""
 
 @final
 class Format:
@@ -47,6 +35,8 @@ class Format:
     def columns(self) -> dict[str, str]: ...
     @property
     def rows_sampled(self) -> int | None: ...
+    @property
+    def _advice(self) -> list[str]: ...
     def to_json(self) -> str: ...
     @staticmethod
     def from_json(text: str) -> Format: ...
@@ -60,6 +50,10 @@ class Table:
 
     @property
     def format(self) -> Format: ...
+    def to_pandas(self) -> Any: ...
+    def to_polars(self) -> Any: ...
+    def to_pyarrow(self) -> Any: ...
+    def _repr_html_(self) -> str: ...
     def __len__(self) -> int: ...
     def __arrow_c_schema__(self) -> object: ...
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
@@ -110,15 +104,46 @@ class Source:
         types: dict[str, object] | None = None,
         columns: Sequence[str] | None = None,
         rows: str | None = None,
+        where: str | None = None,
         limit: int | None = None,
         sample: int | str | None = None,
         threads: int | None = None,
         rejects: str | Callable[[Error], object] | None = None,
+        lenient: bool = False,
+        salvage: bool = False,
+        header: bool = False,
+        key_column: str | None = None,
+        file_column: str | None = None,
         earlier_hour: bool = False,
     ) -> Self: ...
     def sniff(self) -> Format: ...
     def infer(self) -> str: ...
 
+@final
+class Items:
+    def __new__(
+        cls,
+        inputs: Sequence[Input] | None,
+        query: str,
+        *,
+        decimal: bool = False,
+        lenient: bool = False,
+        threads: int | None = None,
+        rejects: str | Callable[[Error], object] | None = None,
+    ) -> Self: ...
+    def feed(self, bytes: bytes | None) -> None: ...
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> Any: ...
+
+@overload
+def loads(
+    text: str | Buffer, query: None = None, *, decimal: bool = False, lenient: bool = False
+) -> Any: ...
+@overload
+def loads(
+    text: str | Buffer, query: str, *, decimal: bool = False, lenient: bool = False
+) -> list[Any]: ...
+def filter_keys(text: str) -> list[str]: ...
 def list_files(matches: Sequence[str]) -> list[str]: ...
 def merge_inferences(parts: Sequence[str]) -> str: ...
 def read_table(source: Source) -> Table: ...

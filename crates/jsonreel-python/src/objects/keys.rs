@@ -1,0 +1,158 @@
+//! The keys that recent objects had, one by one and as whole dicts.
+//!
+//! A kept string knows its hash. Copying a dict that has the right keys spares growing a new one,
+//! which the stable ABI cannot presize.
+
+use std::cell::{Cell, OnceCell};
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use jsonreel::{Cursor, Members, Value};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyDict, PyString};
+
+use super::raw;
+
+const KEY_SLOTS: usize = 2048;
+const TEMPLATE_SLOTS: usize = 512;
+/// How many templates with the same length and first key are told apart.
+const PROBES: usize = 4;
+const LONGEST_KEY: usize = 64;
+const LONGEST_WORD: usize = 16;
+const LARGEST_TEMPLATE: usize = 64;
+/// After so many objects without a template, the data has probably changed.
+const MOST_MISSES: usize = 1 << 16;
+
+pub struct Keys {
+    keys: Box<[Cell<Option<PyBackedStr>>; KEY_SLOTS]>,
+    /// A slot is filled once, so that a template stays while its object's values are made.
+    templates: Box<[OnceCell<Template>; TEMPLATE_SLOTS]>,
+    misses: Cell<usize>,
+}
+
+/// A dict to copy, and its entries.
+pub struct Template {
+    pub entries: Box<[Entry]>,
+    pub dict: Py<PyDict>,
+}
+
+pub struct Entry {
+    pub key: PyBackedStr,
+    /// The first object's value, if that was a short string: many keys always have the same. The
+    /// template's dict holds it, or else `None`.
+    word: Option<PyBackedStr>,
+}
+
+impl Entry {
+    /// Whether a copy of the template has this value already.
+    #[inline(always)]
+    pub fn has(&self, value: &Value) -> bool {
+        match (value, &self.word) {
+            (Value::String(text), Some(word)) => is_same(text, word),
+            (Value::Null, None) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Keys {
+    pub fn new() -> Self {
+        Self {
+            keys: Box::new([const { Cell::new(None) }; _]),
+            templates: Box::new([const { OnceCell::new() }; _]),
+            misses: Cell::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn drop_stale_templates(&mut self) {
+        if self.misses.get() > MOST_MISSES {
+            self.templates.fill_with(OnceCell::new);
+            self.misses.set(0);
+        }
+    }
+
+    /// Lends `use_key` the string for `text`.
+    #[inline(always)]
+    pub fn with_key<T>(
+        &self,
+        py: Python,
+        text: &str,
+        use_key: impl FnOnce(&Py<PyString>) -> Option<T>,
+    ) -> Option<T> {
+        if text.len() > LONGEST_KEY {
+            return use_key(raw::string(py, text)?.as_unbound());
+        }
+        let slot = &self.keys[FixedState::default().hash_one(text) as usize % KEY_SLOTS];
+        let key = match slot.take() {
+            Some(key) if is_same(&key, text) => key,
+            _ => raw::string(py, text)?.try_into().map_err(|e: PyErr| e.restore(py)).ok()?,
+        };
+        let outcome = use_key(key.as_py_str());
+        slot.set(Some(key));
+        outcome
+    }
+
+    /// The template with just these keys, if there is one or there is room for it.
+    #[inline(always)]
+    pub fn template(&self, py: Python, members: &Members) -> Option<&Template> {
+        let (first_key, _) =
+            members.clone().next().filter(|_| members.len() <= LARGEST_TEMPLATE)?;
+        let hash = FixedState::with_seed(members.len() as u64).hash_one(first_key) as usize;
+        for probe in 0..PROBES {
+            let slot = &self.templates[hash.wrapping_add(probe) % TEMPLATE_SLOTS];
+            match slot.get() {
+                Some(template) if template.fits(members) => return Some(template),
+                Some(_) => {}
+                None => return self.new_template(py, members).map(|new| slot.get_or_init(|| new)),
+            }
+        }
+        self.misses.update(|misses| misses.saturating_add(1));
+        None
+    }
+
+    /// None if a key is long or repeated.
+    #[cold]
+    fn new_template<'a>(&self, py: Python, members: &Members<'a>) -> Option<Template> {
+        if members.clone().any(|(key, _)| key.len() > LONGEST_KEY) {
+            return None;
+        }
+        let dict = PyDict::new(py);
+        let string = |text| PyBackedStr::try_from(PyString::new(py, text)).ok();
+        let add = |(key, value): (_, Cursor<'a>)| {
+            let word = match value.value() {
+                Value::String(text) if text.len() <= LONGEST_WORD => string(text),
+                _ => None,
+            };
+            let key = string(key)?;
+            dict.set_item(&key, &word).ok().map(|()| Entry { key, word })
+        };
+        let entries: Box<[_]> = members.clone().map(add).collect::<Option<_>>()?;
+        (dict.len() == entries.len()).then(|| Template { entries, dict: dict.unbind() })
+    }
+}
+
+impl Template {
+    #[inline(always)]
+    fn fits(&self, members: &Members) -> bool {
+        self.entries.len() == members.len()
+            && members.clone().zip(&self.entries).all(|((key, _), entry)| is_same(key, &entry.key))
+    }
+}
+
+/// As `==`, but without a call for the usual short key.
+#[inline(always)]
+fn is_same(one: &str, other: &str) -> bool {
+    fn has_same_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
+    }
+    let (one, other) = (one.as_bytes(), other.as_bytes());
+    one.len() == other.len()
+        && match one.len() {
+            2..4 => has_same_ends::<2>(one, other),
+            4..8 => has_same_ends::<4>(one, other),
+            8..=16 => has_same_ends::<8>(one, other),
+            _ => one == other,
+        }
+}
