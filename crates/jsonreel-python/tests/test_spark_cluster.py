@@ -278,3 +278,20 @@ def test_a_view_is_read_and_a_catalog_table_is_refused(spark, save):
     spark.sql(f"CREATE TABLE stated (n long) {using}")
     with pytest.raises(Exception, match="use CREATE TEMPORARY VIEW"):
         spark.table("stated").collect()
+
+
+def test_filters_are_pushed_only_on_request_and_change_no_result(spark, save):
+    # The last row does not fit the schema, so only a filter that was pushed gets past it.
+    saved = [{"n": 1, "u": {"s": "😀"}}, {"n": 2, "u": {"s": "\uffff"}}, {"n": None}, {"n": 3}]
+    path, misfit = save(saved), save([*saved, {"n": 0, "u": 5}], "misfit.json")
+    schema, setting = "n long, u struct<s string>", "spark.sql.python.filterPushdown.enabled"
+    condition = "n > 0 and u.s > '\uffff'"
+    spark.conf.set(setting, True)
+    try:
+        frame = load(spark, path, schema=schema)
+        assert rows_of(frame.filter(condition)) == saved[:1]
+        assert len(frame.select("n").collect()) == 4
+        pushed = load(spark, misfit, schema=schema, pushFilters=True)
+        assert rows_of(pushed.filter(condition)) == saved[:1]
+    finally:
+        spark.conf.unset(setting)

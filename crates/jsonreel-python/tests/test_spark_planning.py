@@ -3,9 +3,11 @@
 import decimal
 import gzip
 import time
+from functools import reduce
 
 import pyarrow as pa
 import pytest
+from pyspark.sql import datasource as spark
 from pyspark.sql.types import ArrayType, LongType, MapType, StringType, StructType, VariantType
 from spark_support import rows, schema_of, source_of, tasks
 
@@ -182,3 +184,72 @@ def test_a_missing_path_is_an_error(save, tmp_path):
     for path in (tmp_path / "missing", tmp_path / "*.json", save([{"n": 1}], "_hidden.json")):
         with pytest.raises(FileNotFoundError):
             rows(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (b'{"k":"a","n":1}\n{"k":"x","n":"x"}\n{"k":"b","n":2}\n', {"where": "@.n > 0"}),
+        (b'{"p":[{"k":"a","n":1}]}\n{"p":[{"k":"b","n":2}]}\n', {"rows": "$.p[*]"}),
+        (b'{"a":{"n":1},"b":{"n":2}}\n', {"keyColumn": "k"}),
+        (b'["n","k"]\n[1,"a"]\n[2,"b"]\n', {"header": True, "rows": "lines"}),
+        (b'{"k":"a","n":0,"n":1,}\n// note\n{"k":"b","n":2}\n', {"lenient": True}),
+        (b'[{"k":"a","n":1},{"k":"b","n":2},{"k', {"salvage": True}),
+    ],
+    ids=["where", "query", "keyed", "header", "lenient", "salvage"],
+)
+@pytest.mark.filterwarnings("ignore:.*cut")
+def test_the_options_of_tables_hold_in_every_task(content, options, save):
+    for schema in (None, StructType().add("k", "string").add("n", "long")):
+        found = rows(save(content), schema, splitBytes=9, **options)
+        assert found == [{"k": "a", "n": 1}, {"k": "b", "n": 2}]
+
+
+def test_nested_columns_the_file_s_name_and_unsigned_ids(save, tmp_path):
+    path = save([{"user": {"id": 2**64 - 1, "x": 0}}], "day=1/a.json")
+    found = rows(path, columns="user.id,from", fileColumn="from")
+    assert found == [{"user.id": 2**64 - 1, "from": str(path)}]
+    with pytest.raises(ValueError, match="'day' comes from folders"):
+        rows(tmp_path, where="@.day == 1")
+
+
+FILTERED = b"""
+{"id":0,"n":1,"x":0.1,"s":"a","ok":true,"in":{"'\\"":1},"at":"2026-01-01T01:00:00+02:00"}
+{"id":1,"n":9007199254740993,"x":0.10000000000000000001,"s":"\\uffff","ok":false,"in":{}}
+{"id":2,"n":"1","x":NaN,"s":"\\ud83d\\ude00","in":null,"at":"2026-01-01T00:00:00Z"}
+{"id":3,"n":null,"x":7,"s":5,"ok":null,"day":"own"}
+{"id":4}
+"""
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        (spark.IsNotNull(("n",)), [0, 1, 2]),
+        (spark.IsNotNull(("in", "'\"")), [0]),
+        (spark.EqualTo(("n",), 1), [0, 2, 3, 4]),
+        (spark.In(("n",), (2, 2**53)), [2, 3, 4]),
+        (spark.GreaterThan(("n",), 2**53), [1, 2, 3, 4]),
+        (spark.EqualTo(("x",), 0.1), [0, 1, 2, 4]),
+        (spark.GreaterThan(("x",), 8.0), [2, 4]),
+        (spark.GreaterThanOrEqual(("s",), "\U00010000"), [2, 3, 4]),
+        (spark.LessThan(("s",), "6"), [3, 4]),
+        (spark.EqualNullSafe(("s",), "5"), [3, 4]),
+        (spark.EqualTo(("ok",), False), [1, 2, 3, 4]),
+        (spark.EqualNullSafe(("n",), None), None),
+        (spark.LessThan(("x",), float("nan")), None),
+        (spark.Not(spark.EqualTo(("n",), 1)), None),
+        (spark.LessThan(("at",), "2026-01-01T00"), None),
+        (spark.IsNotNull(("day",)), None),
+    ],
+    ids=ascii,
+)
+def test_a_pushed_filter_drops_only_rows_that_spark_would_drop(given, kept, save, tmp_path):
+    save(FILTERED, "day=1/rows.json")
+    types = {"id": "long", "n": "long", "x": "double", "s": "string", "ok": "boolean"}
+    types |= {"in": StructType().add("'\"", "long"), "at": "timestamp", "day": "string"}
+    schema = reduce(lambda schema, field: schema.add(*field), types.items(), StructType())
+    reader = source_of(tmp_path, pushFilters=True, where="@.id < 9 || @.no").reader(schema)
+    assert list(reader.pushFilters([given])) == [given]
+    batches = reader.read(reader.partitions()[0])
+    assert [n for batch in batches for n in batch["id"].to_pylist()] == (kept or [0, 1, 2, 3, 4])

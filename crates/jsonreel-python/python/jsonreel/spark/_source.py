@@ -2,120 +2,48 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
-from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
+from pyspark.sql.datasource import DataSource, DataSourceReader, Filter, InputPartition
 from pyspark.sql.functions import spark_partition_id
 from pyspark.sql.types import StructField, StructType
 
+from .._errors import DriftError, Error
 from .._files import StrPath
-from .._native import DriftError, Error, Format, Input, Source, merge_inferences, scan
+from .._native import Format, Input, Source, merge_inferences, scan
 from . import _types
-from ._listing import Listing, Piece, find
+from ._filters import as_json_path
+from ._listing import Listing, Piece
+from ._options import Options
 
-_DEFAULT_SPLIT_BYTES = 64 << 20
 # Planning a million tasks would take longer than reading any data that needs them.
 _MOST_SPLITS_OF_A_FILE = 1_000_000
 
-_OPTIONS = "columns types rows sample savedFormat splitBytes timeZone basePath recursiveFileLookup"
 _EXACT = "in Spark, jsonreel.spark.infer sniffs all rows, for the savedFormat option"
-_NO_CATALOG = (
-    "Spark tells a Python source neither the path nor the options of a table in its catalog; "
-    "use CREATE TEMPORARY VIEW name USING jsonreel OPTIONS (path '...')"
-)
 
 _T = TypeVar("_T")
-
-
-@dataclass(frozen=True)
-class _Options:
-    paths: list[str]
-    columns: list[str] | None
-    types: dict[str, Any] | None
-    rows: str | None
-    sample: str | None
-    saved_format: str | None
-    split_bytes: int
-    time_zone: str | None
-    base_path: str | None
-    is_recursive: bool
-
-    @classmethod
-    def parse(cls, options: Mapping[str, str]) -> Self:
-        given = {name.lower(): value for name, value in options.items()}
-        if "provider" in given:
-            raise ValueError(f"jsonreel cannot CREATE TABLE: {_NO_CATALOG}")
-        # Ignoring an option of Spark's own reader, such as a filter on files, would change rows.
-        if unknown := given.keys() - {"path", "paths", *_OPTIONS.lower().split()}:
-            known = _OPTIONS.replace(" ", ", ")
-            raise ValueError(f"jsonreel has no option {min(unknown)!r}; its options are {known}")
-        paths = json.loads(given.get("paths", "[]")) + ([given["path"]] if "path" in given else [])
-        if not paths:
-            raise ValueError(f"jsonreel needs a path to load. {_NO_CATALOG}")
-        split_bytes = given.get("splitbytes", str(_DEFAULT_SPLIT_BYTES))
-        if not split_bytes.isdecimal() or int(split_bytes) == 0:
-            raise ValueError(f"splitBytes must be a positive number of bytes, not {split_bytes!r}")
-        if (recursive := given.get("recursivefilelookup", "false").lower()) not in {
-            "true",
-            "false",
-        }:
-            raise ValueError(f"recursiveFileLookup must be true or false, not {recursive!r}")
-        return cls(
-            paths=paths,
-            columns=_names(given["columns"]) if "columns" in given else None,
-            types=_json("types", given["types"], '{"day": "date"}') if "types" in given else None,
-            rows=given.get("rows"),
-            sample=given.get("sample"),
-            saved_format=given.get("savedformat"),
-            split_bytes=int(split_bytes),
-            time_zone=given.get("timezone"),
-            base_path=given.get("basepath"),
-            is_recursive=recursive == "true",
-        )
-
-    def list_files(self) -> Listing:
-        return find(self.paths, self.base_path, self.is_recursive)
-
-    def without(self, keys: list[str]) -> Self:
-        """The options for the files' own columns, given the keys of their folders."""
-        lowercase = {key.lower() for key in keys}
-        if typed := [name for name in self.types or () if name.lower() in lowercase]:
-            raise ValueError(f"{typed[0]!r} comes from folders; give its type in a schema")
-        own = [name for name in self.columns or () if name.lower() not in lowercase]
-        return replace(self, columns=own or None)
-
-
-def _names(text: str) -> list[str]:
-    if text.startswith("["):
-        return list(_json("columns", text, '["id", "day"]'))
-    return [name.strip() for name in text.split(",")]
-
-
-def _json(option: str, text: str, example: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{option} must be JSON such as {example}, not {text!r}") from error
 
 
 @dataclass(frozen=True)
 class _Plan:
     """What every task needs to read as the others do. Unlike a `Format`, it can be pickled."""
 
-    options: _Options
+    options: Options
     stated: pa.Schema | None = None
     inference: str | None = None
 
     @classmethod
-    def sniffed(cls, options: _Options, inferences: list[str]) -> Self:
+    def sniffed(cls, options: Options, inferences: list[str]) -> Self:
         """A column with no value is Spark's string, so it takes the strings after the sample."""
         merged = merge_inferences(inferences)
         found = cls(options, inference=merged).format()
@@ -130,15 +58,7 @@ class _Plan:
             schema = Format._from_inference(self.inference)
         elif options.saved_format is not None:
             schema = Format.from_json(options.saved_format)
-        return Source(
-            inputs,
-            schema=schema,
-            types=options.types,
-            columns=options.columns,
-            rows=options.rows,
-            threads=1,
-            earlier_hour=True,
-        )
+        return options.source(inputs, schema=schema, types=options.types)
 
     def format(self) -> Format:
         try:
@@ -150,10 +70,22 @@ class _Plan:
             raise ValueError(f"no row that was sniffed has any of the columns {names}") from None
 
 
-def _infer_piece(piece: Piece, options: _Options, sample: str | None) -> str:
-    with piece.open() as text:
-        columns, rows = options.columns, options.rows
-        return Source([text], columns=columns, rows=rows, sample=sample, threads=1).infer()
+@contextmanager
+def _in_spark_s_terms() -> Iterator[None]:
+    """Adds a note to an error whose hint names what is different in Spark."""
+    try:
+        yield
+    except Error as error:
+        if isinstance(error, DriftError):
+            error.add_note(_EXACT)
+        elif re.search("_column=|rejects=", error.hint or ""):
+            error.add_note("Spark has the options keyColumn and fileColumn, and no rejects")
+        raise
+
+
+def _infer_piece(piece: Piece, options: Options, sample: str | None) -> str:
+    with piece.open() as text, _in_spark_s_terms():
+        return options.source([text], sample=sample).infer()
 
 
 def _for_each(work: Callable[[Piece], _T], files: Iterable[Piece]) -> list[_T]:
@@ -174,8 +106,8 @@ class JsonreelDataSource(DataSource):
         return "jsonreel"
 
     @cached_property
-    def _options(self) -> _Options:
-        return _Options.parse(self.options)
+    def _options(self) -> Options:
+        return Options.parse(self.options)
 
     @cached_property
     def _listing(self) -> Listing:
@@ -204,11 +136,12 @@ class JsonreelDataSource(DataSource):
         """Cuts the files into tasks, which read them under `schema`."""
         plan = self._plan or self._stated_plan(schema, self._options.time_zone or "UTC")
         framing = plan.format().framing
-        rows = plan.options.rows or (framing if framing.startswith("/") else None)
-        pieces = _cut(self._listing.files, plan.options.split_bytes, rows)
+        rows = plan.options.rows or (None if framing in ("array", "concatenated") else framing)
+        pieces = _cut(self._listing.files, plan.options, rows)
         elsewhere = self._plan or self._stated_plan(schema, self._options.time_zone or "+01:00")
         check = None if elsewhere.stated == plan.stated else elsewhere
-        return _RowReader(pieces, plan, check, pa.schema(_types.to_arrow(schema, "UTC")))
+        reader = _FilteringReader if plan.options.pushes_filters else _RowReader
+        return reader(pieces, plan, check, pa.schema(_types.to_arrow(schema, "UTC")))
 
     def _stated_plan(self, schema: StructType, zone: str) -> _Plan:
         options, keys = self._options, {key.lower() for key in self._listing.keys}
@@ -225,11 +158,12 @@ class JsonreelDataSource(DataSource):
         return _Plan(options, stated=pa.schema(fields))
 
 
-def _cut(files: list[Piece], step: int, rows: str | None) -> list[Piece]:
+def _cut(files: list[Piece], options: Options, rows: str | None) -> list[Piece]:
     """Byte ranges of the plain lines files, and the other files whole."""
+    step = options.split_bytes
 
     def pieces(file: Piece) -> list[Piece]:
-        if file.size <= step or rows not in (None, "lines"):
+        if file.size <= step or options.has_header or rows not in (None, "lines"):
             return [file]
         with file.open() as text:
             if not text.is_splittable():
@@ -291,14 +225,28 @@ class _RowReader(_PieceReader):
             values = batch[field.name] if value is None else pa.repeat(value, len(batch))
             return _types.conform(values, field, field.name)
 
-        with piece.open() as text:
-            try:
-                for batch in map(pa.record_batch, scan(plan.source([text]))):
-                    columns = [column(batch, field) for field in self._schema]
-                    yield pa.RecordBatch.from_arrays(columns, schema=self._schema)
-            except DriftError as error:
-                error.add_note(_EXACT)
-                raise
+        with piece.open() as text, _in_spark_s_terms():
+            for batch in map(pa.record_batch, scan(plan.source([text]))):
+                columns = [column(batch, field) for field in self._schema]
+                yield pa.RecordBatch.from_arrays(columns, schema=self._schema)
+
+
+class _FilteringReader(_RowReader):
+    """It is not the default, because Spark keeps a reader for later queries on the same frame."""
+
+    def pushFilters(self, filters: list[Filter]) -> Iterable[Filter]:
+        options = self._plan.options
+        # These columns are not what a row has under their name.
+        others = {key for piece in self._pieces for key in piece.folders}
+        others |= {name.lower() for name in self._schema.names if "." in name}
+        own = [
+            field for field in pa.schema(self._plan.format()) if field.name.lower() not in others
+        ]
+        tests = [options.where, *as_json_path(filters, pa.schema(own))]
+        options = replace(options, where=" && ".join(f"({test})" for test in tests if test) or None)
+        self._plan = replace(self._plan, options=options)
+        self._other_zone = self._other_zone and replace(self._other_zone, options=options)
+        return filters
 
 
 def _seems_to_be_in_utc() -> bool:
@@ -322,7 +270,7 @@ def infer(
     paths = [path] if isinstance(path, str | os.PathLike) else path
     values = {**options, "paths": [os.fspath(each) for each in paths]}
     given = {name: v if isinstance(v, str) else json.dumps(v) for name, v in values.items()}
-    parsed = _Options.parse(given)
+    parsed = Options.parse(given)
     spark.dataSource.register(_Inferences)
     pieces = spark.read.format(_Inferences.name()).options(**given).load()
     numbered = sorted(pieces.select(spark_partition_id(), "inference", "keys").collect())
@@ -341,9 +289,9 @@ class _Inferences(DataSource):
         return "inference string, keys array<string>"
 
     def reader(self, schema: StructType) -> DataSourceReader:
-        options = _Options.parse(self.options)
+        options = Options.parse(self.options)
         listing = options.list_files()
-        pieces = _cut(listing.files, options.split_bytes, options.rows)
+        pieces = _cut(listing.files, options, options.rows)
         return _InferenceReader(pieces, _Plan(options.without(listing.keys)))
 
 
