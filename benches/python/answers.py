@@ -4,7 +4,7 @@ import hashlib
 import json
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +56,16 @@ def of_file(path: Path) -> list[Any]:
     return [len(rows), counts]
 
 
+def of_objects(again: Callable[[], Iterable[Any]]) -> str:
+    """Unlike `==`, their text tells 1 from 1.0."""
+    return hashlib.sha256(json.dumps(list(again())).encode()).hexdigest()
+
+
 ANSWERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["minify", "pretty", "get", "pick", "query"], of_text),
     **dict.fromkeys(["read", "read_bytes", "read_object", "read_as", "read_column"], of_table),
     **dict.fromkeys(["convert", "to_parquet", "write", "write_frame", "written"], of_file),
+    **dict.fromkeys(["loads", "pick", "items"], of_objects),
     "digest": lambda path: hashlib.sha256(path.read_bytes()).hexdigest(),
     **dict.fromkeys(["sniff", "schema"], sorted),
     **dict.fromkeys(["load", "load_as"], lambda answer: answer()),

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 MODULES = {"Command": "programs", "jq": "programs", "Wheel": "library", "Spark": "spark"}
+MODULES |= dict.fromkeys(["jsonreel", "json", "orjson", "ijson"], "objects")
 
 
 @cache
