@@ -145,7 +145,8 @@ impl<R: io::Read> io::Read for Interruptible<R> {
 
 /// Work with threads or an unfinished file, which only the process that began it has.
 pub struct Begun<T> {
-    work: Option<T>,
+    /// `None` once it has ended.
+    pub work: Option<T>,
     process: u32,
 }
 
@@ -154,13 +155,13 @@ impl<T> Begun<T> {
         Self { work: Some(work), process: process::id() }
     }
 
-    /// The work, unless it has ended.
-    pub fn get(&mut self) -> PyResult<&mut Option<T>> {
+    /// Refuses a forked child, before it waits for a thread or reads.
+    pub fn check_process(&self) -> PyResult<()> {
         if self.process != process::id() {
             let message = "a loop over an input cannot go on after a fork; start a new one";
             return Err(PyRuntimeError::new_err(message));
         }
-        Ok(&mut self.work)
+        Ok(())
     }
 }
 

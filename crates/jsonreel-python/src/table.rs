@@ -183,7 +183,8 @@ impl ScanIterator {
 
     pub fn __next__(&self, py: Python) -> PyResult<Option<Batch>> {
         let mut begun = self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
-        let reading = begun.get()?;
+        begun.check_process()?;
+        let reading = &mut begun.work;
         let Some((mut batches, pass)) = reading.take() else { return Ok(None) };
         let Some(batch) = pass.run(py, || batches.next_batch())? else {
             let notes = Vec::from_iter(batches.format().notes().into_iter().filter(is_cut_off));

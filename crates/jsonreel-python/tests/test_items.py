@@ -37,7 +37,7 @@ def fed(text, *arguments, size=5, **options):
 
 
 def stored(text, *arguments, **options):
-    return list(jsonreel.items(text, *arguments, **options))
+    return list(jsonreel.items(text, *arguments, **{"threads": 2, **options}))
 
 
 def piped(text, *arguments, **options):
@@ -93,7 +93,7 @@ def test_queries_and_options(read):
         read(text, limit=1)
     with pytest.raises(jsonreel.Error, match="cut short"):
         read(gzip.compress(text)[:-3])
-    with pytest.raises(jsonreel.Error, match="1,?024"):
+    with pytest.raises(jsonreel.Error, match="1024"):
         read(b"[" * 2000, "$..x")
     with pytest.raises(jsonreel.Error, match=r"set_int_max_str_digits.* at byte 8$"):
         read(b"[1, [2, " + b"9" * 5000 + b"]]", "$[*]")

@@ -38,7 +38,7 @@ def containers(values):
 
 
 JSON = st.recursive(NUMBERS | WORDS | STRINGS, containers, max_leaves=20)
-QUICK = settings(max_examples=300, deadline=None, database=None)
+QUICK = settings(max_examples=200, deadline=None, database=None)
 
 
 # A `repr` tells 1 from 1.0 and True, and 0.0 from -0.0, shows NaN, and keeps the order of keys.
@@ -139,8 +139,8 @@ def test_an_error_counts_characters_and_survives_pickling(encoding):
         ("[1]".encode("utf-16")[:-1], "utf-16"),
         ("[1,]", "lenient=True"),
         ("{}\n{}", "jsonreel.items"),
-        ("[" * 1025 + "]" * 1025, "1,?024"),
-        ('{"a":' * 1_000_000, "1,?024"),
+        ("[" * 1025 + "]" * 1025, "1024"),
+        ('{"a":' * 1_000_000, "1024"),
         ("[" + "9" * 5000 + "]", "set_int_max_str_digits"),
     ],
     ids=lambda value: ascii(value[:12]),

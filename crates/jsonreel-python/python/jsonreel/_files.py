@@ -125,7 +125,7 @@ def _can_seek(file: object) -> bool:
 def _receive(pipe: Readable, size: int) -> bytes:
     """The next bytes, waiting for them even if the pipe does not block."""
     # A wrapper or a subclass may change what `read` gives, and leave `read1` as it was.
-    methods = next((vars(each) for each in type(pipe).__mro__ if "read" in vars(each)), {})
+    methods = vars(next((each for each in type(pipe).__mro__ if "read" in vars(each)), object))
     while True:
         with suppress(BlockingIOError):
             if "read1" in methods:

@@ -11,7 +11,7 @@ _CHANGED_BY_DUCKDB = {"time with time zone", "uhugeint", "bit", "bignum", "varin
 
 def to_pandas(table: Any) -> Any:
     """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids."""
-    import pandas as pd
+    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
     import pyarrow as pa
 
     frame = table.to_pandas(integer_object_nulls=True, maps_as_pydicts="strict")
@@ -82,7 +82,7 @@ def _with_range_as_column(data: Any) -> Any:
             name, index = str(name), range(start, stop, step)
         case _:
             return data
-    if isinstance(data, pa.RecordBatchReader):
+    if _is(data, "pyarrow", "RecordBatchReader"):
         raise ValueError(
             f"a stream cannot tell whether the pandas index {name!r} still fits its rows; "
             "write its read_all(), or make it from frame.reset_index()"

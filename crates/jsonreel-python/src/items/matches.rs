@@ -1,24 +1,19 @@
-//! Copies of a query's matches in one input, a piece at a time. None of this needs the GIL.
+//! A query's matches in one input. None of this needs the GIL.
 
 use std::io::{self, Read};
-use std::mem;
 use std::task::Poll;
+use std::{mem, thread, vec};
 
 use jsonreel::parallel::{Fold, Folds, Records};
-use jsonreel::{Cursor, Document, Framing, PushParser, Query};
+use jsonreel::{Cursor, Elements, Error, Framing, OwnedDocument, PushParser, Query, Result};
 use jsonreel_arrow::Input;
 use jsonreel_io::Bytes;
 
 use crate::interpreter::{Interruptible, Signals};
 use crate::loads::options;
 
-/// A piece of `[0,0,0]` takes 80 times its length as copies.
+/// What the parser takes in one go, and the cache still holds while the objects are made.
 const PIECE_LEN: usize = 64 << 10;
-
-/// A match and its offset, a skipped line, or the fault that ends the input.
-pub type Found = jsonreel::Result<(Document<'static>, u64)>;
-
-type Text = Interruptible<Bytes<'static>>;
 
 /// How every input is read.
 pub struct Search {
@@ -34,11 +29,24 @@ impl Search {
     }
 }
 
+pub enum Step<'a> {
+    /// A value, and what is to be added to its offsets for those in the input.
+    Match(Cursor<'a>, i64),
+    /// A skipped line, or the fault that ends the input.
+    Fault(Error),
+    NeedsInput,
+    WouldBlock,
+    End,
+}
+
 pub enum Matches {
-    /// Threads parse it ahead.
-    Stored(Box<Folds<'static, Text, Vec<Found>>>),
-    /// A read may wait, so all that has arrived is delivered before it.
-    Live(Box<PushParser>, Text),
+    /// They are taken straight from the parser, and all that has arrived before the next read.
+    Direct(Box<PushParser>, Bytes<'static>),
+    /// Threads parse ahead, and copy them.
+    Threaded {
+        pieces: Box<Folds<'static, Interruptible<Bytes<'static>>, Vec<Result<Copies>>>>,
+        piece: vec::IntoIter<Result<Copies>>,
+    },
 }
 
 impl Matches {
@@ -49,64 +57,149 @@ impl Matches {
             && input.starts_as_lines(lenient)?.unwrap_or(search.takes_whole_values());
         let framing = if skips_bad_lines { Framing::Lines } else { Framing::Multiple };
         let options = options(lenient).framing(framing).skip_bad_lines(skips_bad_lines);
-        let text = Interruptible(input.text()?, Signals::new());
-        if is_live {
+        let threads = match search.threads {
+            _ if is_live => 1,
+            0 => thread::available_parallelism().map_or(1, usize::from),
+            count => count,
+        };
+        if threads == 1 {
             let mut parser = Box::new(PushParser::with_options(options));
             parser.select(&search.query);
-            return Ok(Self::Live(parser, text));
+            return Ok(Self::Direct(parser, input.text()?));
         }
-        let records = Records::new(text, options.threads(search.threads)).select(&search.query);
-        Ok(Self::Stored(records.piece_len(PIECE_LEN).fold(Copies::default()).into()))
+        let text = Interruptible(input.text()?, Signals::new());
+        let records = Records::new(text, options.threads(threads)).select(&search.query);
+        let pieces = Box::new(records.piece_len(PIECE_LEN).fold(Copier::default()));
+        Ok(Self::Threaded { pieces, piece: Default::default() })
     }
 
-    /// `None` at the end. It is pending if a read would block.
-    pub fn next_piece(&mut self) -> Poll<Option<Vec<Found>>> {
-        let (parser, text) = match self {
-            Self::Stored(pieces) => {
-                return pieces.next().map(|piece| piece.unwrap_or_else(|e| vec![Err(e)])).into();
-            }
-            Self::Live(parser, text) => (parser, text),
-        };
-        let mut copies = Copies::default();
-        loop {
-            match parser.next_match() {
-                Ok(Poll::Ready(Some(found))) => copies.record(Ok(found.value)),
-                Err(error) => {
-                    copies.record(Err(error));
-                    break;
-                }
-                Ok(_) if !copies.0.is_empty() => break,
-                Ok(Poll::Ready(None)) => return Poll::Ready(None),
-                Ok(Poll::Pending) => {
-                    let space = parser.spare_capacity();
-                    let len = space.len().min(PIECE_LEN);
-                    match text.read(&mut space[..len]) {
-                        Ok(0) => parser.end_input(),
-                        Ok(count) => parser.commit(count),
-                        Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                            return Poll::Pending;
-                        }
-                        Err(error) => parser.fail(error),
+    /// The next step that needs no read.
+    #[inline]
+    pub fn ready(&mut self) -> Step<'_> {
+        match self {
+            Self::Direct(parser, _) => match parser.next_match() {
+                Ok(Poll::Ready(Some(found))) => Step::Match(found.value, 0),
+                Ok(Poll::Ready(None)) => Step::End,
+                Ok(Poll::Pending) => Step::NeedsInput,
+                Err(error) => Step::Fault(error),
+            },
+            Self::Threaded { piece, .. } => {
+                while !matches!(piece.as_slice(), [Ok(copies), ..] if copies.shifts.len() > 0) {
+                    match piece.next() {
+                        Some(Ok(_used_up)) => {}
+                        Some(Err(error)) => return Step::Fault(error),
+                        None => return Step::NeedsInput,
                     }
                 }
+                piece
+                    .as_mut_slice()
+                    .iter_mut()
+                    .flatten()
+                    .find_map(Copies::next)
+                    .unwrap_or(Step::NeedsInput)
             }
         }
-        Poll::Ready(Some(copies.0))
+    }
+
+    /// Reads and parses the next piece, and gives its first step.
+    pub fn wait(&mut self) -> Step<'_> {
+        match self {
+            Self::Direct(parser, text) => {
+                let space = parser.spare_capacity();
+                let len = space.len().min(PIECE_LEN);
+                match text.read(&mut space[..len]) {
+                    Ok(0) => parser.end_input(),
+                    Ok(count) => parser.commit(count),
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                        return Step::WouldBlock;
+                    }
+                    Err(error) => parser.fail(error),
+                }
+            }
+            Self::Threaded { pieces, piece } => match pieces.next() {
+                Some(Ok(next)) => *piece = next.into_iter(),
+                Some(Err(fault)) => return Step::Fault(fault),
+                None => return Step::End,
+            },
+        }
+        self.ready()
     }
 }
 
-#[derive(Clone, Default)]
-struct Copies(Vec<Found>);
+self_cell::self_cell! {
+    struct Array {
+        owner: OwnedDocument<Vec<u8>>,
+        #[covariant]
+        dependent: Elements,
+    }
+}
 
-impl Fold for Copies {
-    type Output = Vec<Found>;
+/// Matches that follow each other, as one array. Parsing their text again is quicker than copying
+/// the tape of each.
+pub struct Copies {
+    array: Array,
+    shifts: vec::IntoIter<i64>,
+}
 
-    fn record(&mut self, value: jsonreel::Result<Cursor>) {
-        self.0.push(value.map(|value| (value.to_document(), value.span().start)));
+impl Copies {
+    #[inline]
+    fn next(&mut self) -> Option<Step<'_>> {
+        let value = self.array.with_dependent_mut(|_, elements| elements.next())?;
+        Some(Step::Match(value, self.shifts.next()?))
+    }
+}
+
+#[derive(Default)]
+struct Copier {
+    done: Vec<Result<Copies>>,
+    /// An array that lacks its closing bracket, or nothing.
+    text: Vec<u8>,
+    shifts: Vec<i64>,
+}
+
+impl Copier {
+    fn end_array(&mut self) {
+        if self.shifts.is_empty() {
+            return;
+        }
+        self.text.push(b']');
+        let next = Vec::with_capacity(self.text.len().min(2 * PIECE_LEN));
+        let (text, shifts) = (mem::replace(&mut self.text, next), mem::take(&mut self.shifts));
+        // The depth of each match has been checked, and the array adds a level.
+        let document = OwnedDocument::parse_with(text, options(false).max_depth(usize::MAX));
+        let array = document
+            .map_err(Error::from)
+            .and_then(|document| Array::try_new(document, |array| array.root().elements()));
+        self.done.push(array.map(|array| Copies { array, shifts: shifts.into_iter() }));
+    }
+}
+
+impl Clone for Copier {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Fold for Copier {
+    type Output = Vec<Result<Copies>>;
+
+    #[inline]
+    fn record(&mut self, value: Result<Cursor>) {
+        match value {
+            Ok(value) => {
+                self.text.push(if self.shifts.is_empty() { b'[' } else { b',' });
+                self.shifts.push(value.span().start as i64 - self.text.len() as i64);
+                self.text.extend_from_slice(value.source().as_bytes());
+            }
+            Err(skipped) => {
+                self.end_array();
+                self.done.push(Err(skipped));
+            }
+        }
     }
 
-    fn end_piece(&mut self) -> Vec<Found> {
-        let next = Vec::with_capacity(self.0.len() + self.0.len() / 8);
-        mem::replace(&mut self.0, next)
+    fn end_piece(&mut self) -> Self::Output {
+        self.end_array();
+        mem::take(&mut self.done)
     }
 }

@@ -5,13 +5,11 @@ mod matches;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::task::Poll;
-use std::vec;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-use self::matches::{Found, Matches, Search};
+use self::matches::{Matches, Search, Step};
 use crate::error::{Error, OrRaise, engine_exception, exception, refusal, with_refusal};
 use crate::input::Input;
 use crate::interpreter::{Begun, Lease, lock, reading};
@@ -22,12 +20,8 @@ use crate::rejects::{Rejects, Skipped};
 /// An iterator over matches. It lets go of its inputs at the end or at an error.
 #[pyclass(module = "jsonreel._native")]
 pub struct Items {
-    /// An object is made only when it is asked for, in memory that the last one has just left.
-    ready: vec::IntoIter<Found>,
     /// The lock only makes this `Sync`.
     pass: Mutex<Begun<Pass>>,
-    source: Option<String>,
-    decimal: bool,
     inbox: Inbox,
 }
 
@@ -35,8 +29,10 @@ struct Pass {
     /// The current one comes first. Each says whether it is live.
     inputs: VecDeque<(jsonreel_arrow::Input, bool)>,
     finished_inputs: usize,
+    /// Those of the current input, once it is open.
     matches: Option<Matches>,
     search: Search,
+    decimal: bool,
     skipped: Option<Skipped>,
     _lease: Lease,
 }
@@ -66,22 +62,20 @@ impl Items {
             }
             None => VecDeque::from([(inbox.clone().into_input(), true)]),
         };
-        let pass =
-            Pass { inputs, finished_inputs: 0, matches: None, search, skipped, _lease: lease };
-        let pass = Mutex::new(Begun::new(pass));
-        Ok(Self { ready: Default::default(), pass, source: None, decimal, inbox })
+        let (matches, _lease) = (None, lease);
+        let pass = Pass { inputs, finished_inputs: 0, matches, search, decimal, skipped, _lease };
+        Ok(Self { pass: Mutex::new(Begun::new(pass)), inbox })
     }
 
     /// Adds the next bytes, once the iterator has stopped. `None` ends the input.
-    fn feed(&mut self, bytes: Option<PyBackedBytes>) -> PyResult<()> {
-        let has_opened = self.pass()?.as_ref().is_some_and(|pass| pass.matches.is_some());
+    fn feed(&mut self, bytes: Option<PyBackedBytes>) {
+        let has_opened = self.begun().work.as_ref().is_some_and(|pass| pass.matches.is_some());
         let mut arrived = lock(&self.inbox.0);
         if has_opened {
             arrived.bytes = io::Cursor::default();
         }
         arrived.has_ended = bytes.is_none();
         arrived.bytes.get_mut().extend_from_slice(bytes.as_deref().unwrap_or_default());
-        Ok(())
     }
 
     fn __iter__(this: Py<Self>) -> Py<Self> {
@@ -89,99 +83,96 @@ impl Items {
     }
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        self.next_item(py).inspect_err(|_| {
-            self.ready = Default::default();
-            _ = self.pass().map(Option::take);
+        let begun = self.begun();
+        next_item(py, begun).inspect_err(|_| {
+            if begun.check_process().is_ok() {
+                begun.work = None;
+            }
         })
     }
 }
 
 impl Items {
-    fn pass(&mut self) -> PyResult<&mut Option<Pass>> {
-        self.pass.get_mut().unwrap_or_else(PoisonError::into_inner).get()
+    fn begun(&mut self) -> &mut Begun<Pass> {
+        self.pass.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
-    #[inline]
-    fn next_item<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Object<'py>>> {
-        loop {
-            match self.ready.next() {
-                Some(Ok((value, start))) => {
-                    let built = objects::build(py, value.root(), self.decimal);
-                    return built.map(Some).map_err(|unbuilt| self.refuse(py, unbuilt, start));
-                }
-                Some(Err(error)) => self.skip_or_raise(py, error)?,
-                None if self.refill(py)? => {}
-                None => return Ok(None),
+/// An object is made only when it is asked for, in the memory that the last one has just left.
+#[inline]
+fn next_item<'py>(py: Python<'py>, begun: &mut Begun<Pass>) -> PyResult<Option<Object<'py>>> {
+    let mut must_wait = false;
+    loop {
+        if must_wait {
+            begun.check_process()?;
+            // A loop in C, such as that of `list`, runs no signal handler by itself.
+            py.check_signals()?;
+        }
+        let Some(pass) = &mut begun.work else { return Ok(None) };
+        let step = match &mut pass.matches {
+            Some(matches) if must_wait => reading(py, || matches.wait())?,
+            Some(matches) => matches.ready(),
+            None if !must_wait => Step::NeedsInput,
+            None if !pass.inputs.is_empty() => pass.open(py)?,
+            None => {
+                let skipped = begun.work.take().and_then(|pass| pass.skipped);
+                return skipped.map_or(Ok(()), |skipped| skipped.finish(py)).map(|()| None);
+            }
+        };
+        must_wait = matches!(step, Step::NeedsInput);
+        match step {
+            Step::Match(value, shift) => {
+                let built = objects::build(py, value, pass.decimal);
+                return built.map(Some).map_err(|unbuilt| pass.refusal(py, unbuilt, shift));
+            }
+            Step::Fault(error) => {
+                begun.check_process()?;
+                begun.work.as_ref().map(|pass| pass.skip_or_raise(py, error)).transpose()?;
+            }
+            Step::NeedsInput => {}
+            Step::WouldBlock => return Ok(None),
+            Step::End => {
+                pass.inputs.pop_front();
+                (pass.matches, pass.finished_inputs) = (None, pass.finished_inputs + 1);
             }
         }
-    }
-
-    /// Gets the next piece or goes on to the next input, and says whether it could.
-    fn refill(&mut self, py: Python) -> PyResult<bool> {
-        // A loop in C, such as that of `list`, runs no signal handler by itself.
-        py.check_signals()?;
-        let Some(pass) = self.pass()? else { return Ok(false) };
-        let Some((input, _)) = pass.inputs.front() else {
-            let skipped = self.pass()?.take().and_then(|pass| pass.skipped);
-            return skipped.map_or(Ok(()), |skipped| skipped.finish(py)).map(|()| false);
-        };
-        let source = input.name().map(str::to_owned);
-        match reading(py, || pass.next_piece())? {
-            Ok(Poll::Ready(piece)) => (self.ready, self.source) = (piece.into_iter(), source),
-            Ok(Poll::Pending) => return Ok(false),
-            Err(error) => return Err(exception(py, &error.in_input(None, source.as_deref()))),
-        }
-        Ok(true)
-    }
-
-    #[cold]
-    fn skip_or_raise(&mut self, py: Python, error: jsonreel::Error) -> PyResult<()> {
-        let source = self.source.clone();
-        let may_be_lines = error.line() > 1
-            && self
-                .pass()?
-                .as_ref()
-                .is_some_and(|pass| pass.skipped.is_none() && pass.search.takes_whole_values());
-        let raised =
-            |py: Python, error| engine_exception(py, error, source.as_deref(), may_be_lines);
-        let (Some(line), Some(Pass { skipped: Some(skipped), finished_inputs, .. })) =
-            (error.bad_line(), self.pass()?)
-        else {
-            return Err(raised(py, error));
-        };
-        let place = (Some(*finished_inputs), Some(error.offset()));
-        skipped.add(&line.bytes, place, |py| raised(py, error.clone())).or_raise()
-    }
-
-    #[cold]
-    fn refuse(&self, py: Python, Unbuilt { cause, number_at }: Unbuilt, start: u64) -> PyErr {
-        let Some(at) = number_at.map(|inside| start + inside) else { return cause };
-        let source = self.source.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        let raised = Error::new_err(format!("{source}{} at byte {at}", refusal(&cause)));
-        with_refusal(py, raised, cause, self.source.as_deref(), at)
     }
 }
 
 impl Pass {
-    /// The next piece of the current input. An empty one ends it.
-    fn next_piece(&mut self) -> jsonreel_arrow::Result<Poll<Vec<Found>>> {
+    fn source(&self) -> Option<&str> {
+        self.inputs.front()?.0.name()
+    }
+
+    fn open(&mut self, py: Python) -> PyResult<Step<'static>> {
+        let ((input, is_live), search) = (&self.inputs[0], &self.search);
         let would_block = |cause: &io::Error| cause.kind() == io::ErrorKind::WouldBlock;
-        let matches = match &mut self.matches {
-            Some(matches) => matches,
-            None => match Matches::new(&self.inputs[0].0, self.inputs[0].1, &self.search) {
-                Err(error) if error.io_error().is_some_and(would_block) => {
-                    return Ok(Poll::Pending);
-                }
-                opened => self.matches.insert(opened?),
-            },
+        match reading(py, || Matches::new(input, *is_live, search))? {
+            Ok(matches) => self.matches = Some(matches),
+            Err(error) if error.io_error().is_some_and(would_block) => return Ok(Step::WouldBlock),
+            Err(error) => return Err(exception(py, &error.in_input(None, self.source()))),
+        }
+        Ok(Step::NeedsInput)
+    }
+
+    #[cold]
+    fn skip_or_raise(&self, py: Python, error: jsonreel::Error) -> PyResult<()> {
+        let may_be_lines =
+            error.line() > 1 && self.skipped.is_none() && self.search.takes_whole_values();
+        let raised = |py: Python, error| engine_exception(py, error, self.source(), may_be_lines);
+        let Some((line, skipped)) = error.bad_line().zip(self.skipped.as_ref()) else {
+            return Err(raised(py, error));
         };
-        Ok(matches.next_piece().map(|piece| {
-            piece.unwrap_or_else(|| {
-                self.inputs.pop_front();
-                (self.matches, self.finished_inputs) = (None, self.finished_inputs + 1);
-                Vec::new()
-            })
-        }))
+        let place = (Some(self.finished_inputs), Some(error.offset()));
+        skipped.add(&line.bytes, place, |py| raised(py, error.clone())).or_raise()
+    }
+
+    #[cold]
+    fn refusal(&self, py: Python, Unbuilt { cause, number_at }: Unbuilt, shift: i64) -> PyErr {
+        let Some(at) = number_at.map(|at| at.wrapping_add_signed(shift)) else { return cause };
+        let source = self.source().map(|name| format!("{name}: ")).unwrap_or_default();
+        let raised = Error::new_err(format!("{source}{} at byte {at}", refusal(&cause)));
+        with_refusal(py, raised, cause, self.source(), at)
     }
 }
 

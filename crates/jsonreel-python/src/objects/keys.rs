@@ -3,8 +3,8 @@
 //! A kept string knows its hash. Copying a dict that has the right keys spares growing a new one,
 //! which the stable ABI cannot presize.
 
-use std::cell::{Cell, OnceCell};
-use std::hash::BuildHasher;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 use jsonreel::{Cursor, Members, Value};
@@ -14,21 +14,30 @@ use pyo3::types::{PyDict, PyString};
 
 use super::raw;
 
-const KEY_SLOTS: usize = 2048;
+const KEY_PAIRS: usize = 2048;
 const TEMPLATE_SLOTS: usize = 512;
 /// How many templates with the same length and first key are told apart.
 const PROBES: usize = 4;
 const LONGEST_KEY: usize = 64;
 const LONGEST_WORD: usize = 16;
 const LARGEST_TEMPLATE: usize = 64;
-/// After so many objects without a template, the data has probably changed.
-const MOST_MISSES: usize = 1 << 16;
+/// After so many misses, the data has probably changed.
+const MOST_MISSES: usize = 1 << 14;
 
 pub struct Keys {
-    keys: Box<[Cell<Option<PyBackedStr>>; KEY_SLOTS]>,
-    /// A slot is filled once, so that a template stays while its object's values are made.
-    templates: Box<[OnceCell<Template>; TEMPLATE_SLOTS]>,
+    /// The newer of a pair comes first.
+    keys: RefCell<Box<[[Option<PyBackedStr>; 2]]>>,
+    slots: Box<[Slot]>,
+    /// How many objects have found no free slot.
     misses: Cell<usize>,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// It is set once, so that it stays while its object's values are made.
+    template: OnceCell<Template>,
+    /// A hash of the keys that were last offered.
+    offered: Cell<u64>,
 }
 
 /// A dict to copy, and its entries.
@@ -59,8 +68,8 @@ impl Entry {
 impl Keys {
     pub fn new() -> Self {
         Self {
-            keys: Box::new([const { Cell::new(None) }; _]),
-            templates: Box::new([const { OnceCell::new() }; _]),
+            keys: RefCell::new((0..KEY_PAIRS).map(|_| [None, None]).collect()),
+            slots: (0..TEMPLATE_SLOTS).map(|_| Slot::default()).collect(),
             misses: Cell::new(0),
         }
     }
@@ -68,7 +77,7 @@ impl Keys {
     #[inline]
     pub fn drop_stale_templates(&mut self) {
         if self.misses.get() > MOST_MISSES {
-            self.templates.fill_with(OnceCell::new);
+            self.slots.fill_with(Slot::default);
             self.misses.set(0);
         }
     }
@@ -84,37 +93,51 @@ impl Keys {
         if text.len() > LONGEST_KEY {
             return use_key(raw::string(py, text)?.as_unbound());
         }
-        let slot = &self.keys[FixedState::default().hash_one(text) as usize % KEY_SLOTS];
-        let key = match slot.take() {
-            Some(key) if is_same(&key, text) => key,
-            _ => raw::string(py, text)?.try_into().map_err(|e: PyErr| e.restore(py)).ok()?,
-        };
-        let outcome = use_key(key.as_py_str());
-        slot.set(Some(key));
-        outcome
+        let mut keys = self.keys.borrow_mut();
+        let pair = &mut keys[FixedState::default().hash_one(text) as usize % KEY_PAIRS];
+        if let Some(key) = pair.iter().flatten().find(|key| is_same(key, text)) {
+            return use_key(key.as_py_str());
+        }
+        let key = raw::string(py, text)?.try_into().map_err(|e: PyErr| e.restore(py)).ok()?;
+        pair.swap(0, 1);
+        use_key(pair[0].insert(key).as_py_str())
     }
 
-    /// The template with just these keys, if there is one or there is room for it.
+    /// The template with just these keys, if there is one or they earn one.
     #[inline(always)]
     pub fn template(&self, py: Python, members: &Members) -> Option<&Template> {
         let (first_key, _) =
             members.clone().next().filter(|_| members.len() <= LARGEST_TEMPLATE)?;
         let hash = FixedState::with_seed(members.len() as u64).hash_one(first_key) as usize;
         for probe in 0..PROBES {
-            let slot = &self.templates[hash.wrapping_add(probe) % TEMPLATE_SLOTS];
-            match slot.get() {
+            let slot = &self.slots[hash.wrapping_add(probe) % TEMPLATE_SLOTS];
+            match slot.template.get() {
                 Some(template) if template.fits(members) => return Some(template),
                 Some(_) => {}
-                None => return self.new_template(py, members).map(|new| slot.get_or_init(|| new)),
+                None => return slot.offer(py, members),
             }
         }
         self.misses.update(|misses| misses.saturating_add(1));
         None
     }
+}
 
+impl Slot {
+    /// Takes keys that come a second time in a row. Most others never come again.
+    #[inline(never)]
+    fn offer(&self, py: Python, members: &Members) -> Option<&Template> {
+        let mut hasher = FixedState::default().build_hasher();
+        members.clone().for_each(|(key, _)| hasher.write(key.as_bytes()));
+        let is_repeat = self.offered.replace(hasher.finish()) == hasher.finish();
+        let template = is_repeat.then(|| Template::new(py, members))??;
+        Some(self.template.get_or_init(|| template))
+    }
+}
+
+impl Template {
     /// None if a key is long or repeated.
     #[cold]
-    fn new_template<'a>(&self, py: Python, members: &Members<'a>) -> Option<Template> {
+    fn new<'a>(py: Python, members: &Members<'a>) -> Option<Template> {
         if members.clone().any(|(key, _)| key.len() > LONGEST_KEY) {
             return None;
         }
@@ -131,9 +154,7 @@ impl Keys {
         let entries: Box<[_]> = members.clone().map(add).collect::<Option<_>>()?;
         (dict.len() == entries.len()).then(|| Template { entries, dict: dict.unbind() })
     }
-}
 
-impl Template {
     #[inline(always)]
     fn fits(&self, members: &Members) -> bool {
         self.entries.len() == members.len()
