@@ -84,6 +84,10 @@ mod pages {
     #[doc = include_str!("../../../docs/writing.md")]
     struct Writing;
 
+    #[cfg(all(feature = "query", feature = "serde"))]
+    #[doc = include_str!("../../../docs/queries.md")]
+    struct Queries;
+
     #[cfg(feature = "serde")]
     #[doc = include_str!("../../../docs/threads.md")]
     struct Threads;

@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::path::PathStep;
-use super::tree::{Operand, Segment, Selector, Subquery, Test};
+use super::tree::{Operand, Segment, Selector, Slice, Subquery, Test};
 use crate::document::{Cursor, Kind, Value, order_of_numbers};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tape::{self, Siblings};
@@ -40,8 +40,8 @@ pub(super) struct Descent<'q, 'a> {
 struct Frame<'q, 'a> {
     container: Cursor<'a>,
     segment: usize,
-    /// How many of its selectors have begun. After the last, a descendant segment goes down.
-    begun: usize,
+    /// The one that the children are of. After the last, a descendant segment goes down.
+    selector: usize,
     children: Children<'q, 'a>,
     step_count: usize,
 }
@@ -55,31 +55,49 @@ enum Children<'q, 'a> {
 }
 
 impl<'q, 'a: 'q> Children<'q, 'a> {
-    #[inline]
-    fn all(container: Cursor<'a>) -> Self {
-        match container.kind() {
-            Kind::Object => Children::Members(container.0.members()),
-            _ => Children::Elements(container.0.elements().enumerate()),
+    #[inline(always)]
+    fn all(container: Cursor<'a>, scope: &mut Scope<'q>) -> Result<Self> {
+        let (members, elements) = (container.0.members(), container.0.elements());
+        scope.spend(members.len() + elements.len())?;
+        Ok(if members.len() > 0 {
+            Children::Members(members)
+        } else {
+            Children::Elements(elements.enumerate())
+        })
+    }
+
+    #[inline(always)]
+    fn of(selector: &'q Selector, container: Cursor<'a>, scope: &mut Scope<'q>) -> Result<Self> {
+        scope.spend(1)?;
+        match selector {
+            Selector::Name(..) | Selector::Index(_) => Ok(Children::One(selector.child(container))),
+            Selector::Wildcard | Selector::Filter(_) => Children::all(container, scope),
+            Selector::Slice(slice) => Children::in_slice(*slice, container, scope),
         }
     }
 
-    #[inline]
-    fn of(selector: &'q Selector, container: Cursor<'a>, scope: &mut Scope<'q>) -> Result<Self> {
-        Ok(match selector {
-            Selector::Name(..) | Selector::Index(_) => Children::One(selector.child(container)),
-            Selector::Wildcard | Selector::Filter(_) => Children::all(container),
-            Selector::Slice(slice) => {
-                let elements = container.0.elements().map(Cursor).enumerate();
-                let (span, stride) = slice.indexes(elements.len());
-                scope.spend(span.end)?;
-                let mut taken =
-                    Vec::from_iter(elements.take(span.end).skip(span.start).step_by(stride));
-                if slice.step > 0 {
-                    taken.reverse();
-                }
-                Children::Listed(taken)
-            }
-        })
+    fn in_slice(slice: Slice, container: Cursor<'a>, scope: &mut Scope<'q>) -> Result<Self> {
+        let elements = container.0.elements().map(Cursor).enumerate();
+        let (span, stride) = slice.indexes(elements.len());
+        scope.spend(span.end)?;
+        let mut taken = Vec::from_iter(elements.take(span.end).skip(span.start).step_by(stride));
+        if slice.step > 0 {
+            taken.reverse();
+        }
+        Ok(Children::Listed(taken))
+    }
+
+    /// The next that has children of its own.
+    #[inline(always)]
+    fn next_parent(&mut self) -> Option<(PathStep<'q>, Cursor<'a>)> {
+        match self {
+            Children::Members(members) => (members.find(|&(_, value)| has_children(Cursor(value))))
+                .map(|(key, value)| (PathStep::Key(key.text()), Cursor(value))),
+            Children::Elements(elements) => (elements
+                .find(|&(_, value)| has_children(Cursor(value))))
+            .map(|(index, value)| (PathStep::Index(index), Cursor(value))),
+            Children::One(_) | Children::Listed(_) => None,
+        }
     }
 
     #[inline(always)]
@@ -107,33 +125,27 @@ impl<'q, 'a: 'q> Frame<'q, 'a> {
         segment: &'q Segment,
         scope: &mut Scope<'q>,
     ) -> Result<Option<(PathStep<'q>, usize, Cursor<'a>)>> {
-        loop {
-            let selector = segment.selectors.get(self.begun.wrapping_sub(1));
+        while let Some(selector) = segment.selectors.get(self.selector) {
             while let Some((step, child)) = self.children.next() {
-                scope.spend(1)?;
                 match selector {
-                    Some(Selector::Filter(test)) if !scope.test(test, child)? => {}
-                    Some(_) => return Ok(Some((step, self.segment + 1, child))),
-                    None if is_container(child) => return Ok(Some((step, self.segment, child))),
-                    None => {}
+                    Selector::Filter(test) if !scope.test(test, child)? => {}
+                    _ => return Ok(Some((step, self.segment + 1, child))),
                 }
             }
-            scope.spend(1)?;
-            self.children = match segment.selectors.get(self.begun) {
+            self.selector += 1;
+            self.children = match segment.selectors.get(self.selector) {
                 Some(next) => Children::of(next, self.container, scope)?,
-                None if segment.is_descendant && selector.is_some() => {
-                    Children::all(self.container)
-                }
+                None if segment.is_descendant => Children::all(self.container, scope)?,
                 None => return Ok(None),
             };
-            self.begun += 1;
         }
+        Ok(self.children.next_parent().map(|(step, child)| (step, self.segment, child)))
     }
 }
 
 #[inline(always)]
-fn is_container(value: Cursor<'_>) -> bool {
-    value.0.word().is_container()
+fn has_children(value: Cursor<'_>) -> bool {
+    value.0.word().is_container() && value.0.word().size() > 0
 }
 
 impl<'q, 'a: 'q> Descent<'q, 'a> {
@@ -147,6 +159,11 @@ impl<'q, 'a: 'q> Descent<'q, 'a> {
     /// It has no more after an error.
     #[inline]
     pub(super) fn next(&mut self, scope: &mut Scope<'q>) -> Result<Option<Cursor<'a>>> {
+        self.advance(scope).inspect_err(|_| self.frames.clear())
+    }
+
+    #[inline]
+    fn advance(&mut self, scope: &mut Scope<'q>) -> Result<Option<Cursor<'a>>> {
         let mut reached = self.reached.take();
         loop {
             while let Some((index, value)) = reached.take() {
@@ -158,25 +175,24 @@ impl<'q, 'a: 'q> Descent<'q, 'a> {
                     let Some((step, child)) = selector.child(value) else { break };
                     self.steps.push(step);
                     reached = Some((index + 1, child));
-                } else if is_container(value) {
-                    let (children, step_count) = (Children::One(None), self.steps.len());
-                    let frame =
-                        Frame { container: value, segment: index, begun: 0, children, step_count };
-                    self.frames.push(frame);
+                } else if has_children(value) {
+                    self.frames.push(Frame {
+                        container: value,
+                        segment: index,
+                        selector: 0,
+                        children: Children::of(&segment.selectors[0], value, scope)?,
+                        step_count: self.steps.len(),
+                    });
                 }
             }
             let Some(frame) = self.frames.last_mut() else { return Ok(None) };
-            match frame.next(&self.segments[frame.segment], scope) {
-                Ok(Some((step, index, child))) => {
+            match frame.next(&self.segments[frame.segment], scope)? {
+                Some((step, index, child)) => {
                     self.steps.truncate(frame.step_count);
                     self.steps.push(step);
                     reached = Some((index, child));
                 }
-                Ok(None) => self.frames.truncate(self.frames.len() - 1),
-                Err(error) => {
-                    self.frames.clear();
-                    return Err(error);
-                }
+                None => self.frames.truncate(self.frames.len() - 1),
             }
         }
     }

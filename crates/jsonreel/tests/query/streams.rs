@@ -163,6 +163,14 @@ fn matches_come_as_they_arrive_and_before_a_fault() {
 }
 
 #[test]
+fn a_query_starts_from_where_the_reader_stands() {
+    let mut reader = StreamReader::new(&br#"{"a": [1, 2], "b": [3]}"#[..]);
+    reader.seek("/a").unwrap();
+    reader.select(&query("$[*]"));
+    assert_eq!(reader.into_documents().map(Result::unwrap).count(), 2);
+}
+
+#[test]
 fn the_children_at_a_path_must_be_there() {
     let json = r#"{"a": {"x": 1}} {"a": [2]} {"b": 3} {"a": {"y": 4}}"#;
     let (options, members) = (Options::new().framing(Framing::Multiple), Kind::Object);
