@@ -361,6 +361,8 @@ impl From<jsonreel::Error> for Error {
         if let Some(ours) = error.io_error().and_then(|read| read.get_ref()?.downcast_ref::<Self>())
         {
             return ours.clone();
+        } else if error.io_error().is_some() {
+            return io::Error::from(error).into();
         }
         let kind = match error.kind() {
             Engine::DepthLimit | Engine::TokenLimit | Engine::ValueLimit | Engine::QueryLimit => {

@@ -4,7 +4,7 @@
 //!
 //! 1. [`list`] turns folders into files, and [`Partitions`] reads their `key=value` folders.
 //! 2. [`open`] opens each file once, for any number of passes.
-//! 3. [`text`] decompresses it and transcodes it to UTF-8.
+//! 3. [`text`](fn@text) decompresses it and transcodes it to UTF-8.
 //! 4. [`check_name`] and [`would_overwrite`] vet an output, and [`Output`] puts it in place whole.
 //!
 //! ```
@@ -28,6 +28,7 @@ mod list;
 mod name;
 mod open;
 mod output;
+mod text;
 
 pub use self::codec::Codec;
 pub use self::decode::{Unreadable, decompress, is_plain, text};
@@ -35,6 +36,7 @@ pub use self::list::{PartitionColumn, PartitionValues, Partitions, is_marker, li
 pub use self::name::{FileFormat, check_name, is_jsonc};
 pub use self::open::{FileReader, Opened, StoredFile, Waiting, open};
 pub use self::output::{Output, is_same_file, is_stream, would_overwrite};
+pub use self::text::{Counted, Text};
 
 /// Any source of bytes.
 pub type Bytes<'a> = Box<dyn std::io::Read + Send + 'a>;

@@ -167,11 +167,21 @@ fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
 }
 
 /// One pass over a [`StoredFile`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FileReader {
     stored: StoredFile,
     file: Arc<File>,
     offset: u64,
+}
+
+impl FileReader {
+    /// Moves past `len` bytes, if there are so many, and returns a reader that starts with them.
+    pub(crate) fn split_off(&mut self, len: u64) -> Option<Self> {
+        let end = self.offset.checked_add(len).filter(|&end| end <= self.stored.size())?;
+        let stretch = self.clone();
+        self.offset = end;
+        Some(stretch)
+    }
 }
 
 impl Read for FileReader {

@@ -124,8 +124,8 @@ impl Reader {
         let name = self.source.input.to_string();
         let is_whole = are_matches && (filter.is_some() || job.needs_whole_matches());
         let records = match are_matches {
-            true => Records::resume_matches(parser, &mut self.source, threads),
-            false => Records::resume(parser, &mut self.source, threads),
+            true => Records::resume_matches(parser, self.source.supply(), threads),
+            false => Records::resume(parser, self.source.supply(), threads),
         };
         let sieve = Sieve {
             filter: filter.cloned(),

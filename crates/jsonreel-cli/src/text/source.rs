@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use jsonreel::parallel::{Stretch, Supply};
 use jsonreel::{Error, Options, Position, PushParser};
-use jsonreel_io::FileFormat;
+use jsonreel_io::{Counted, FileFormat, Text};
 
 use super::comments::Comments;
 use crate::arguments::{Framing, Parsing};
 use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
-use crate::input::{Bytes, Input};
+use crate::input::Input;
 use crate::mishap::{SIGHT, Scene};
 use crate::pipe::Pipe;
 use crate::progress::Progress;
@@ -36,7 +37,7 @@ pub struct Source {
     is_any_sequence: bool,
     /// The search for comments, if it matters whether there are any.
     comments: Option<Comments>,
-    text: Text,
+    text: Origin,
     /// The last of the text, unless that is a plain file, which can be read again.
     recent: Option<Recent>,
     patience: Duration,
@@ -46,12 +47,12 @@ pub struct Source {
     progress: Progress,
 }
 
-enum Text {
-    File(Bytes),
+enum Origin {
+    File(Text),
     Pipe(Pipe),
 }
 
-impl Text {
+impl Origin {
     fn read_within(&mut self, buffer: &mut [u8], time: Duration) -> io::Result<Option<usize>> {
         match self {
             Self::File(text) => text.read(buffer).map(Some),
@@ -74,14 +75,15 @@ impl Source {
             .lenient(parsing.lenient || input.path().is_some_and(jsonreel_io::is_jsonc))
             .skip_bad_lines(parsing.rejects.is_some());
         let (stored_bytes_read, threads) = (Arc::default(), parsing.threads.count());
-        let open = || {
-            let text = jsonreel_io::text(Counted(input.stored()?, Arc::clone(&stored_bytes_read)))?;
-            io::Result::Ok(match input.file() {
-                Some(file) => (Text::File(text), jsonreel_io::is_plain(&mut file.reader(0)?)?),
-                None => (Text::Pipe(Pipe::start(text)?), false),
-            })
+        let counter = Arc::clone(&stored_bytes_read);
+        let open = || match input.file() {
+            Some(file) => Text::of_file(file, counter).map(Origin::File),
+            None => {
+                Pipe::start(jsonreel_io::text(Counted(input.stored()?, counter))?).map(Origin::Pipe)
+            }
         };
-        let (text, is_plain) = open().map_err(|error| input.blame(error))?;
+        let text = open().map_err(|error| input.blame(error))?;
+        let is_plain = matches!(text, Origin::File(Text::Plain(_)));
         let threads = if is_plain { threads } else { threads.min(MOST_STREAM_THREADS) };
         // Each thread may have two pieces of 256 KiB in hand when a fault is found.
         let remembered = (2 * threads + 10) << 18;
@@ -105,14 +107,32 @@ impl Source {
     /// Runs a job of [`jsonreel::parallel`] over the text.
     pub fn run(
         &mut self,
-        job: impl FnOnce(&mut dyn Read, Options) -> jsonreel::Result<()>,
+        job: impl FnOnce(Supply<'static, &mut Self>, Options) -> jsonreel::Result<()>,
     ) -> Result<()> {
         let options = self.options.threads(self.threads);
         // Only an error of the output has no position.
-        job(self, options).map_err(|error| match error.position() {
+        job(self.supply(), options).map_err(|error| match error.position() {
             Some(_) => self.blame(error),
             None => error.into(),
         })
+    }
+
+    /// The text, for threads. Each reads its own pieces of a plain file.
+    pub fn supply(&mut self) -> Supply<'static, &mut Self> {
+        Supply::new(self, |source, len| {
+            let (Origin::File(text), None) = (&mut source.text, &source.comments) else {
+                return None;
+            };
+            let stretch = text.split_off(len)?;
+            source.advance(len);
+            Some(Stretch::Unread(stretch))
+        })
+    }
+
+    fn advance(&mut self, count: usize) {
+        self.offset += count as u64;
+        let stored = self.stored_bytes_read.load(Ordering::Relaxed);
+        self.progress.update("reading", stored, self.input.size());
     }
 
     /// How much has been read.
@@ -195,20 +215,8 @@ impl Read for Source {
         let count = *read.as_ref().unwrap_or(&0);
         self.recent.iter_mut().for_each(|recent| recent.push(&buffer[..count]));
         self.comments.iter_mut().for_each(|comments| comments.search(&buffer[..count]));
-        self.offset += count as u64;
         self.has_ended |= count == 0;
-        let stored = self.stored_bytes_read.load(Ordering::Relaxed);
-        self.progress.update("reading", stored, self.input.size());
+        self.advance(count);
         read
-    }
-}
-
-struct Counted(Bytes, Arc<AtomicU64>);
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(count)
     }
 }

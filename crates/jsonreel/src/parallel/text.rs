@@ -62,8 +62,8 @@ pub fn validate<'a, R: Read>(source: impl Into<Supply<'a, R>>, options: Options)
 /// # Errors
 ///
 /// As [`validate`]. The values before a fault have then been written, and nothing of the one that
-/// it is in, unless that had passed 1 MiB. It is then cut off before the fault, in a long string at
-/// a place that depends on the reads. An error of `out` has no position.
+/// it is in, unless that had passed 1 MiB. It is then cut off at the fault.
+/// An error of `out` has no position.
 pub fn format<'a, R: Read>(
     source: impl Into<Supply<'a, R>>,
     options: Options,
@@ -213,7 +213,12 @@ impl Job for Formatting<'_> {
     type Skipped = Formatter;
 
     fn take(&mut self, parser: &mut PushParser, pen: &mut Pen) -> Result<Flow> {
-        pen.copy(parser, &mut self.output, MOST_OUTPUT)
+        pen.copy(parser, &mut self.output, MOST_OUTPUT).inspect_err(|_| {
+            // How much of a string has been written depends on the reads. With this, it does not.
+            if let Some(source) = parser.string_before_fault() {
+                pen.formatter.string_source(&mut self.output.text, Some(source));
+            }
+        })
     }
 
     fn skip(&mut self, leader: &mut Leader<Pen>, piece: &mut Piece<'_>) -> Option<Formatter> {

@@ -55,7 +55,9 @@ impl LastPiece {
 /// character is whole, so that a call that has given nothing leaves it for any other.
 fn has_text(walker: &Walker, is_cut: bool) -> bool {
     let Some(start) = walker.window().frontier().unfinished_string() else { return false };
-    if is_cut {
+    if walker.producer.is_string_doomed(start) {
+        return false;
+    } else if is_cut {
         return true;
     }
     let arrived = &walker.window().input()[start + 1..];

@@ -47,7 +47,7 @@ impl QueuedError {
 }
 
 /// What is known about the input that has not arrived.
-pub(super) enum Supply {
+pub(super) enum Inflow {
     Open,
     Ended,
     Broken(io::Error),
@@ -70,13 +70,15 @@ pub(super) struct Producer {
     value_limit: usize,
     /// Gone for good after an error that repeats.
     engine: Option<Engine>,
-    supply: Supply,
+    inflow: Inflow,
     error: Option<QueuedError>,
     /// Present if reading is lenient.
     pub mender: Option<Mender>,
     /// Present if bad lines are skipped.
     lines: Option<LineGate>,
     cut: Option<CutString>,
+    /// The good part of the token that the last error is in, from the window's start and the stream's.
+    broken_token: Option<(usize, u64)>,
     /// Takes input that comes after the end, which must not touch the window's last number.
     ignored: Vec<u8>,
 }
@@ -91,11 +93,12 @@ impl Producer {
             token_limit: options.token_limit(),
             value_limit: options.value_limit(),
             engine: engine.as_ref().ok().copied(),
-            supply: Supply::Open,
+            inflow: Inflow::Open,
             error: engine.err().map(|error| QueuedError::new(error, 0, None)),
             mender: options.lenient.then(|| Mender::new(options.skip_bad_lines)),
             lines: options.skip_bad_lines.then(LineGate::default),
             cut: None,
+            broken_token: None,
             ignored: Vec::new(),
         }
     }
@@ -126,12 +129,12 @@ impl Producer {
     }
 
     pub(super) fn wants_input(&self) -> bool {
-        matches!(self.supply, Supply::Open) && self.engine.is_some()
+        matches!(self.inflow, Inflow::Open) && self.engine.is_some()
     }
 
-    pub(super) fn stop_input(&mut self, supply: Supply) {
+    pub(super) fn stop_input(&mut self, inflow: Inflow) {
         if self.wants_input() {
-            self.supply = supply;
+            self.inflow = inflow;
             self.window.close();
         }
     }
@@ -153,7 +156,9 @@ impl Producer {
     }
 
     /// Hands an error to the caller. Unless it is a bad line, it is all that they get from now on.
-    fn report(&mut self, QueuedError { error, .. }: QueuedError) -> Unfinished {
+    fn report(&mut self, queued: QueuedError) -> Unfinished {
+        let QueuedError { error, good_until, token_start, .. } = queued;
+        self.broken_token = token_start.zip(Some(good_until));
         if error.bad_line().is_none() {
             self.window.hold_back_all();
             self.engine = None;
@@ -177,7 +182,7 @@ impl Producer {
     }
 
     fn run(&mut self, skipping: bool) -> Step<bool> {
-        if !self.window.pass_mark(matches!(self.supply, Supply::Ended)) {
+        if !self.window.pass_mark(matches!(self.inflow, Inflow::Ended)) {
             return self.run_dry();
         }
         self.window.tidy_tape();
@@ -208,19 +213,19 @@ impl Producer {
 
     /// Goes on when the engine can use no more of the window.
     fn run_dry(&mut self) -> Step<bool> {
-        match std::mem::replace(&mut self.supply, Supply::Finished) {
-            Supply::Open => {
-                self.supply = Supply::Open;
+        match std::mem::replace(&mut self.inflow, Inflow::Finished) {
+            Inflow::Open => {
+                self.inflow = Inflow::Open;
                 return Err(Unfinished::NeedsInput);
             }
-            Supply::Ended => self.error = self.batch(self.window.filled(), true).err(),
-            Supply::Broken(cause) => {
+            Inflow::Ended => self.error = self.batch(self.window.filled(), true).err(),
+            Inflow::Broken(cause) => {
                 let position = self.window.position_of(self.window.filled());
                 let error = Error::from(cause).at(position);
                 let broken = QueuedError::new(error, position.offset, self.unfinished_token());
                 self.error = Some(self.error_in_unfinished_scalar().unwrap_or(broken));
             }
-            Supply::Finished => return Ok(false),
+            Inflow::Finished => return Ok(false),
         }
         Ok(true)
     }
@@ -290,6 +295,21 @@ impl Producer {
         self.cut = Some(CutString { start, stand_in });
     }
 
+    /// Just after an error inside a string: its source from the last cut up to the fault.
+    pub(super) fn string_before_fault(&self) -> Option<&str> {
+        let (start, good_until) = self.broken_token?;
+        let end = good_until.checked_sub(self.window.in_stream(0))?;
+        let source = self.window.input().get(start..end as usize)?;
+        let source =
+            if self.real_start(start).is_some() { source } else { source.strip_prefix(b"\"")? };
+        Some(source.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    }
+
+    /// Whether the unfinished string has passed the limit, though its error may still be to come.
+    pub(super) fn is_string_doomed(&self, start: usize) -> bool {
+        self.token_len(&(start..self.scanned())) > self.token_limit as u64
+    }
+
     /// Where the token at `offset` really starts, if it is a string that has been cut.
     pub(super) fn real_start(&self, offset: usize) -> Option<Position> {
         self.cut.filter(|cut| cut.stand_in == self.window.in_stream(offset)).map(|cut| cut.start)
@@ -297,7 +317,7 @@ impl Producer {
 
     /// Runs the engine over some whole lines. Returns false if there is none.
     fn run_whole_lines(&mut self) -> bool {
-        let (start, has_ended) = (self.scanned(), matches!(self.supply, Supply::Ended));
+        let (start, has_ended) = (self.scanned(), matches!(self.inflow, Inflow::Ended));
         let Some(gate) = &mut self.lines else { return false };
         let (end, is_end) =
             match gate.next(&self.window.input()[start..], self.value_limit, has_ended) {

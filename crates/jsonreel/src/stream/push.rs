@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use super::event::{Event, StringPiece};
 use super::pieces::LastPiece;
-use super::producer::Supply;
+use super::producer::Inflow;
 use super::search::Search;
 use super::selection::Selection;
 use super::skip::Skip;
@@ -110,12 +110,12 @@ impl PushParser {
 
     /// Says that no more input will come. No call is pending after this.
     pub fn end_input(&mut self) {
-        self.walker.producer.stop_input(Supply::Ended);
+        self.walker.producer.stop_input(Inflow::Ended);
     }
 
     /// Says that the source has failed. The error is reported after all that came before it.
     pub fn fail(&mut self, error: io::Error) {
-        self.walker.producer.stop_input(Supply::Broken(error));
+        self.walker.producer.stop_input(Inflow::Broken(error));
     }
 
     /// Takes the outcome of a read into [`spare_capacity`](Self::spare_capacity).
@@ -167,6 +167,11 @@ impl PushParser {
     /// As much as has arrived of the string or key that is next; `None` once it has ended.
     pub fn next_string_piece(&mut self) -> Result<Poll<Option<StringPiece<'_>>>> {
         Ok(poll(self.step_string_piece())?.map(|found| self.string_piece(found)))
+    }
+
+    /// Just after an error inside a string: what has not been given of its source before the fault.
+    pub(crate) fn string_before_fault(&self) -> Option<&str> {
+        self.walker.producer.string_before_fault()
     }
 
     /// After a call that is pending: how many bytes have arrived of the string or key that is

@@ -197,10 +197,14 @@ impl Formatter {
     /// Appends what [`StreamReader::next_string_piece`] has returned, as it was written. The first
     /// call opens the string or key, and `None` closes it.
     pub fn string_piece(&mut self, out: &mut Vec<u8>, piece: Option<StringPiece<'_>>) {
-        if !std::mem::replace(&mut self.is_in_string, piece.is_some()) {
+        self.string_source(out, piece.map(StringPiece::source));
+    }
+
+    pub(crate) fn string_source(&mut self, out: &mut Vec<u8>, source: Option<&str>) {
+        if !std::mem::replace(&mut self.is_in_string, source.is_some()) {
             with_layout!(self, |layout| self.nesting.token(layout, out, "\""));
         }
-        out.extend_from_slice(piece.map_or("\"", StringPiece::source).as_bytes());
+        out.extend_from_slice(source.unwrap_or("\"").as_bytes());
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! No cut and no number of threads changes a result.
 
+use jsonreel::write::Style;
 use jsonreel::{Document, Framing, Options};
 
 use crate::compare::{self, Settings};
@@ -82,4 +83,28 @@ fn a_container_of_over_16_mib_is_joined_whole() {
     assert!(rows.pointer("/4299/text").unwrap().as_str().unwrap().ends_with("x\n"));
     assert_eq!(two.tape_bytes(), one.tape_bytes());
     assert!(two.to_string() == text);
+}
+
+#[test]
+fn a_long_value_is_written_up_to_its_fault_on_any_threads() {
+    let good = format!(r#"["{}","{}"#, "a".repeat(1 << 20), r"caf\u00e9 é, ".repeat(20_000));
+    let limited = Options::new().max_token_len(good.len() - 2 + 1000);
+    let run_on = "b".repeat(2 << 20);
+    let cases = [&b"\\x\"]"[..], b"\xFF\"]", b"\n\"]", b""]
+        .map(|end| ([good.as_bytes(), end].concat(), Options::new(), good.clone()));
+    let too_long =
+        (format!("[\"{run_on}\"]").into(), limited, format!("[\"{}", &run_on[..good.len() + 997]));
+    for (input, options, expected) in cases.into_iter().chain([too_long]) {
+        for (threads, piece_len) in [(1, 256 << 10), (2, 70_001), (7, 1009), (2, good.len() + 1003)]
+        {
+            let (options, mut out) = (options.threads(threads).piece_len(piece_len), Vec::new());
+            jsonreel::parallel::format(&input[..], options, Style::MINIFIED, &mut out).unwrap_err();
+            assert!(
+                out == expected.as_bytes(),
+                "{} for {} on {threads}",
+                out.len(),
+                expected.len()
+            );
+        }
+    }
 }

@@ -8,9 +8,9 @@ use std::io::{self, BufReader, Read};
 use std::mem;
 use std::task::Poll;
 
-use jsonreel::parallel::{Fold, Folds, Records};
+use jsonreel::parallel::{Fold, Folds, Records, Stretch, Supply};
 use jsonreel::{Cursor, Document, Match, PathStep, Position};
-use jsonreel_io::Bytes;
+use jsonreel_io::Text;
 
 use super::batcher::{Batcher, Done};
 use super::shaper::row_options;
@@ -25,15 +25,13 @@ pub(crate) struct Scan<S: Sink> {
     pub scanner: Box<Scanner<S>>,
     threads: usize,
     /// `None` while the threads have it.
-    text: Option<Text>,
+    text: Option<BufReader<Text>>,
     parts: Option<Folds<'static, Lent, Part<S::Batch>>>,
     backlog: Backlog,
 }
 
-type Text = BufReader<Bytes<'static>>;
-
 impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
-    pub fn new(text: Bytes<'static>, plan: Plan, sink: S, threads: usize) -> Self {
+    pub fn new(text: Text, plan: Plan, sink: S, threads: usize) -> Self {
         let (scanner, text) = (Box::new(Scanner::new(plan, sink)), Some(BufReader::new(text)));
         Self { scanner, threads, text, parts: None, backlog: Backlog::new() }
     }
@@ -72,9 +70,9 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Scan<S> {
         }
     }
 
-    fn lend(&mut self, text: Text) {
+    fn lend(&mut self, text: BufReader<Text>) {
         let Scanner { parser, plan, batcher, input_end, .. } = &mut *self.scanner;
-        let lent = Lent { text, offset: *input_end };
+        let lent = Supply::new(Lent { text, offset: *input_end }, Lent::split_off);
         let mut records = Records::resume_matches(mem::take(parser), lent, self.threads);
         // Only the scanner can tell which row is the last that is wanted, unless each record is one.
         let is_dry = plan.max_rows < u64::MAX
@@ -237,8 +235,17 @@ impl<S: Sink<Batch: Send> + Clone + Send> Fold for Worker<S> {
 
 /// The text, while the threads have it.
 struct Lent {
-    text: Text,
+    text: BufReader<Text>,
     offset: u64,
+}
+
+impl Lent {
+    fn split_off(&mut self, len: usize) -> Option<Stretch<'static>> {
+        let stretch =
+            self.text.buffer().is_empty().then(|| self.text.get_mut().split_off(len))??;
+        self.offset += len as u64;
+        Some(Stretch::Unread(stretch))
+    }
 }
 
 impl Read for Lent {

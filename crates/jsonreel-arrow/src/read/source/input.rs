@@ -7,9 +7,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use jsonreel_io::{Opened, StoredFile, is_plain};
+use jsonreel_io::{Counted, Opened, StoredFile, Text, is_plain};
 
-use super::readers::{Bytes, Checked, Counted, Pipe, open_split};
+use super::readers::{Bytes, Checked, Pipe, open_split};
 use crate::error::{Error, Result};
 use crate::read::scanner::{Opening, Partition, Plan, Scanner, Sniffer};
 use crate::schema::{Choices, Framing};
@@ -31,6 +31,8 @@ const LONGEST_FIRST_LINE: u64 = 1 << 20;
 #[derive(Clone)]
 pub struct Input {
     storage: Storage,
+    /// The file that the storage reads, if it is one.
+    file: Option<StoredFile>,
     pub(super) name: Option<Arc<str>>,
     size: Option<u64>,
     filter: Option<Arc<dyn Fn(Bytes) -> Bytes + Send + Sync>>,
@@ -46,7 +48,15 @@ enum Storage {
 
 impl Input {
     fn new(storage: Storage) -> Self {
-        Self { storage, name: None, size: None, filter: None, split: None, partition: Vec::new() }
+        Self {
+            storage,
+            file: None,
+            name: None,
+            size: None,
+            filter: None,
+            split: None,
+            partition: Vec::new(),
+        }
     }
 
     /// A file, named by its path. A FIFO or a device becomes a [`pipe`](Self::pipe).
@@ -201,7 +211,7 @@ impl Input {
     ///
     /// When it cannot be read, or is a pipe that has been read.
     pub fn text(&self) -> Result<Box<dyn Read + Send>> {
-        Ok(self.open(Visit::Last, &Arc::default())?.0)
+        Ok(Box::new(self.open(Visit::Last, &Arc::default())?.0))
     }
 
     /// The name that errors give.
@@ -242,13 +252,16 @@ impl Input {
     }
 
     /// Returns the text and its offset. `counter` follows the stored bytes that are read.
-    pub(super) fn open(&self, visit: Visit, counter: &Arc<AtomicU64>) -> Result<(Bytes, u64)> {
+    pub(super) fn open(&self, visit: Visit, counter: &Arc<AtomicU64>) -> Result<(Text, u64)> {
+        if let (Some(file), None, None) = (&self.file, &self.filter, &self.split) {
+            return Ok((Text::of_file(file, counter.clone())?, 0));
+        }
         let stored = match (&self.storage, &self.split) {
             (Storage::Reopenable(open), Some(range))
                 if self.filter.is_none() && is_plain(&mut open(0)?)? =>
             {
                 let (lines, offset) = open_split(&**open, range)?;
-                return Ok((Box::new(Counted(lines, counter.clone())), offset));
+                return Ok((Text::InOrder(Box::new(Counted(lines, counter.clone()))), offset));
             }
             (_, Some(_)) => {
                 return Err(Error::format("only a file of plain, unfiltered UTF-8 can be split"));
@@ -258,7 +271,7 @@ impl Input {
             (Storage::Pipe(pipe), None) => pipe.preview(),
         };
         let text = jsonreel_io::text(Counted(stored, counter.clone()))?;
-        Ok((if let Some(filter) = &self.filter { filter(text) } else { text }, 0))
+        Ok((Text::InOrder(if let Some(filter) = &self.filter { filter(text) } else { text }), 0))
     }
 
     /// Marks `error` as this input's.
@@ -273,8 +286,9 @@ impl Input {
 
 impl From<StoredFile> for Input {
     fn from(file: StoredFile) -> Self {
-        let size = file.size();
-        Self::reopenable(move |offset| Ok(Box::new(file.reader(offset)?))).with_size(size)
+        let (size, stored) = (file.size(), file.clone());
+        let input = Self::reopenable(move |offset| Ok(Box::new(stored.reader(offset)?)));
+        Self { file: Some(file), ..input.with_size(size) }
     }
 }
 
@@ -285,7 +299,7 @@ impl fmt::Debug for Input {
 }
 
 /// Reads no further than the first line that is not blank, so that a live pipe is not waited for.
-fn first_line(text: Bytes) -> io::Result<Vec<u8>> {
+fn first_line(text: impl Read) -> io::Result<Vec<u8>> {
     let mut lines = BufReader::new(text.take(LONGEST_FIRST_LINE)).split(b'\n');
     let line = lines.find(|line| !line.as_ref().is_ok_and(|line| Opening::new(line).is_blank()));
     line.unwrap_or(Ok(Vec::new()))

@@ -4,11 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use jsonreel::Position;
-use jsonreel_io::Partitions;
+use jsonreel_io::{Partitions, Text};
 
 use super::Source;
 use super::input::{Input, Visit};
-use super::readers::Bytes;
 use crate::error::Result;
 use crate::limits::{MAX_BATCH_BYTES, MAX_FILTERED_SAMPLE_BYTES, MAX_THREADED_BATCH_BYTES};
 use crate::note::{Layout, Note};
@@ -163,7 +162,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     }
 
     /// The current input's text, how to scan it, and on how many threads.
-    fn open(&self, source: &Source, max_rows: u64) -> Result<(Bytes, Plan, usize)> {
+    fn open(&self, source: &Source, max_rows: u64) -> Result<(Text, Plan, usize)> {
         let input = &source.inputs[self.index];
         let plan = source.plan(self.index, &self.folders)?;
         let is_small = |input: &Input| {

@@ -2,23 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::read::scanner::check_len;
 
 pub(super) type Bytes = jsonreel_io::Bytes<'static>;
-
-/// Adds up what is read, for reports of progress.
-pub(super) struct Counted(pub Bytes, pub Arc<AtomicU64>);
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.0.read(buffer)?;
-        self.1.fetch_add(len as u64, Ordering::Relaxed);
-        Ok(len)
-    }
-}
 
 /// A caller's reader, whose counts are checked before anything relies on them.
 pub(super) struct Checked<R>(pub R);
