@@ -80,6 +80,9 @@ mod pages {
     #[doc = include_str!("../../../docs/documents.md")]
     struct Documents;
 
+    #[doc = include_str!("../../../docs/limits.md")]
+    struct Limits;
+
     #[cfg(feature = "serde")]
     #[doc = include_str!("../../../docs/writing.md")]
     struct Writing;
