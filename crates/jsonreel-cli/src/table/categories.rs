@@ -10,7 +10,7 @@ use arrow_schema::DataType;
 use parquet::basic::Encoding;
 use parquet::column::page::Page;
 
-use super::checksums::varint;
+use super::pages::varint;
 use super::types::cannot_carry;
 use crate::failure::Result;
 

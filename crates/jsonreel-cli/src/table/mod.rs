@@ -2,7 +2,6 @@
 
 mod binary;
 mod categories;
-mod checksums;
 mod convert;
 mod copy;
 mod csv_writer;
@@ -11,6 +10,7 @@ mod ipc_reader;
 mod json;
 mod metadata;
 mod narrowing;
+mod pages;
 mod parquet_reader;
 mod parquet_writer;
 mod preview;

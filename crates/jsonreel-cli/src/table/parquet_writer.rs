@@ -1,8 +1,10 @@
 //! Writing Parquet. Encoding takes longer than parsing, so columns are encoded side by side, a run
-//! of batches at a time, and so are row groups that are one run each.
+//! of batches at a time, and so are row groups that are one run each. One column may be most of the
+//! work, so the threads that wait for it compress the pages of the run before.
 
 use std::io::Write;
 use std::iter::from_fn;
+use std::mem::take;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, new_null_array};
@@ -10,14 +12,14 @@ use arrow_schema::{DataType, FieldRef, SchemaRef};
 use jsonreel::parallel::Pool;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowWriterOptions, compute_leaves};
-use parquet::basic::{self, ZstdLevel};
+use parquet::column::writer::ColumnCloseResult;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
 use super::Batches;
 use super::categories::Categories;
-use super::checksums::{Chunk, ChunkWriter, Stores};
+use super::pages::{Chunk, ChunkWriter, RawPage, SealedPage, Stores};
 use super::types::{cannot_carry, has_field, has_negative_interval, is_ranked};
 use crate::arguments::Compression;
 use crate::failure::Result;
@@ -40,13 +42,24 @@ struct Run {
     ends_group: bool,
 }
 
+enum Job {
+    Encode(ColumnWriter, Arc<Run>),
+    Seal(RawPage),
+    /// It follows the last page of a row group through the pool.
+    EndGroup(Vec<ColumnCloseResult>),
+}
+
+enum Done {
+    Encoded(Encoded, Vec<RawPage>),
+    Sealed(SealedPage),
+    GroupEnded(Vec<ColumnCloseResult>),
+}
+
 /// A column after a run.
 enum Encoded {
     Open(ColumnWriter),
-    Closed(Vec<Chunk>),
+    Closed(Vec<ColumnCloseResult>),
 }
-
-type Encoders = Pool<'static, (ColumnWriter, Arc<Run>), Result<Encoded>>;
 
 pub fn write(
     out: impl Write + Send,
@@ -57,10 +70,10 @@ pub fn write(
 ) -> Result<()> {
     let stores = Arc::new(Stores::default());
     let options = ArrowWriterOptions::new()
-        .with_properties(properties(schema, compression)?)
+        .with_properties(properties(schema))
         .with_page_store_factory(stores.clone());
     let writer = ArrowWriter::try_new_with_options(out, schema.clone(), options)?;
-    let (mut file, factory) = writer.into_serialized_writer()?;
+    let (file, factory) = writer.into_serialized_writer()?;
     let layout = file.schema_descr();
     let roots: Vec<_> =
         (0..layout.num_columns()).map(|leaf| layout.get_column_root_idx(leaf)).collect();
@@ -72,63 +85,99 @@ pub fn write(
         Result::<Vec<_>>::Ok(roots.chunk_by(usize::eq).map(column).collect())
     };
 
-    let mut encoders: Encoders =
-        Pool::new(threads, |(column, run)| ColumnWriter::encode(column, run));
+    let mut pipeline = Pipeline::new(file, compression, threads);
     let (mut groups, mut runs_in_pool, mut is_group_open) = (0, 0, false);
     for run in runs(batches, threads * RUN_BYTES) {
         let (run, mut columns) = (Arc::new(run?), Vec::new());
         while runs_in_pool > if is_group_open { 0 } else { threads - 1 } {
-            columns = finish_run(&mut encoders, schema, &mut file)?;
+            columns = pipeline.finish_run(schema.fields().len())?;
             runs_in_pool -= 1;
         }
         if !is_group_open {
             columns = start_group(groups)?;
             groups += 1;
         }
-        columns.into_iter().for_each(|column| encoders.push((column, run.clone())));
+        pipeline.start(columns.into_iter().map(|column| Job::Encode(column, run.clone())));
         (runs_in_pool, is_group_open) = (runs_in_pool + 1, !run.ends_group);
     }
     for _ in 0..runs_in_pool {
-        finish_run(&mut encoders, schema, &mut file)?;
+        pipeline.finish_run(schema.fields().len())?;
+        pipeline.start([]);
     }
-    file.close()?;
+    pipeline.next_encoded()?;
+    pipeline.file.close()?;
     Ok(())
 }
 
-/// Waits for the oldest run. Returns its columns or, if it ends a row group, writes that.
-fn finish_run(
-    encoders: &mut Encoders,
-    schema: &SchemaRef,
-    file: &mut SerializedFileWriter<impl Write + Send>,
-) -> Result<Vec<ColumnWriter>> {
-    let (mut columns, mut chunks) = (Vec::new(), Vec::new());
-    for encoded in from_fn(|| encoders.pop()).take(schema.fields().len()) {
-        match encoded? {
-            Encoded::Open(column) => columns.push(column),
-            Encoded::Closed(leaves) => chunks.extend(leaves),
-        }
-    }
-    if columns.is_empty() {
-        let mut group = file.next_row_group()?;
-        chunks.into_iter().try_for_each(|(bytes, about)| group.append_column(&bytes, about))?;
-        group.close()?;
-    }
-    Ok(columns)
+/// Takes pages from the encoders, through their sealing, to the file.
+struct Pipeline<W: Write> {
+    pool: Pool<'static, Job, Result<Done>>,
+    /// The jobs that finished runs have left. They wait until the next run has been started.
+    backlog: Vec<Job>,
+    /// The columns of the oldest row group that is not written.
+    chunks: Vec<Chunk>,
+    file: SerializedFileWriter<W>,
+    compression: Compression,
 }
 
-fn properties(schema: &SchemaRef, compression: Compression) -> Result<WriterProperties> {
-    let codec = match compression {
-        Compression::Snappy => basic::Compression::SNAPPY,
-        Compression::Zstd => {
-            basic::Compression::ZSTD(ZstdLevel::try_new(zstd::DEFAULT_COMPRESSION_LEVEL)?)
+impl<W: Write + Send> Pipeline<W> {
+    fn new(file: SerializedFileWriter<W>, compression: Compression, threads: usize) -> Self {
+        let pool = Pool::new(threads, move |job| match job {
+            Job::Encode(column, run) => column.encode(&run),
+            Job::Seal(page) => Ok(Done::Sealed(page.seal(compression)?)),
+            Job::EndGroup(leaves) => Ok(Done::GroupEnded(leaves)),
+        });
+        let chunks = vec![Chunk::default(); file.schema_descr().num_columns()];
+        Self { pool, backlog: Vec::new(), chunks, file, compression }
+    }
+
+    fn start(&mut self, jobs: impl IntoIterator<Item = Job>) {
+        jobs.into_iter().chain(self.backlog.drain(..)).for_each(|job| self.pool.push(job));
+    }
+
+    /// Waits for the oldest run, which has `width` columns. Returns them, unless it ends a group.
+    fn finish_run(&mut self, width: usize) -> Result<Vec<ColumnWriter>> {
+        let (mut columns, mut closed) = (Vec::new(), Vec::new());
+        for encoded in from_fn(|| self.next_encoded().transpose()).take(width) {
+            match encoded? {
+                Encoded::Open(column) => columns.push(column),
+                Encoded::Closed(leaves) => closed.extend(leaves),
+            }
         }
-        Compression::None => basic::Compression::UNCOMPRESSED,
-    };
+        if columns.is_empty() {
+            self.backlog.push(Job::EndGroup(closed));
+        }
+        Ok(columns)
+    }
+
+    /// Stores what the pool has done, up to the next encoded column or else to the end.
+    fn next_encoded(&mut self) -> Result<Option<Encoded>> {
+        while let Some(done) = self.pool.pop().transpose()? {
+            match done {
+                Done::Encoded(encoded, pages) => {
+                    self.backlog.extend(pages.into_iter().map(Job::Seal));
+                    return Ok(Some(encoded));
+                }
+                Done::Sealed(page) => self.chunks[page.leaf].add(page),
+                Done::GroupEnded(leaves) => {
+                    let mut group = self.file.next_row_group()?;
+                    for (chunk, about) in self.chunks.iter_mut().zip(leaves) {
+                        take(chunk).write(&mut group, about, self.compression)?;
+                    }
+                    group.close()?;
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn properties(schema: &SchemaRef) -> WriterProperties {
     let builder = WriterProperties::builder().set_dictionary_page_size_limit(DICTIONARY_BYTES);
     // Readers that know no Arrow schema look for the notes here.
     let notes =
         schema.metadata().iter().map(|(key, text)| KeyValue::new(key.clone(), text.clone()));
-    Ok(builder.set_compression(codec).set_key_value_metadata(Some(notes.collect())).build())
+    builder.set_key_value_metadata(Some(notes.collect())).build()
 }
 
 /// Cuts the batches into row groups, and those into runs that take about `run_bytes` of memory.
@@ -188,18 +237,19 @@ impl ColumnWriter {
         Self { number, field, has_intervals, categories, leaves, nulls: 0 }
     }
 
-    fn encode(mut self, run: Arc<Run>) -> Result<Encoded> {
+    fn encode(mut self, run: &Run) -> Result<Done> {
         run.batches.iter().try_for_each(|batch| self.add(batch.column(self.number)))?;
         if !run.ends_group {
-            return Ok(Encoded::Open(self));
+            let pages = self.leaves.iter().flat_map(ChunkWriter::take_pages).collect();
+            return Ok(Done::Encoded(Encoded::Open(self), pages));
         }
         if let Some(categories) = self.categories.take() {
             self.leaves[0].own_pages = categories.into_pages()?;
         }
         self.write_nulls()?;
-        Ok(Encoded::Closed(
-            self.leaves.into_iter().map(ChunkWriter::close).collect::<Result<_, _>>()?,
-        ))
+        let mut pages = Vec::new();
+        let closed = self.leaves.into_iter().map(|leaf| leaf.close(&mut pages));
+        Ok(Done::Encoded(Encoded::Closed(closed.collect::<Result<_, _>>()?), pages))
     }
 
     fn add(&mut self, array: &ArrayRef) -> Result<()> {
@@ -221,7 +271,7 @@ impl ColumnWriter {
     }
 
     fn write_nulls(&mut self) -> Result<()> {
-        match std::mem::take(&mut self.nulls) {
+        match take(&mut self.nulls) {
             0 => Ok(()),
             nulls => self.write(&new_null_array(self.field.data_type(), nulls)),
         }

@@ -4,7 +4,7 @@ use std::io::BufWriter;
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchWriter};
+use arrow_array::RecordBatch;
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{Schema, SchemaRef};
 use jsonreel_arrow::{Encoder, Framing};
@@ -17,6 +17,9 @@ use super::{Batches, parquet_writer};
 use crate::arguments::Convert;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
+
+/// The libraries write binary formats in small pieces, which a file takes at a third of the speed.
+const BUFFER_BYTES: usize = 256 << 10;
 
 pub struct Writer<'a> {
     arguments: &'a Convert,
@@ -70,14 +73,25 @@ impl<'a> Writer<'a> {
             }
             FileFormat::Parquet => {
                 let compression = self.arguments.compression.unwrap_or_default();
-                parquet_writer::write(&mut out, &stored, batches, compression, threads)?;
+                parquet_writer::write(buffered(&mut out), &stored, batches, compression, threads)?;
             }
             FileFormat::Arrow => {
-                let writer = FileWriter::try_new(BufWriter::new(&mut out), &stored)?;
-                write_ipc(writer, batches).map_err(|failure| name_dictionary(failure, &stored))?;
+                let mut writer = FileWriter::try_new(buffered(&mut out), &stored)?;
+                for batch in batches {
+                    writer
+                        .write(&batch?)
+                        .map_err(|error| name_dictionary(error.into(), &stored))?;
+                }
+                writer.finish()?;
             }
             FileFormat::ArrowStream => {
-                write_ipc(StreamWriter::try_new(BufWriter::new(&mut out), &stored)?, batches)?;
+                let mut writer = StreamWriter::try_new(buffered(&mut out), &stored)?;
+                for batch in batches {
+                    writer.write(&batch?)?;
+                    // The other end of a pipe may be waiting for it.
+                    writer.flush()?;
+                }
+                writer.finish()?;
             }
         }
         Ok((out, tally))
@@ -101,11 +115,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn write_ipc(mut writer: impl RecordBatchWriter, batches: Batches) -> Result<()> {
-    for batch in batches {
-        writer.write(&batch?)?;
-    }
-    Ok(writer.close()?)
+fn buffered(out: &mut Destination) -> BufWriter<&mut Destination> {
+    BufWriter::with_capacity(BUFFER_BYTES, out)
 }
 
 /// The Arrow library refuses a second dictionary for a column without saying which.

@@ -3,11 +3,16 @@
 use std::fs::File;
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampSecondType;
 use arrow_array::{ArrayRef, Date64Array, DictionaryArray, FixedSizeListArray, Int8Array};
 use arrow_array::{RecordBatch, StringArray, StructArray, TimestampSecondArray, new_null_array};
 use arrow_schema::{DataType, Field, IntervalUnit};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelector,
+};
 use parquet::basic::{Compression, LogicalType};
+use parquet::file::metadata::PageIndexPolicy;
 
 use crate::files::{arrow_of, footer, table_of};
 use crate::support::{Folder, rows};
@@ -67,6 +72,20 @@ fn row_groups_are_large_and_in_order_on_any_number_of_threads() {
         ["one.parquet", "three.parquet"].map(|name| std::fs::read(folder.path(name)).unwrap());
     assert!(one == three);
     assert!(folder.run("convert three.parquet -").output() == table);
+}
+
+#[test]
+fn the_index_of_pages_leads_to_each_under_every_codec() {
+    let folder = Folder::new().with("a.ndjson", rows(50_000));
+    for codec in ["snappy", "zstd", "none"] {
+        folder.run(&format!("convert a.ndjson a.parquet --compression {codec}")).output();
+        let options = ArrowReaderOptions::new().with_page_index_policy(PageIndexPolicy::Required);
+        let file = File::open(folder.path("a.parquet")).unwrap();
+        let last_row = vec![RowSelector::skip(49_999), RowSelector::select(1)];
+        let reader = ParquetRecordBatchReaderBuilder::try_new_with_options(file, options).unwrap();
+        let batch = reader.with_row_selection(last_row.into()).build().unwrap().next().unwrap();
+        assert_eq!(batch.unwrap()["name"].as_string::<i32>().value(0), "row 49999");
+    }
 }
 
 #[test]
