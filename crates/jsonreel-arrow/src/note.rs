@@ -159,9 +159,12 @@ fn is_keyed(members: Members) -> bool {
     if only_kind(values.clone()) != Some(Kind::Object) {
         return false;
     }
-    let fields = values.flat_map(Cursor::members).flatten().map(|(key, _)| key);
-    let distinct = fields.clone().collect::<HashSet<_>>().len();
-    distinct > 0 && 2 * fields.count() >= 3 * distinct
+    // A key that one record repeats is not in common with another.
+    let records = values.flat_map(Cursor::members);
+    let fields: Vec<_> =
+        records.flat_map(|record| record.map(|(key, _)| key).collect::<HashSet<_>>()).collect();
+    let distinct = fields.iter().collect::<HashSet<_>>().len();
+    distinct > 0 && 2 * fields.len() >= 3 * distinct
 }
 
 /// Whether the members are flat arrays of one length, or objects with the same labels.
