@@ -182,20 +182,24 @@ impl Engine {
         if suspect.or(scanner.unfinished_scalar()).is_none() && frontier.string_fault().is_none() {
             return Ok(());
         }
-        self.earliest_fault(draft.input(), frontier, built, start).map_or(Ok(()), Err)
+        self.earliest_fault(draft, scratch, built, start).map_or(Ok(()), Err)
     }
 
     /// The first fault of the batch that began at `start`.
     #[cold]
     fn earliest_fault(
         &self,
-        input: &[u8],
-        frontier: &Frontier,
+        draft: &Draft<'_>,
+        scratch: &Scratch,
         built: Built,
         start: usize,
     ) -> Option<Fault> {
+        let (input, frontier) = (draft.input(), draft.frontier());
         let syntax = if let Some(offset) = built.bad_number {
-            Some(Fault::in_scalar(self.machine, input, offset))
+            // The grammar has gone on past the number, perhaps to another depth.
+            let closed = scratch.net_closed(offset..built.stuck_at.unwrap_or(usize::MAX));
+            let is_top_level = frontier.depth().wrapping_add_signed(closed) == 0;
+            Some(Fault::in_scalar(self.machine, input, offset, is_top_level))
         } else if let Some((fault, offset)) = frontier.string_fault() {
             Some(Fault::new(FaultKind::String(fault), offset).in_string(frontier))
         } else if let Some(offset) = built.stuck_at {

@@ -116,8 +116,7 @@ impl Mender {
         window: &mut Window,
         end: usize,
     ) -> bool {
-        let (at, is_top_level) = (window.scanned(), window.frontier().depth() == 0);
-        match (blemish, &window.input()[at..end]) {
+        match (blemish, &window.input()[window.scanned()..end]) {
             (Blemish::HalfSurrogate, _) => {
                 window.unread_escape();
                 window.unread_mut()[..6].copy_from_slice(br"\ufffd");
@@ -135,7 +134,6 @@ impl Mender {
                 }
                 self.open(comment, window, end);
             }
-            (Blemish::Separator, _) if !is_top_level => return false,
             (Blemish::Separator, rest) if rest.starts_with(BOM) => blank(window, BOM.len()),
             (Blemish::Separator, rest @ [first @ ..0x80, ..]) => {
                 let len = rest.iter().take_while(|&byte| byte == first).count();

@@ -27,7 +27,6 @@ pub(crate) struct Fault {
     pub offset: usize,
     /// The start of the string or number that the fault is in; otherwise `offset`.
     pub token_start: usize,
-    /// Not known for a fault in a number, which is found after the grammar has gone on.
     is_top_level: bool,
     is_despite_leniency: bool,
 }
@@ -130,7 +129,7 @@ impl Fault {
                 FaultKind::TooDeep(frontier.depth())
             }
             Some(_) if expected == Expected::Value => {
-                return Fault { is_top_level, ..Fault::in_scalar(machine, input, offset) };
+                return Fault::in_scalar(machine, input, offset, is_top_level);
             }
             Some(_) => FaultKind::Expected(expected),
         };
@@ -139,7 +138,12 @@ impl Fault {
 
     /// What is wrong with the number or literal at `start`, which is not known to be whole.
     #[cold]
-    pub(crate) fn in_scalar(machine: Machine, input: &[u8], start: usize) -> Self {
+    pub(crate) fn in_scalar(
+        machine: Machine,
+        input: &[u8],
+        start: usize,
+        is_top_level: bool,
+    ) -> Self {
         let text = &input[start..];
         let literal = LITERALS.into_iter().find(|word| word[0] == text[0]);
         let non_finite =
@@ -156,7 +160,7 @@ impl Fault {
             _ => (FaultKind::Expected(Expected::Value), 0),
         };
         let kind = if len == text.len() { FaultKind::Truncated } else { kind };
-        Fault { token_start: start, ..Fault::new(kind, start + len) }
+        Fault { token_start: start, is_top_level, ..Fault::new(kind, start + len) }
     }
 
     /// Says that it is in the unfinished string, if there is one.
@@ -183,7 +187,7 @@ impl Fault {
         let byte = *input.get(self.offset).filter(|_| is_between_tokens)?;
         let is_control = byte < b' ' && !b"\t\n\r".contains(&byte) && byte != ESCAPE;
         let separates = (is_control || [b',', b';', BOM[0]].contains(&byte))
-            && (self.is_top_level || self.kind == FaultKind::AfterNumber)
+            && self.is_top_level
             && !self.is_wide_encoding(input, offset);
         if byte == b'/' { Some(Blemish::Comment) } else { separates.then_some(Blemish::Separator) }
     }
@@ -222,8 +226,13 @@ impl Fault {
         }
         let error = self.explain(input).at(position);
         match self.blemish(input, position.offset).filter(|_| !self.is_despite_leniency) {
-            None | Some(Blemish::Comment) if self.is_in_plain_text(input, position) => {
+            None if self.is_in_plain_text(input, position) => {
                 error.cured_by(Remedy::CutLeadingText)
+            }
+            Some(Blemish::Comment) if self.is_in_plain_text(input, position) => {
+                let hint = "this looks like a date: if it comes before the JSON, as a log's prefix \
+                            does, cut it off; if a comment starts here, use lenient reading";
+                error.cured_by(Remedy::CutLeadingText).hinting(hint)
             }
             Some(blemish) => error.cured_by(Remedy::Lenient).hinting(blemish.hint()),
             None => error,

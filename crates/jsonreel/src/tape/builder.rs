@@ -35,6 +35,21 @@ impl Scratch {
             scratch.assume_init()
         }
     }
+
+    /// How many more containers are closed than opened by the last batch's tokens within `span`,
+    /// all of which the grammar has consumed.
+    #[cold]
+    pub(crate) fn net_closed(&self, span: Range<usize>) -> isize {
+        let (mut tokens, mut closed) = (self.tokens.reader(), 0);
+        while !tokens.is_done() && tokens.offset() < span.end {
+            let kind = tokens.kind();
+            if tokens.offset() >= span.start {
+                closed += isize::from(b"]}".contains(&kind)) - isize::from(b"[{".contains(&kind));
+            }
+            tokens.eat(&[kind]);
+        }
+        closed
+    }
 }
 
 /// What only strings with escapes need, kept out of the registers.

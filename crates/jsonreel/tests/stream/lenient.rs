@@ -1,7 +1,9 @@
 //! Files that are almost JSON. `tests/parallel/lenient.rs` has the property.
 
+use std::io::{self, Read};
+
 use jsonreel::error::Remedy;
-use jsonreel::{Document, ErrorKind, Options, Value};
+use jsonreel::{Document, ErrorKind, Options, StreamReader, Value};
 
 use crate::{agreed, lines, multiple, values};
 
@@ -60,6 +62,35 @@ fn lenient_reading_guesses_nothing() {
         let streamed = agreed(&input, LENIENT, |reader| reader.finish().unwrap_err().to_string());
         assert_eq!(streamed, error.to_string());
     }
+}
+
+#[test]
+fn a_separator_after_a_number_names_leniency_only_at_the_top_level() {
+    for inside in ["[1;2]", "[1;]", "[[1;2]] [", "{\"a\":1\0}", "[1\u{feff},[[\"]\"", "[[],1;x"] {
+        assert_eq!(remedy(inside, multiple()), None, "{inside:?}");
+        assert_eq!(remedy(inside, multiple().lenient(true)), None, "{inside:?}");
+    }
+    for between in ["1; [[2]]", "[[]] 1; [[", "{} 1;2 {\"[\":[]}"] {
+        assert_eq!(remedy(between, multiple()), Some(Remedy::Lenient), "{between:?}");
+    }
+}
+
+#[test]
+fn a_comment_after_a_year_names_leniency() {
+    let text = "[2024// the first\n]";
+    assert!(Document::parse(text).unwrap_err().hint().unwrap().contains("lenient"));
+    assert_eq!(Document::parse_with(text, LENIENT).unwrap().to_string(), "[2024]");
+}
+
+#[test]
+fn a_comment_that_never_ends_takes_constant_memory() {
+    const LEN: u64 = 8 << 20;
+    let source = b"[1, /*".chain(io::repeat(b'*').take(LEN));
+    let memory = allocation_counter::measure(|| {
+        let error = StreamReader::with_options(source, LENIENT).finish().unwrap_err();
+        assert_eq!((error.kind(), error.offset()), (ErrorKind::UnexpectedEnd, 6 + LEN));
+    });
+    assert!(memory.bytes_max < LEN / 4, "{memory:?}");
 }
 
 #[test]
