@@ -246,8 +246,8 @@ impl Error {
     }
 
     #[inline(always)]
-    pub(crate) fn at(mut self, position: Position) -> Self {
-        self.0.position = Some(position);
+    pub(crate) fn at(mut self, position: impl Into<Option<Position>>) -> Self {
+        self.0.position = position.into();
         self
     }
 

@@ -22,7 +22,9 @@ use crate::tape::{Draft, Scratch, Window};
 const SHORTEST_STRIDE: usize = 128;
 const LONGEST_STRIDE: usize = 64 << 10;
 
+/// Runs the engine over a window. Unless it is lenient, it does nothing besides.
 pub(crate) struct Mender {
+    is_lenient: bool,
     /// Whether it is given whole lines, each of which must stand alone.
     has_whole_lines: bool,
     stride: usize,
@@ -48,20 +50,24 @@ impl Comment {
 }
 
 impl Mender {
-    pub(crate) fn new(has_whole_lines: bool) -> Self {
-        Mender { has_whole_lines, stride: LONGEST_STRIDE, comment: None, starved_at: None }
+    pub(crate) fn new(is_lenient: bool, has_whole_lines: bool) -> Self {
+        let (comment, starved_at) = (None, None);
+        Mender { is_lenient, has_whole_lines, stride: LONGEST_STRIDE, comment, starved_at }
     }
 
     pub(crate) fn is_in_comment(&self) -> bool {
         self.comment.is_some()
     }
 
-    /// Whether it cannot go on with what the window holds, although some of that is unread.
-    pub(crate) fn is_starved(&self, window: &Window) -> bool {
-        self.starved_at == Some(window.in_stream(window.filled()))
+    /// Whether the window holds unread input, and enough of it to go on with.
+    #[inline]
+    pub(crate) fn can_advance(&self, window: &Window) -> bool {
+        window.scanned() < window.filled()
+            && self.starved_at != Some(window.in_stream(window.filled()))
     }
 
     /// As [`Engine::step`], on the window's input up to `end`.
+    #[inline]
     pub(crate) fn step(
         &mut self,
         engine: &mut Engine,
@@ -70,6 +76,9 @@ impl Mender {
         end: usize,
         is_end: bool,
     ) -> Result<(), Fault> {
+        if !self.is_lenient {
+            return window.write(end, |draft| engine.step(draft, scratch, is_end));
+        }
         let outcome = match is_end {
             false => self.advance(engine, window, scratch, end),
             true => window.write(end, |draft| {
@@ -83,6 +92,7 @@ impl Mender {
         outcome.map_err(Fault::despite_leniency)
     }
 
+    #[inline(never)]
     fn advance(
         &mut self,
         engine: &mut Engine,

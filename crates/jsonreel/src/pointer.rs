@@ -82,3 +82,8 @@ pub(crate) fn segments(pointer: &str) -> Result<impl Iterator<Item = Cow<'_, str
         false => segment.into(),
     }))
 }
+
+/// The error for a repeat of a `key` that a pointer or a query, as `noun` says, has followed.
+pub(crate) fn repeated_key(key: &str, noun: &str) -> Error {
+    Error::new(ErrorKind::Data, format!("key {key:?} of the {noun} is given twice"))
+}

@@ -6,6 +6,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
 use super::{Cursor, Document, Kind, OwnedDocument};
+use crate::stage2::number::Decimal;
 use crate::tape::Entry;
 
 /// Values are equal as in the `test` of JSON Patch. White space, escapes and the order of members
@@ -90,45 +91,4 @@ pub(crate) fn order_of_numbers(left: &str, right: &str) -> Ordering {
         .then(left.power.cmp(&right.power))
         .then_with(|| left.digits().cmp(right.digits()));
     left.sign.cmp(&right.sign).then(flip(size_order, left.sign < 0))
-}
-
-/// A number as `0.digits` times a power of ten.
-#[derive(Default)]
-struct Decimal<'a> {
-    sign: i8,
-    /// With no zero at either end, and perhaps a point among them.
-    digits: &'a str,
-    power: i128,
-    /// The digits of an exponent past 64 bits. `power` then leaves it out.
-    vast_exponent: &'a str,
-    /// How many they are, with the exponent's sign.
-    vastness: isize,
-}
-
-impl<'a> Decimal<'a> {
-    fn of(number: &'a str) -> Self {
-        let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-        let sign_of = |text: &str| if text.starts_with('-') { -1 } else { 1 };
-        let significant = mantissa.trim_start_matches(['-', '0', '.']);
-        if significant.is_empty() {
-            return Decimal::default();
-        }
-        let (first, point) = (mantissa.len() - significant.len(), mantissa.find('.'));
-        let point = point.unwrap_or(mantissa.len());
-        let shift = point as i128 - first as i128 + i128::from(point < first);
-        let (power, vast_exponent) = match exponent.parse::<i64>() {
-            Ok(exponent) => (shift + i128::from(exponent), ""),
-            Err(_) => (shift, exponent.trim_start_matches(['+', '-', '0'])),
-        };
-        let vastness = match significant {
-            "Infinity" => isize::MAX,
-            _ => isize::from(sign_of(exponent)) * vast_exponent.len() as isize,
-        };
-        let digits = significant.trim_end_matches(['0', '.']);
-        Decimal { sign: sign_of(mantissa), digits, power, vast_exponent, vastness }
-    }
-
-    fn digits(&self) -> impl Iterator<Item = u8> {
-        self.digits.bytes().filter(|&byte| byte != b'.')
-    }
 }

@@ -63,10 +63,7 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn of(input: Cow<'a, [u8]>, options: Option<&Options>) -> Result<Self> {
-        Workspace::with_spare(|workspace| {
-            workspace.configure(options)?;
-            workspace.parse_owned(input).map(Document)
-        })
+        Workspace::with_options(options, |workspace| workspace.parse_owned(input).map(Document))
     }
 
     /// A cursor on the top-level value.
@@ -136,10 +133,7 @@ impl fmt::Debug for Document<'_> {
 ///
 /// The fault that [`Document::parse`] would report.
 pub fn validate(input: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
-    Workspace::with_spare(|workspace| {
-        workspace.configure(None)?;
-        workspace.validate(input.as_ref())
-    })
+    Workspace::with_options(None, |workspace| workspace.validate(input.as_ref()))
 }
 
 /// A parser that keeps its buffers, and so stops allocating once it is warm.

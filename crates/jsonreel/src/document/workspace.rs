@@ -68,9 +68,20 @@ impl Workspace {
         work(lent.0.get_or_insert_with(Workspace::new))
     }
 
+    /// The same, [configured](Self::configure) with `options`.
+    #[inline(always)]
+    pub(crate) fn with_options<T>(
+        options: Option<&Options>,
+        work: impl FnOnce(&mut Workspace) -> Result<T>,
+    ) -> Result<T> {
+        Workspace::with_spare(|workspace| {
+            workspace.configure(options).and_then(|()| work(workspace))
+        })
+    }
+
     #[inline]
     fn keep_as_spare(mut self: Box<Self>) {
-        let window = self.window.as_mut().map_or(0, |window| window.heap_bytes());
+        let window = self.window.as_ref().map_or(0, |window| window.heap_bytes());
         if window + self.buffers.heap_bytes() > SPARE_BYTES - size_of::<Scratch>() {
             self.release_buffers();
         }
@@ -177,10 +188,9 @@ impl Workspace {
         {
             options.check_for_stream()?;
         }
-        let (engine, mender) =
-            (restarted(&mut self.engine), self.is_lenient.then(|| Mender::new(false)));
+        let engine = restarted(&mut self.engine);
         let window = cleared(&mut self.window, self.max_depth);
-        read_all(engine, mender, window, &mut self.scratch, reader, keep)?;
+        read_all(engine, self.is_lenient, window, &mut self.scratch, reader, keep)?;
         Ok(window)
     }
 }
@@ -210,18 +220,19 @@ fn mended<'w>(
     mut input: &[u8],
 ) -> Result<&'w mut Window> {
     engine.restart();
-    read_all(engine, Some(Mender::new(false)), window, scratch, &mut input, Keep::All)?;
+    read_all(engine, true, window, scratch, &mut input, Keep::All)?;
     Ok(window)
 }
 
 fn read_all(
     engine: &mut Engine,
-    mut mender: Option<Mender>,
+    is_lenient: bool,
     window: &mut Window,
     scratch: &mut Scratch,
     reader: &mut dyn Read,
     keep: Keep,
 ) -> Result<()> {
+    let mut mender = Mender::new(is_lenient, false);
     loop {
         let has_ended = window.fill_from(reader)? == 0;
         if !window.pass_mark(has_ended) {
@@ -229,16 +240,11 @@ fn read_all(
         }
         check_len(window.input())?;
         loop {
-            let is_starved = mender.as_ref().is_some_and(|mender| mender.is_starved(window));
-            let (end, is_dry) =
-                (window.filled(), is_starved || window.scanned() == window.filled());
+            let is_dry = !mender.can_advance(window);
             if is_dry && !has_ended {
                 break;
             }
-            let outcome = match &mut mender {
-                Some(mender) => mender.step(engine, window, scratch, end, is_dry),
-                None => window.write(end, |draft| engine.step(draft, scratch, is_dry)),
-            };
+            let outcome = mender.step(engine, window, scratch, window.filled(), is_dry);
             outcome.map_err(|f| f.to_error(window.input(), window.count_from_start(f.offset)))?;
             if is_dry {
                 return Ok(());

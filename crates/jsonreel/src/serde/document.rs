@@ -8,7 +8,7 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 
-use super::{DepthGuard, RAW_NUMBER, RAW_VALUE};
+use super::{DepthGuard, NOT_A_KEY, RAW_NUMBER, RAW_VALUE};
 use crate::document::{Document, Kind, OwnedDocument};
 use crate::options::Options;
 use crate::write;
@@ -92,9 +92,7 @@ impl Transcript<'_> {
     fn quote_key<E: Error>(&mut self, start: usize) -> Result<(), E> {
         match self.out[start] {
             b'"' => return Ok(()),
-            b'[' | b'{' | b'n' => {
-                return Err(E::custom("key must be a string, a number or a boolean"));
-            }
+            b'[' | b'{' | b'n' => return Err(E::custom(NOT_A_KEY)),
             _ => self.out.insert(start, b'"'),
         }
         self.out.push(b'"');

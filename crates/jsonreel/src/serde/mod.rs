@@ -15,6 +15,8 @@ const RAW_VALUE: &str = "$serde_json::private::RawValue";
 /// The same for its `Number`, if any crate of a program turns on `arbitrary_precision`.
 const RAW_NUMBER: &str = "$serde_json::private::Number";
 
+const NOT_A_KEY: &str = "key must be a string, a number or a boolean";
+
 /// The most containers that may be open at once.
 const MAX_DEPTH: usize = 128;
 /// The depth from which the stack is measured too. One level of a struct with many fields can

@@ -200,9 +200,6 @@ unsafe impl Extract for Avx2 {
     }
 
     intrinsics! {
-        fn carryless_prefix_xor(lane: u64) -> Option<u64> = {
-            let product = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(lane as i64), _mm_set1_epi8(-1));
-            Some(_mm_cvtsi128_si64(product) as u64)
-        };
+        fn carryless_prefix_xor(lane: u64) -> Option<u64> = Some(super::multiply_by_ones(lane));
     }
 }

@@ -7,6 +7,13 @@
 /// Bytes examined at once.
 pub(crate) const WIDTH: usize = 16;
 
+/// Whether one byte needs an escape.
+#[inline(always)]
+#[allow(dead_code, reason = "only serde and processors without vectors ask")]
+pub(crate) fn is_needed(byte: u8) -> bool {
+    matches!(byte, ..b' ' | b'"' | b'\\')
+}
+
 /// The index of the first byte that needs an escape.
 #[inline(always)]
 pub(crate) fn find(bytes: [u8; WIDTH]) -> Option<usize> {
@@ -63,6 +70,6 @@ mod arch {
 
     #[inline(always)]
     pub(super) fn mask(bytes: [u8; super::WIDTH]) -> u128 {
-        u128::from_le_bytes(bytes.map(|byte| u8::from(matches!(byte, ..b' ' | b'"' | b'\\'))))
+        u128::from_le_bytes(bytes.map(|byte| u8::from(super::is_needed(byte))))
     }
 }

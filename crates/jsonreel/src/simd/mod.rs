@@ -217,6 +217,22 @@ fn prefix_xor_by_shifts<M: Masks>(s: M, mut lanes: M::Vector) -> M::Vector {
     lanes
 }
 
+/// The same for one lane, on both kernels of x86-64.
+///
+/// # Safety
+///
+/// The processor must have PCLMULQDQ.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn multiply_by_ones(lane: u64) -> u64 {
+    use std::arch::x86_64::*;
+    // SAFETY: the caller has vouched for the one instruction that x86-64 may lack.
+    unsafe {
+        let product = _mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(lane as i64), _mm_set1_epi8(-1));
+        _mm_cvtsi128_si64(product) as u64
+    }
+}
+
 /// The rest of a real vector unit, whose vectors are 64 bytes, eight integers or eight doubles.
 ///
 /// A comparison that returns a vector sets every bit of the bytes or lanes where it holds.

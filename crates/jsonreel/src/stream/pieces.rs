@@ -54,19 +54,7 @@ impl LastPiece {
 /// Whether an unfinished string is next, and may have text to give. One is not cut before its first
 /// character is whole, so that a call that has given nothing leaves it for any other.
 fn has_text(walker: &Walker, is_cut: bool) -> bool {
-    let Some(start) = walker.window().frontier().unfinished_string() else { return false };
-    if walker.producer.is_string_doomed(start) {
-        return false;
-    } else if is_cut {
-        return true;
-    }
-    let arrived = &walker.window().input()[start + 1..];
-    let first_len = match arrived {
-        [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
-        [b'\\', b'u', ..] => 6,
-        [b'\\', ..] => 2,
-        [first @ 0x80..=0xFF, ..] => first.leading_ones() as usize,
-        _ => 1,
-    };
-    arrived.len() >= first_len
+    let (input, frontier) = (walker.window().input(), walker.window().frontier());
+    frontier.unfinished_string().is_some_and(|start| !walker.producer.is_string_doomed(start))
+        && (is_cut || frontier.has_begun_text(input))
 }

@@ -72,8 +72,7 @@ pub(super) struct Producer {
     engine: Option<Engine>,
     inflow: Inflow,
     error: Option<QueuedError>,
-    /// Present if reading is lenient.
-    pub mender: Option<Mender>,
+    pub mender: Mender,
     /// Present if bad lines are skipped.
     lines: Option<LineGate>,
     cut: Option<CutString>,
@@ -95,7 +94,7 @@ impl Producer {
             engine: engine.as_ref().ok().copied(),
             inflow: Inflow::Open,
             error: engine.err().map(|error| QueuedError::new(error, 0, None)),
-            mender: options.lenient.then(|| Mender::new(options.skip_bad_lines)),
+            mender: Mender::new(options.lenient, options.skip_bad_lines),
             lines: options.skip_bad_lines.then(LineGate::default),
             cut: None,
             broken_token: None,
@@ -194,8 +193,7 @@ impl Producer {
             self.cut_string(|_, _| {});
         }
 
-        let is_starved = self.mender.as_ref().is_some_and(|mender| mender.is_starved(&self.window));
-        if self.scanned() < self.window.filled() && !is_starved {
+        if self.mender.can_advance(&self.window) {
             if self.scanned() == MAX_LEN {
                 // Only a key and its value together can be this long.
                 let key = self.start_of(Spot::Next).unwrap_or(0);
@@ -254,9 +252,8 @@ impl Producer {
     fn batch(&mut self, end: usize, is_end: bool) -> Result<(), QueuedError> {
         let first_byte = self.unfinished_token().unwrap_or(self.scanned());
         let (window, Some(engine)) = (&mut self.window, &mut self.engine) else { return Ok(()) };
-        let outcome = Workspace::with_spare(|workspace| match &mut self.mender {
-            Some(mender) => mender.step(engine, window, workspace.scratch(), end, is_end),
-            None => window.write(end, |draft| engine.step(draft, workspace.scratch(), is_end)),
+        let outcome = Workspace::with_spare(|workspace| {
+            self.mender.step(engine, window, workspace.scratch(), end, is_end)
         });
         if let Err(fault) = outcome {
             self.window.hold_back_from(fault.token_start);
@@ -336,7 +333,7 @@ impl Producer {
                 }
                 Lines::Wait => return false,
             };
-        let unmended = self.mender.is_some().then(|| self.window.input()[start..end].to_vec());
+        let unmended = self.options.lenient.then(|| self.window.input()[start..end].to_vec());
         if let Err(queued) = self.run_to(end, is_end) {
             self.skip_line(queued.error, start..end, unmended);
         }

@@ -441,7 +441,7 @@ impl PushParser {
     }
 
     pub(crate) fn is_in_comment(&self) -> bool {
-        self.walker.producer.mender.as_ref().is_some_and(|mender| mender.is_in_comment())
+        self.walker.producer.mender.is_in_comment()
     }
 
     /// Whether it takes no more input.

@@ -313,7 +313,7 @@ impl Search {
             {
                 let message = format!("{}, and the query needs it whole", error.message());
                 let refusal = Error::new(error.kind(), message).cured_by(Remedy::RaiseMaxValueLen);
-                error.position().into_iter().fold(refusal, Error::at).into()
+                refusal.at(error.position()).into()
             }
             other => other,
         }
@@ -415,10 +415,7 @@ impl Search {
                     _ => format!("expected {wanted} for {noun} {text:?}, found {kind}"),
                 };
                 let position = walker.window().upcoming().map(|value| value.position());
-                position
-                    .into_iter()
-                    .fold(Error::new(ErrorKind::WrongType, message), Error::at)
-                    .into()
+                Error::new(ErrorKind::WrongType, message).at(position).into()
             }
             _ if is_scalar => self.not_found(walker, segment, kind),
             _ => return Ok(()),

@@ -11,6 +11,7 @@ use super::step::{Step, Unfinished};
 use crate::document::{Cursor, Kind};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
+use crate::pointer;
 use crate::position::Position;
 use crate::tape::{Entry, Spot, Window, Word, tag};
 
@@ -411,7 +412,6 @@ impl Walker {
 
     /// The error for the key that has just been consumed, which a pointer or query has followed.
     pub(super) fn repeated_key(&self, key: &str, noun: &str) -> Error {
-        let message = format!("key {key:?} of the {noun} is given twice");
-        Error::new(ErrorKind::Data, message).at(self.start_position())
+        pointer::repeated_key(key, noun).at(self.start_position())
     }
 }

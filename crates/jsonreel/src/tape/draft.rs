@@ -20,6 +20,9 @@ use crate::stage1::{Input, MAX_TOKENS, Scan, Scanner};
 /// The most input, and the most words, that 32-bit offsets can address.
 pub(crate) const MAX_LEN: usize = u32::MAX as usize;
 
+/// With more words than this, another batch might need offsets of more than 32 bits.
+pub(super) const MOST_WORDS: usize = MAX_LEN - 2 * MAX_TOKENS;
+
 /// The first word of a tape that will lose words. A container whose own first word is gone is
 /// closed into this one, so closing needs no check.
 pub(super) const SINK: u64 = 0;
@@ -66,14 +69,9 @@ impl Frontier {
         self.string.as_ref()?.fault
     }
 
-    #[inline]
-    pub(super) fn limit_depth(&mut self, max_depth: usize) {
-        self.stack.limit(max_depth);
-    }
-
-    #[inline]
-    pub(super) fn heap_bytes(&self) -> usize {
-        self.stack.heap_bytes()
+    /// Whether a whole character has been read of the unfinished string of `input`.
+    pub(crate) fn has_begun_text(&self, input: &[u8]) -> bool {
+        (self.string).is_some_and(|s| s.whole_end(self.scanner.valid_end(input)) > s.start + 1)
     }
 
     /// Abandons all that is open, and reads on from offset `start`.
@@ -144,10 +142,10 @@ impl<'a> Draft<'a> {
         self.frontier.scanner.scanned() < self.input().len()
     }
 
-    /// Whether another batch might need offsets of more than 32 bits.
+    /// Whether it has no room for another batch.
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
-        self.words.len() > MAX_LEN - 2 * MAX_TOKENS
+        self.words.len() > MOST_WORDS
     }
 
     /// Runs stage 1: see [`Scanner::scan`].
@@ -224,13 +222,15 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Does that if the next batch may fill a buffer.
+    /// Does that if the next batch may fill a buffer. It never looks for more room than the unread
+    /// input can take, so the buffers of a [`Joint`](super::Joint), which has that, stay in place.
     #[inline]
     pub(crate) fn reserve_by_progress(&mut self) {
         const BATCH: usize = 1 << 16;
-        let tokens = MAX_TOKENS.min(self.input().len() - self.frontier.scanner.scanned());
-        let words = self.expected(self.words.len(), BATCH).max(2 * tokens);
-        self.reserve_for_rest(words, self.expected(self.strings.len(), BATCH));
+        let unread = self.input().len() - self.frontier.scanner.scanned();
+        let words = self.expected(self.words.len(), BATCH).max(2 * MAX_TOKENS);
+        let bytes = self.expected(self.strings.len(), BATCH);
+        self.reserve_for_rest(words.min(unread.saturating_mul(2)), bytes.min(unread));
     }
 
     /// Lets `write` add to the tape, and takes all of that back if it fails.
@@ -323,13 +323,13 @@ impl Buffers {
     pub(crate) fn limit_depth(&mut self, max_depth: usize) {
         // What a fault has left open would keep its frames.
         self.frontier.restart_at(0);
-        self.frontier.limit_depth(max_depth);
+        self.frontier.stack.limit(max_depth);
     }
 
     #[inline]
     pub(crate) fn heap_bytes(&self) -> usize {
         let words = self.words.capacity() * size_of::<u64>();
-        words + self.strings.capacity() + self.frontier.heap_bytes()
+        words + self.strings.capacity() + self.frontier.stack.heap_bytes()
     }
 
     /// An empty draft of `input`, from after any byte order mark.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::escape::after_string;
 use super::numbers::NUMBER_BYTES;
 use super::texts::{Texts, validated};
 use super::word::{Word, tag, unpair};
@@ -209,18 +210,8 @@ impl<'t, H: Home> Entry<'t, H> {
         let len = match word.tag() {
             tag::ARRAY_END | tag::OBJECT_END => 1,
             tag::LONG_STRING => self.payload() as usize,
-            tag::ESCAPED_STRING => {
-                // A string that a stream has cut starts with no quote.
-                let mut at = usize::from(text[0] == b'"');
-                while let Some(skipped) = memchr::memchr2(b'"', b'\\', &text[at..]) {
-                    at += skipped + 1;
-                    if text[at - 1] == b'"' {
-                        break;
-                    }
-                    at += 1;
-                }
-                at
-            }
+            // A string that a stream has cut starts with no quote.
+            tag::ESCAPED_STRING => after_string(text, usize::from(text[0] == b'"')).unwrap_or(0),
             _ => text.iter().take_while(|byte| NUMBER_BYTES.contains(byte)).count(),
         };
         word.offset()..word.offset() + len

@@ -127,6 +127,17 @@ fn hex(digits: &[u8]) -> (u32, u32) {
     (both as u32, (both >> 32) as u32)
 }
 
+/// The offset after the string that `at` is in, if that ends within `text`.
+pub(crate) fn after_string(text: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at += memchr::memchr2(b'"', b'\\', text.get(at..)?)?;
+        if text[at] == b'"' {
+            return Some(at + 1);
+        }
+        at += 2;
+    }
+}
+
 /// Why the escape that `text` starts with does not decode; `None` if it is only cut short.
 #[cold]
 pub(super) fn diagnose(text: &[u8]) -> Option<StringFault> {

@@ -50,7 +50,7 @@ impl FragmentBuffers {
         let (strings, frontier, segments, opened) = Default::default();
         let words = WordVec::new_in(Pages);
         let mut buffers = FragmentBuffers { words, strings, frontier, segments, opened };
-        buffers.frontier.limit_depth(max_depth.max(1));
+        buffers.frontier.stack.limit(max_depth.max(1));
         buffers
     }
 

@@ -9,11 +9,11 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Frontier, MAX_LEN};
+use super::draft::{Draft, Frontier, MOST_WORDS};
 use super::fragment::Fragment;
 use super::pages::{CacheLine, LINE, end_writes_past_cache, populate, write_past_cache};
 use super::word::{Closed, Word, tag};
-use crate::stage1::{MAX_TOKENS, Scanner};
+use crate::stage1::Scanner;
 
 /// More than an `Appender` asks for beyond what it writes.
 const STRING_SLACK: usize = 1 << 10;
@@ -68,7 +68,7 @@ impl<'j, 'a> Joint<'j, 'a> {
             && fragment.span.start == self.frontier().scanner().scanned()
             && fragment.span.end <= self.draft.input().len()
             && fragment.continues(self.frontier())
-            && self.draft.words.len() + most_words <= MAX_LEN - 2 * MAX_TOKENS;
+            && self.draft.words.len() + most_words <= MOST_WORDS;
         if !fits {
             return None;
         }

@@ -103,8 +103,13 @@ impl OpenString {
         }
     }
 
-    /// Lets go of the string up to `valid_end`, or up to an escape that is cut short. `take` gets
-    /// that part of the source, and its text as what has been decoded and a plain rest.
+    /// The end of its whole characters and escapes, if the input is valid up to `valid_end`.
+    pub(super) fn whole_end(&self, valid_end: usize) -> usize {
+        if self.escape_pending { self.done } else { self.done.max(valid_end) }
+    }
+
+    /// Lets go of the string up to [there](Self::whole_end). `take` gets that part of the source,
+    /// and its text as what has been decoded and a plain rest.
     ///
     /// The entry that the string becomes holds only what follows the last cut.
     pub(super) fn cut(
@@ -113,7 +118,7 @@ impl OpenString {
         strings: &mut Vec<u8>,
         take: impl FnOnce(Range<usize>, &[u8], Range<usize>),
     ) {
-        let end = if self.escape_pending { self.done } else { self.done.max(valid_end) };
+        let end = self.whole_end(valid_end);
         let decoded_start = self.decoded_start.unwrap_or(strings.len());
         let source = self.start + usize::from(!self.is_cut)..end;
         take(source, &strings[decoded_start..], self.done..end);

@@ -107,25 +107,29 @@ impl Window {
     /// Starts a new stream in the same buffers.
     pub(crate) fn clear(&mut self) {
         self.draft(0);
-        self.marks.clear();
         self.words.truncate(1);
         self.read_size = READ_SIZES.start;
         self.frontier.restart_at(0);
         self.texts.strings.to_mut().clear();
-        let [input, strings] = [&mut self.texts.input, &mut self.texts.strings].map(std::mem::take);
-        self.texts = Texts::new(input, strings, Position::START);
+        self.move_origin(Position::START);
         (self.filled, self.offered, self.next, self.ready) = (0, 0, 1, 1);
         (self.last, self.last_span, self.run) = (0, 0..0, Run::empty_at(1));
-        self.counted = Mutex::new(Position::START);
     }
 
-    pub(crate) fn heap_bytes(&mut self) -> usize {
-        let texts = self.texts.input.to_mut().capacity() + self.texts.strings.to_mut().capacity();
-        texts + self.words.capacity() * size_of::<u64>() + self.frontier.heap_bytes()
+    /// Drops the caches, for an input that now starts at `origin`.
+    fn move_origin(&mut self, origin: Position) {
+        let [input, strings] = [&mut self.texts.input, &mut self.texts.strings].map(std::mem::take);
+        (self.texts, self.counted) = (Texts::new(input, strings, origin), Mutex::new(origin));
+        self.marks.clear();
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let words = self.words.capacity() * size_of::<u64>();
+        self.texts.heap_bytes() + words + self.frontier.stack.heap_bytes()
     }
 
     pub(crate) fn limit_depth(&mut self, max_depth: usize) {
-        self.frontier.limit_depth(max_depth);
+        self.frontier.stack.limit(max_depth);
     }
 
     #[inline]
@@ -300,12 +304,10 @@ impl Window {
         assert!(self.frontier.unfinished_token().is_none() && byte.is_ascii());
         (self.next, self.ready) = (self.words.len(), self.words.len());
         self.drop_read_words();
-        self.marks.clear();
-        let [input, strings] = [&mut self.texts.input, &mut self.texts.strings].map(std::mem::take);
-        self.texts = Texts::new(input, strings, origin);
+        self.move_origin(origin);
         self.texts.input.to_mut()[0] = byte;
         self.frontier.scanner = Scanner::starting_at(1);
-        (self.filled, self.offered, self.counted) = (1, 0, Mutex::new(origin));
+        (self.filled, self.offered) = (1, 0);
         self.set_last_span(origin.offset + 1..origin.offset + 1);
     }
 

@@ -6,7 +6,7 @@ use super::string::string;
 use crate::appender::into_string;
 use crate::document::{Cursor, Document, Kind};
 use crate::error::{Error, ErrorKind, Result};
-use crate::pointer::Pointer;
+use crate::pointer::{Pointer, repeated_key};
 use crate::tape::Entry;
 
 impl Document<'_> {
@@ -129,8 +129,7 @@ fn follow<'t>(root: Cursor<'t>, segments: &[String]) -> Result<Cursor<'t>> {
     segments.iter().try_fold(root, |parent, segment| {
         let mut keys = parent.0.members().filter(|(key, _)| key.text() == segment);
         let Some((repeat, _)) = keys.nth(1) else { return parent.child(segment) };
-        let message = format!("key {segment:?} of the pointer is given twice");
-        Err(Error::new(ErrorKind::Data, message).at(repeat.position()))
+        Err(repeated_key(segment, "pointer").at(repeat.position()))
     })
 }
 
@@ -176,6 +175,5 @@ fn replaced(
 #[cold]
 fn in_new_value(fault: Error) -> Error {
     let error = Error::new(fault.kind(), format!("the new value is not JSON: {}", fault.message()));
-    let error = error.hinting("give JSON text, in which a string has quotes");
-    fault.position().into_iter().fold(error, Error::at)
+    error.hinting("give JSON text, in which a string has quotes").at(fault.position())
 }

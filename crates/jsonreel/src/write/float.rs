@@ -23,7 +23,7 @@ use crate::error::{Error, ErrorKind, Result};
 #[inline]
 pub fn f64(out: &mut Vec<u8>, value: f64) -> Result<()> {
     if !ORDINARY.contains(&value.abs()) {
-        return float(out, value);
+        return by_ryu(out, value);
     }
     let out = &mut Appender::new(out);
     out.push(*b"-", usize::from(value < 0.0));
@@ -121,24 +121,16 @@ fn long_decimal(out: &mut Appender<'_>, (digits, places): (u64, usize)) {
 /// If `value` is NaN or infinite. Nothing is appended.
 #[inline]
 pub fn f32(out: &mut Vec<u8>, value: f32) -> Result<()> {
-    float(out, value)
+    by_ryu(out, value)
 }
 
 #[inline]
-fn float(out: &mut Vec<u8>, value: impl ryu::Float + Into<f64>) -> Result<()> {
-    out.extend_from_slice(float_text(&mut ryu::Buffer::new(), value)?.as_bytes());
-    Ok(())
-}
-
-#[inline]
-pub(crate) fn float_text(
-    space: &mut ryu::Buffer,
-    value: impl ryu::Float + Into<f64>,
-) -> Result<&str> {
-    match value.into().is_finite() {
-        true => Ok(space.format_finite(value)),
-        false => Err(not_finite(value.into())),
+fn by_ryu(out: &mut Vec<u8>, value: impl ryu::Float + Into<f64>) -> Result<()> {
+    if !value.into().is_finite() {
+        return Err(not_finite(value.into()));
     }
+    out.extend_from_slice(ryu::Buffer::new().format_finite(value).as_bytes());
+    Ok(())
 }
 
 #[cold]

@@ -31,7 +31,6 @@ pub use layout::Style;
 pub use string::string;
 #[cfg(feature = "serde")]
 pub(crate) use {
-    float::float_text,
     formatter::{FLUSH_BYTES, Nesting},
     integer::with_integer_text,
 };

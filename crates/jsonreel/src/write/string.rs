@@ -35,7 +35,7 @@ pub(crate) fn constant(out: &mut Appender<'_>, name: &'static str) {
     fn unusual(out: &mut Appender<'_>, name: &str) {
         quoted(out, name);
     }
-    let is_plain = !name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\'));
+    let is_plain = !name.bytes().any(escape::is_needed);
     match name.len() + 2 {
         ..=8 if is_plain => at_once::<8>(out, name),
         ..=16 if is_plain => at_once::<16>(out, name),

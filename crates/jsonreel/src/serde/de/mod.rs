@@ -93,7 +93,7 @@ use node::Node;
 /// escapes: see [`from_slice_in`].
 #[inline]
 pub fn from_slice<'de, T: Deserialize<'de>>(input: &'de [u8]) -> Result<T> {
-    with_spare(|workspace| read_slice(workspace, input.into(), None))
+    Workspace::with_options(None, |workspace| read_slice(workspace, input.into(), None))
 }
 
 /// [`from_slice`] for a `str`.
@@ -103,7 +103,7 @@ pub fn from_slice<'de, T: Deserialize<'de>>(input: &'de [u8]) -> Result<T> {
 /// As [`from_slice`].
 #[inline]
 pub fn from_str<'de, T: Deserialize<'de>>(input: &'de str) -> Result<T> {
-    with_spare(|workspace| read_slice(workspace, input.into(), None))
+    Workspace::with_options(None, |workspace| read_slice(workspace, input.into(), None))
 }
 
 /// [`from_slice`], but strings with escapes are decoded into `arena`, so `&str` always works.
@@ -120,7 +120,7 @@ pub fn from_str<'de, T: Deserialize<'de>>(input: &'de str) -> Result<T> {
 /// As [`from_slice`].
 #[inline]
 pub fn from_slice_in<'de, T: Deserialize<'de>>(input: &'de [u8], arena: &'de Bump) -> Result<T> {
-    with_spare(|workspace| read_slice(workspace, input.into(), Some(arena)))
+    Workspace::with_options(None, |workspace| read_slice(workspace, input.into(), Some(arena)))
 }
 
 /// Reads a `T` from all of `reader`, which needs no buffer. The text is held in memory: for large
@@ -137,12 +137,7 @@ pub fn from_slice_in<'de, T: Deserialize<'de>>(input: &'de [u8], arena: &'de Bum
 ///
 /// As [`from_slice`], and the first error of `reader`.
 pub fn from_reader<R: io::Read, T: DeserializeOwned>(mut reader: R) -> Result<T> {
-    with_spare(|workspace| read_reader(workspace, &mut reader))
-}
-
-#[inline(always)]
-fn with_spare<T>(read: impl FnOnce(&mut Workspace) -> Result<T>) -> Result<T> {
-    Workspace::with_spare(|workspace| workspace.configure(None).and_then(|()| read(workspace)))
+    Workspace::with_options(None, |workspace| read_reader(workspace, &mut reader))
 }
 
 #[inline(always)]

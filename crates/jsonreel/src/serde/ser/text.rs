@@ -2,7 +2,9 @@
 
 use serde::ser::{self, Impossible, Serialize};
 
+use crate::appender::into_string;
 use crate::error::{Error, ErrorKind, Result};
+use crate::serde::NOT_A_KEY;
 use crate::write;
 
 /// With `MANY`, it takes a sequence of scalars too.
@@ -13,7 +15,12 @@ pub(super) struct TextTaken;
 
 #[cold]
 fn not_text() -> Error {
-    Error::new(ErrorKind::Data, "key must be a string, a number or a boolean")
+    Error::new(ErrorKind::Data, NOT_A_KEY)
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<String> {
+    let mut text = Vec::new();
+    write(&mut text).map(|()| into_string(text))
 }
 
 macro_rules! integers {
@@ -69,11 +76,11 @@ impl<F: FnMut(&str) -> Result<()>, const MANY: bool> ser::Serializer for AsText<
     }
 
     fn serialize_f32(self, value: f32) -> Result<TextTaken> {
-        self.serialize_str(write::float_text(&mut ryu::Buffer::new(), value)?)
+        self.serialize_str(&written(|out| write::f32(out, value))?)
     }
 
     fn serialize_f64(self, value: f64) -> Result<TextTaken> {
-        self.serialize_str(write::float_text(&mut ryu::Buffer::new(), value)?)
+        self.serialize_str(&written(|out| write::f64(out, value))?)
     }
 
     fn serialize_bool(self, value: bool) -> Result<TextTaken> {

@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use lanes::Numbers;
-pub(crate) use scalar::{lex, nearest_float};
+pub(crate) use scalar::{Decimal, lex, nearest_float};
 
 use crate::simd::portable::Portable;
 use crate::simd::{Simd, Target};

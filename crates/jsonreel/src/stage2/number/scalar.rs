@@ -52,8 +52,14 @@ pub(crate) fn lex(text: &[u8]) -> Result<Lexed, usize> {
     })
 }
 
-pub(super) const EXACT_POWERS: [f64; 16] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+/// At most fifteen `digits`, of which so many are `decimals`. Both operands are exact, so the
+/// division is the only rounding.
+#[inline(always)]
+pub(super) fn short_decimal(digits: u64, decimals: usize) -> f64 {
+    const POWERS: [f64; 16] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    digits as i64 as f64 / POWERS[decimals]
+}
 
 /// The tag and second word of a `span` of `input`, if all of it is a number.
 #[inline(always)]
@@ -79,9 +85,8 @@ pub(super) fn convert(input: &[u8], span: Range<usize>) -> Option<(u8, u64)> {
         }
     }
     let value = match number.decimals {
-        // Both operands are exact, so the division is the only rounding.
         Some(decimals) if number.digits <= 15 => {
-            let magnitude = number.mantissa as i64 as f64 / EXACT_POWERS[decimals];
+            let magnitude = short_decimal(number.mantissa, decimals);
             if negative { -magnitude } else { magnitude }
         }
         _ => nearest_float(text)?,
@@ -114,25 +119,52 @@ pub(crate) fn nearest_float<F: FastFloat>(text: &[u8]) -> Option<F> {
 /// A short number that rounds as `text` does: `-0.00012e7` becomes `-0.120e4`.
 #[cold]
 fn shortened(text: &[u8]) -> String {
-    let letter = memchr::memchr2(b'e', b'E', text);
-    let (mantissa, exponent) = text.split_at(letter.unwrap_or(text.len()));
-    let sign = if mantissa.starts_with(b"-") { "-" } else { "" };
-    let whole_digits = memchr::memchr(b'.', mantissa).unwrap_or(mantissa.len()) - sign.len();
-    let leading_zeros = digits(mantissa).take_while(|&digit| digit == 0).count();
-
-    let mut significant = digits(mantissa).skip(leading_zeros);
-    let kept: String =
-        significant.by_ref().take(KEPT_DIGITS).map(|digit| char::from(b'0' + digit)).collect();
-    // The other digits matter only as a way to break a tie.
-    let tie_breaker = u8::from(significant.any(|digit| digit != 0));
-
-    let magnitude = digits(exponent)
-        .fold(0i64, |value, digit| value.saturating_mul(10).saturating_add(digit.into()));
-    let power = if exponent.contains(&b'-') { -magnitude } else { magnitude };
-    let power = power.saturating_add(whole_digits as i64 - leading_zeros as i64);
+    let text = String::from_utf8_lossy(text);
+    let (number, sign) = (Decimal::of(&text), if text.starts_with('-') { "-" } else { "" });
+    let kept: String = number.digits().take(KEPT_DIGITS).map(char::from).collect();
+    // The other digits, of which the last is no zero, matter only as a way to break a tie.
+    let tie_breaker = u8::from(number.digits().nth(KEPT_DIGITS).is_some());
+    let power = number.power + number.vastness.signum() as i128 * i128::from(i64::MAX);
     format!("{sign}0.{kept}{tie_breaker}e{power}")
 }
 
-fn digits(text: &[u8]) -> impl Iterator<Item = u8> {
-    text.iter().filter(|byte| byte.is_ascii_digit()).map(|byte| byte - b'0')
+/// A number as `0.digits` times a power of ten.
+#[derive(Default)]
+pub(crate) struct Decimal<'a> {
+    pub sign: i8,
+    /// With no zero at either end, and perhaps a point among them.
+    digits: &'a str,
+    pub power: i128,
+    /// The digits of an exponent past 64 bits. `power` then leaves it out.
+    pub vast_exponent: &'a str,
+    /// How many they are, with the exponent's sign.
+    pub vastness: isize,
+}
+
+impl<'a> Decimal<'a> {
+    pub(crate) fn of(number: &'a str) -> Self {
+        let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+        let sign_of = |text: &str| if text.starts_with('-') { -1 } else { 1 };
+        let significant = mantissa.trim_start_matches(['-', '0', '.']);
+        if significant.is_empty() {
+            return Decimal::default();
+        }
+        let (first, point) = (mantissa.len() - significant.len(), mantissa.find('.'));
+        let point = point.unwrap_or(mantissa.len());
+        let shift = point as i128 - first as i128 + i128::from(point < first);
+        let (power, vast_exponent) = match exponent.parse::<i64>() {
+            Ok(exponent) => (shift + i128::from(exponent), ""),
+            Err(_) => (shift, exponent.trim_start_matches(['+', '-', '0'])),
+        };
+        let vastness = match significant {
+            "Infinity" => isize::MAX,
+            _ => isize::from(sign_of(exponent)) * vast_exponent.len() as isize,
+        };
+        let digits = significant.trim_end_matches(['0', '.']);
+        Decimal { sign: sign_of(mantissa), digits, power, vast_exponent, vastness }
+    }
+
+    pub(crate) fn digits(&self) -> impl Iterator<Item = u8> {
+        self.digits.bytes().filter(|&byte| byte != b'.')
+    }
 }

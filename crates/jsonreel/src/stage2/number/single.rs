@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::scalar::EXACT_POWERS;
+use super::scalar::short_decimal;
 use crate::simd::Simd;
 use crate::tape::tag;
 
@@ -68,9 +68,7 @@ pub(super) fn convert<S: Simd>(s: S, input: &[u8], span: Range<usize>) -> Option
         s.shift_right(s.previous_lanes(s.splat(0), digits), s.splat(56)),
     );
     let after_point = s.load_sixteen(KEEP_LAST[decimals..].first_chunk()?);
-    // Both operands are exact, so the division is the only rounding.
-    let magnitude =
-        sum(s, s.select(after_point, digits, moved_on)) as i64 as f64 / EXACT_POWERS[decimals];
+    let magnitude = short_decimal(sum(s, s.select(after_point, digits, moved_on)), decimals);
     is_decimal.then_some((tag::F64, magnitude.to_bits() | u64::from(is_negative) << 63))
 }
 
