@@ -10,7 +10,7 @@ pub(crate) const PADDING: &[u8] = &[0; 4];
 
 /// The length of the byte order mark that `input` starts with, or 0.
 #[inline]
-pub(crate) fn mark_len(input: &[u8]) -> usize {
+pub(crate) fn bom_len(input: &[u8]) -> usize {
     if input.starts_with(BOM) { BOM.len() } else { 0 }
 }
 
@@ -40,7 +40,7 @@ impl Position {
     pub fn after(self, text: &[u8]) -> Position {
         let offset = self.offset + text.len() as u64;
         let Some(last_break) = memchr::memrchr(b'\n', text) else {
-            let mark = if self.offset == 0 { mark_len(text) } else { 0 };
+            let mark = if self.offset == 0 { bom_len(text) } else { 0 };
             return Position {
                 offset,
                 line: self.line,

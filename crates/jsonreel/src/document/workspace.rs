@@ -235,7 +235,7 @@ fn read_all(
     let mut mender = Mender::new(is_lenient, false);
     loop {
         let has_ended = window.fill_from(reader)? == 0;
-        if !window.pass_mark(has_ended) {
+        if !window.pass_bom(has_ended) {
             continue;
         }
         check_len(window.input())?;

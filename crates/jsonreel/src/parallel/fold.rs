@@ -53,10 +53,10 @@ pub(super) struct Folded<T> {
     pub reach: Reach,
 }
 
-/// The whole values or members directly inside one segment of a guess.
+/// The whole values or members directly inside one section of a guess.
 #[derive(Clone, Default)]
 pub(super) struct Survey {
-    segment: usize,
+    section: usize,
     count: usize,
     span: Range<usize>,
     longest: usize,
@@ -64,10 +64,10 @@ pub(super) struct Survey {
 
 impl Survey {
     /// It measures the values only if the fragment is longer than `short`.
-    fn of(fragment: &Fragment<'_>, segment: usize, short: usize) -> Option<Self> {
-        let (mut entries, whole) = (fragment.values(segment), fragment.span().len());
-        let start = fragment.values(segment).next()?.span().start;
-        let is_in_object = fragment.segments()[segment].closer == b'}';
+    fn of(fragment: &Fragment<'_>, section: usize, short: usize) -> Option<Self> {
+        let (mut entries, whole) = (fragment.values(section), fragment.span().len());
+        let start = fragment.values(section).next()?.span().start;
+        let is_in_object = fragment.sections()[section].closer == b'}';
         let (mut count, mut last, mut longest) = (0, None, if whole <= short { whole } else { 0 });
         while let Some(value) = entries.nth(is_in_object.into()) {
             (count, last) = (count + 1, Some(value));
@@ -75,13 +75,13 @@ impl Survey {
                 longest = longest.max(value.span().len());
             }
         }
-        Some(Survey { segment, count, span: start..last?.span().end, longest })
+        Some(Survey { section, count, span: start..last?.span().end, longest })
     }
 
     fn run<'a>(&self, fragment: &'a Fragment<'a>) -> Run<'a> {
-        let Survey { segment, count, longest, .. } = *self;
-        let is_in_object = fragment.segments()[segment].closer == b'}';
-        Run { fragment, segment, is_in_object, count, longest }
+        let Survey { section, count, longest, .. } = *self;
+        let is_in_object = fragment.sections()[section].closer == b'}';
+        Run { fragment, section, is_in_object, count, longest }
     }
 }
 
@@ -152,9 +152,9 @@ impl<F: Fold> Folding<F> {
 
     fn skip_run(&mut self, leader: &mut Leader<Quota>, piece: &mut Piece<'_>) -> Option<Skipped> {
         leader.confirm(self, piece)?;
-        // Each container that is open inside a value that is held takes one segment to close.
+        // Each container that is open inside a value that is held takes one section to close.
         let held = leader.parser.window().frontier().depth() - leader.parser.depth();
-        let outside = self.surveys.iter().filter(|survey| survey.segment >= held);
+        let outside = self.surveys.iter().filter(|survey| survey.section >= held);
         let survey = outside.max_by_key(|survey| survey.span.len())?.clone();
         leader.read_to(self, piece, survey.span.start)?;
 
@@ -229,9 +229,9 @@ impl<F: Fold> Job for Folding<F> {
     type Skipped = Skipped;
 
     fn prepare(&mut self, Guess { fragment, .. }: &Guess<'_>) {
-        let (segments, short) = (fragment.segments().len(), SMALL.min(self.options.value_limit()));
+        let (sections, short) = (fragment.sections().len(), SMALL.min(self.options.value_limit()));
         self.surveys.clear();
-        self.surveys.extend((0..segments).filter_map(|at| Survey::of(fragment, at, short)));
+        self.surveys.extend((0..sections).filter_map(|at| Survey::of(fragment, at, short)));
     }
 
     fn take(&mut self, parser: &mut PushParser, quota: &mut Quota) -> Result<Flow> {

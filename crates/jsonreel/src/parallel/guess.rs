@@ -14,11 +14,11 @@ use crate::tape::{Fragment, FragmentBuffers, FragmentDraft, Level, Scratch};
 pub(super) const PIECE_LEN: usize = 256 << 10;
 
 /// What stage 1 scans past a wrong start or a bracket without a partner is wasted, and both tend
-/// to come early. So a segment is read in steps that start from this, and grow.
+/// to come early. So a section is read in steps that start from this, and grow.
 const FIRST_STEP: usize = 128;
 
-/// With less input than this for each segment, reading in order is quicker.
-const BYTES_PER_SEGMENT: usize = 512;
+/// With less input than this for each section, reading in order is quicker.
+const BYTES_PER_SECTION: usize = 512;
 
 /// A piece whose first attempt fails later than this gets no second. Read as JSON, the inside of a
 /// string can take twenty times as long as the string does.
@@ -105,7 +105,7 @@ impl Guesser {
         };
         let fragment = attempt.draft.finish();
         let limit = self.options.token_limit();
-        let mut entries = (0..fragment.segments().len()).flat_map(|at| fragment.entries(at));
+        let mut entries = (0..fragment.sections().len()).flat_map(|at| fragment.entries(at));
         // An outline has keys of two bytes.
         let is_within_limit = text.len().max(2) <= limit
             || limit >= 2
@@ -129,7 +129,7 @@ impl Attempt<'_, '_> {
     }
 
     fn parse(&mut self, start: usize, closer: u8) -> Option<()> {
-        let most_segments = 16 + (self.input.len() - start) / BYTES_PER_SEGMENT;
+        let most_sections = 16 + (self.input.len() - start) / BYTES_PER_SECTION;
         self.draft.start_at(start, closer);
         self.resume(closer, State::Child);
         let mut step = start..start + FIRST_STEP;
@@ -147,7 +147,7 @@ impl Attempt<'_, '_> {
             let has_left = matches!(fault.kind, FaultKind::Expected(_))
                 && self.engine.state() == State::AfterValue
                 && self.draft.is_closed();
-            if !has_left || self.draft.segment_count() == most_segments {
+            if !has_left || self.draft.section_count() == most_sections {
                 return None;
             }
             let closer = match self.input[fault.offset] {
@@ -204,13 +204,13 @@ fn after_next_comma(text: &[u8], mut at: usize) -> Option<usize> {
 impl Guess<'_> {
     /// A short text that takes a parser from the fragment's start to the state at its end.
     pub(super) fn outline(&self) -> Vec<u8> {
-        let segments = self.fragment.segments();
+        let sections = self.fragment.sections();
         let mut outline = Outline { text: Vec::new(), closer: Level::TOP, is_after_value: false };
-        for segment in segments {
-            outline.closer = segment.closer;
-            if segment.is_closed {
+        for section in sections {
+            outline.closer = section.closer;
+            if section.is_closed {
                 outline.end_value();
-                outline.text.push(segment.closer);
+                outline.text.push(section.closer);
             }
         }
         for opened in self.fragment.opened() {

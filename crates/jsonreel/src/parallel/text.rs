@@ -150,8 +150,8 @@ impl Output {
     }
 
     fn lay_out(&mut self, fragment: &Fragment<'_>, formatter: &mut Formatter) {
-        for (index, segment) in fragment.segments().iter().enumerate() {
-            if segment.closer == Level::TOP {
+        for (index, section) in fragment.sections().iter().enumerate() {
+            if section.closer == Level::TOP {
                 for value in fragment.values(index) {
                     formatter.value(&mut self.text, Cursor(value));
                     self.end_value_at_top_level(formatter);
@@ -224,7 +224,7 @@ impl Job for Formatting<'_> {
     fn skip(&mut self, leader: &mut Leader<Pen>, piece: &mut Piece<'_>) -> Option<Formatter> {
         leader.confirm(self, piece)?;
         let (guess, formatter) = (piece.guess.as_ref()?, &leader.state.formatter);
-        let height = guess.fragment.segments().iter().map(|segment| segment.height).max()?;
+        let height = guess.fragment.sections().iter().map(|section| section.height).max()?;
         let indentation = (formatter.depth() + height).saturating_mul(self.style.indent_len());
         if indentation.saturating_mul(guess.fragment.word_count()) > MOST_OUTPUT {
             return None;

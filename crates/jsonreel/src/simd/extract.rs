@@ -19,7 +19,7 @@ use super::{BLOCK, CHUNK, CHUNK_STRIPES, Chunk, Marked, Room, STRIPE, Simd, toke
 /// Input bytes packed in one step.
 const GROUP: usize = 8;
 
-/// Packed split in one step.
+/// Packed tokens that are split in one step.
 pub(super) const STRIDE: usize = 32;
 
 /// The bits of an entry that hold its offset. Its byte is the top one.

@@ -5,10 +5,10 @@ use crate::error::Result;
 use crate::query::{Match, PathStep, Progress, Query, Reach};
 use crate::tape::Fragment;
 
-/// Whole values, or members, that follow each other in one segment of a fragment.
+/// Whole values, or members, that follow each other in one section of a fragment.
 pub(crate) struct Run<'a> {
     pub fragment: &'a Fragment<'a>,
-    pub segment: usize,
+    pub section: usize,
     pub is_in_object: bool,
     pub count: usize,
     /// No value is longer.
@@ -22,7 +22,7 @@ impl<'a> Run<'a> {
         &self,
         first: usize,
     ) -> impl Iterator<Item = (PathStep<'a>, Cursor<'a>)> {
-        let (mut entries, is_in_object) = (self.fragment.values(self.segment), self.is_in_object);
+        let (mut entries, is_in_object) = (self.fragment.values(self.section), self.is_in_object);
         (0..self.count).map_while(move |passed| {
             let step = match is_in_object {
                 true => PathStep::Key(entries.next()?.text()),

@@ -19,7 +19,7 @@ pub(super) struct LineGate {
 }
 
 /// What to do with so many bytes of the input that is next.
-pub(super) enum Lines {
+pub(super) enum LineAction {
     Parse(usize),
     /// They are a last line, without a line feed.
     ParseLast(usize),
@@ -30,11 +30,11 @@ pub(super) enum Lines {
 
 impl LineGate {
     /// Looks at `rest`, in which no line may be longer than `limit`.
-    pub(super) fn next(&mut self, rest: &[u8], limit: usize, has_ended: bool) -> Lines {
+    pub(super) fn next(&mut self, rest: &[u8], limit: usize, has_ended: bool) -> LineAction {
         if self.discarding {
             let line_feed = memchr(b'\n', rest);
             self.discarding = line_feed.is_none();
-            return Lines::Discard(line_feed.map_or(rest.len(), |at| at + 1));
+            return LineAction::Discard(line_feed.map_or(rest.len(), |at| at + 1));
         }
         // The line ending does not count.
         let room = limit + usize::from(rest.get(limit) == Some(&b'\r'));
@@ -47,16 +47,16 @@ impl LineGate {
         match line_feed {
             Some(at) => {
                 (self.searched, self.stride) = (0, LONGEST_STRIDE.min(2 * (at + 1)));
-                Lines::Parse(at + 1)
+                LineAction::Parse(at + 1)
             }
             None if rest.len() > room => {
                 *self = LineGate { discarding: true, ..LineGate::default() };
-                Lines::TooLong
+                LineAction::TooLong
             }
-            None if has_ended => Lines::ParseLast(rest.len()),
+            None if has_ended => LineAction::ParseLast(rest.len()),
             None => {
                 self.searched = allowed.len();
-                Lines::Wait
+                LineAction::Wait
             }
         }
     }

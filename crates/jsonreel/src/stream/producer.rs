@@ -10,7 +10,7 @@ use std::ops::{Range, RangeInclusive};
 use memchr::{memchr, memrchr};
 use multiversion::multiversion;
 
-use super::lines::{LineGate, Lines};
+use super::lines::{LineAction, LineGate};
 use super::step::{Step, Unfinished};
 use crate::document::Workspace;
 use crate::engine::Engine;
@@ -181,7 +181,7 @@ impl Producer {
     }
 
     fn run(&mut self, skipping: bool) -> Step<bool> {
-        if !self.window.pass_mark(matches!(self.inflow, Inflow::Ended)) {
+        if !self.window.pass_bom(matches!(self.inflow, Inflow::Ended)) {
             return self.run_dry();
         }
         self.window.tidy_tape();
@@ -318,20 +318,20 @@ impl Producer {
         let Some(gate) = &mut self.lines else { return false };
         let (end, is_end) =
             match gate.next(&self.window.input()[start..], self.value_limit, has_ended) {
-                Lines::Parse(len) => (start + len, false),
-                Lines::ParseLast(len) => (start + len, true),
-                Lines::Discard(len) => {
+                LineAction::Parse(len) => (start + len, false),
+                LineAction::ParseLast(len) => (start + len, true),
+                LineAction::Discard(len) => {
                     self.restart(start, start + len);
                     return true;
                 }
-                Lines::TooLong => {
+                LineAction::TooLong => {
                     self.fail_line(
                         self.too_long("line", start).error,
                         start..start + self.value_limit,
                     );
                     return true;
                 }
-                Lines::Wait => return false,
+                LineAction::Wait => return false,
             };
         let unmended = self.options.lenient.then(|| self.window.input()[start..end].to_vec());
         if let Err(queued) = self.run_to(end, is_end) {

@@ -29,7 +29,7 @@ pub(crate) struct Search {
     /// The depth and place of the values that the queries start from, once it has begun.
     start: Option<(usize, Place)>,
     /// The containers that have been entered, outermost first, and the keys that they are at.
-    levels: Vec<Level>,
+    entered: Vec<Entered>,
     keys: String,
     /// Whether `arrivals` is about the value that is next, or is being skipped.
     is_at_value: bool,
@@ -43,7 +43,7 @@ pub(crate) struct Search {
     pub(super) reach: Reach,
 }
 
-struct Level {
+struct Entered {
     kind: Kind,
     tracks: SmallVec<[Track; 2]>,
     /// How many elements have been arrived at.
@@ -51,7 +51,7 @@ struct Level {
     key_start: usize,
 }
 
-/// A query that applies one of its segments to the children of a level.
+/// A query that applies one of its segments to the children of a container.
 struct Track {
     query: usize,
     segment: usize,
@@ -79,7 +79,7 @@ impl Search {
             eager: (0..selection.queries.len()).map(eager).collect(),
             selection,
             start: None,
-            levels: Vec::new(),
+            entered: Vec::new(),
             keys: String::new(),
             is_at_value: false,
             arrivals: SmallVec::new(),
@@ -116,7 +116,7 @@ impl Search {
     #[inline]
     pub(super) fn found<'a>(&'a self, window: &'a Window) -> Option<Match<'a>> {
         let (query, step, value) = match self.stop {
-            Stop::After(query) => (query, last_step(&self.levels, &self.keys), window.last()?),
+            Stop::After(query) => (query, last_step(&self.entered, &self.keys), window.last()?),
             Stop::Held(index) => {
                 let (query, step) = self.held.get(index)?;
                 (
@@ -141,7 +141,7 @@ impl Search {
                 let was_value = skip.run(walker)?;
                 (self.skip, self.is_at_value) = (None, false);
                 if was_value { None } else { self.leave(walker)? }
-            } else if walker.depth() != start_depth + self.levels.len() {
+            } else if walker.depth() != start_depth + self.entered.len() {
                 let hint = "between matches, make no other call that reads";
                 return Err(walker.misuse("the reader has left the query's way", hint));
             } else if walker.place() != Place::Key {
@@ -149,7 +149,7 @@ impl Search {
                     self.arrive();
                 }
                 self.take_value(walker, stops_at_large)?
-            } else if self.levels.is_empty() && start_place == Place::MemberValue {
+            } else if self.entered.is_empty() && start_place == Place::MemberValue {
                 Some(Stop::Clear)
             } else {
                 self.take_key(walker)?
@@ -175,14 +175,14 @@ impl Search {
         self.is_at_value = true;
         self.arrivals.clear();
         let queries = &self.selection.queries;
-        let Some(level) = self.levels.last_mut() else {
+        let Some(container) = self.entered.last_mut() else {
             return self
                 .arrivals
                 .extend((0..queries.len()).map(|query| (query, Progress::default())));
         };
-        level.begun = level.begun.saturating_add(1);
-        let step = level.step(&self.keys);
-        for &Track { query, segment, .. } in &level.tracks {
+        container.begun = container.begun.saturating_add(1);
+        let step = container.step(&self.keys);
+        for &Track { query, segment, .. } in &container.tracks {
             if let Some(progress) = queries[query].progress_at(segment, step) {
                 self.arrivals.push((query, progress));
             }
@@ -191,14 +191,15 @@ impl Search {
 
     fn take_key(&mut self, walker: &mut Walker) -> Step<Option<Stop>> {
         walker.wait_for_entry(false)?;
-        let (Some(Event::Key(key)), Some(level)) = (walker.take_event(), self.levels.last_mut())
+        let (Some(Event::Key(key)), Some(container)) =
+            (walker.take_event(), self.entered.last_mut())
         else {
             return self.leave(walker);
         };
-        self.keys.truncate(level.key_start);
+        self.keys.truncate(container.key_start);
         self.keys.push_str(key);
-        let (key, mut repeating) = (&self.keys[level.key_start..], None);
-        for track in &mut level.tracks {
+        let (key, mut repeating) = (&self.keys[container.key_start..], None);
+        for track in &mut container.tracks {
             if self.selection.queries[track.query].segments()[track.segment].names(key) {
                 repeating = repeating.or(track.has_followed.then_some(track.query));
                 track.has_followed = true;
@@ -252,7 +253,7 @@ impl Search {
         stops_at_large: bool,
     ) -> Step<Option<Stop>> {
         if matches!(self.selection.goal, Goal::Place) {
-            let is_in_array = !self.levels.is_empty() && walker.place() == Place::Element;
+            let is_in_array = !self.entered.is_empty() && walker.place() == Place::Element;
             if !is_in_array || walker.wait_for_entry(false)?.is_some_and(|word| !word.is_end()) {
                 return Ok(Some(Stop::Clear));
             }
@@ -271,7 +272,7 @@ impl Search {
     /// Skips what the caller has left of a large match.
     #[cold]
     fn pass_large(&mut self, walker: &Walker, offset: u64) {
-        let depth = self.start.map_or(0, |(depth, _)| depth) + self.levels.len();
+        let depth = self.start.map_or(0, |(depth, _)| depth) + self.entered.len();
         if walker.span().end == offset || walker.depth() > depth {
             self.skip = Some(Skip::begun(depth, offset));
         }
@@ -286,8 +287,8 @@ impl Search {
         self.is_at_value = false;
         self.held.clear();
         self.held_keys.clear();
-        let Search { selection, levels, keys, arrivals, held, held_keys, reach, .. } = self;
-        let (step, limit) = (last_step(levels, keys), walker.producer.options.value_limit());
+        let Search { selection, entered, keys, arrivals, held, held_keys, reach, .. } = self;
+        let (step, limit) = (last_step(entered, keys), walker.producer.options.value_limit());
         let searched = walker.producer.window.mark_inside(|value, mark| {
             arrivals.iter().try_for_each(|&(query, progress)| {
                 let start = (step, Cursor(value));
@@ -327,7 +328,7 @@ impl Search {
             Err(Unfinished::NeedsInput) if !is_strict && walker.is_in_string() => Kind::String,
             entry => match entry? {
                 Some(word) if !word.is_end() => Kind::of(word),
-                end if self.levels.is_empty() && matches!(self.selection.goal, Goal::Place) => {
+                end if self.entered.is_empty() && matches!(self.selection.goal, Goal::Place) => {
                     let found =
                         if end.is_some() { "a closing bracket" } else { "the end of the input" };
                     return Err(self.not_found(walker, 0, found));
@@ -359,7 +360,7 @@ impl Search {
                 has_followed: false,
             };
             let tracks = self.arrivals.iter().map(track).collect();
-            self.levels.push(Level { kind, tracks, begun: 0, key_start: self.keys.len() });
+            self.entered.push(Entered { kind, tracks, begun: 0, key_start: self.keys.len() });
             self.is_at_value = false;
         }
         Ok(None)
@@ -368,17 +369,17 @@ impl Search {
     /// Goes on after a closing bracket, or stops at the end.
     fn leave(&mut self, walker: &Walker) -> Step<Option<Stop>> {
         self.is_at_value = false;
-        let Some(level) = self.levels.pop() else {
+        let Some(container) = self.entered.pop() else {
             self.start = None;
             return Ok(Some(Stop::Clear));
         };
-        self.keys.truncate(level.key_start);
-        let Track { segment, has_followed, .. } = level.tracks[0];
+        self.keys.truncate(container.key_start);
+        let Track { segment, has_followed, .. } = container.tracks[0];
         if self.selection.is_strict()
             && !has_followed
             && self.path().segments()[segment].singular().is_some()
         {
-            return Err(self.not_found(walker, segment, level.kind));
+            return Err(self.not_found(walker, segment, container.kind));
         }
         Ok(None)
     }
@@ -401,8 +402,8 @@ impl Search {
 
     /// Fails, and will go on after the next value, if the path cannot go through that.
     fn check_way(&mut self, walker: &Walker, kind: Kind) -> Step<()> {
-        if let Some(level) = self.levels.last_mut() {
-            level.tracks[0].has_followed = true;
+        if let Some(container) = self.entered.last_mut() {
+            container.tracks[0].has_followed = true;
         }
         let (path, segment) = (self.path(), self.arrivals[0].1.segment);
         let is_scalar = !matches!(kind, Kind::Array | Kind::Object);
@@ -439,16 +440,16 @@ impl Search {
     /// search. It must be between values.
     pub(super) fn errand_for(&self, walker: &Walker, run: &Run<'_>) -> Option<Errand> {
         let (limit, queries) = (walker.producer.options.value_limit(), &self.selection.queries);
-        if walker.depth() > self.start?.0 + self.levels.len() {
+        if walker.depth() > self.start?.0 + self.entered.len() {
             return Some(Errand::Nothing);
         }
         let [query] = &queries[..] else { return None };
-        let parent = match self.levels.last() {
-            Some(level) => {
+        let parent = match self.entered.last() {
+            Some(container) => {
                 let (index, first) =
-                    (level.tracks[0].segment, level.begun - usize::from(self.is_at_value));
+                    (container.tracks[0].segment, container.begun - usize::from(self.is_at_value));
                 let segment = &query.segments()[index];
-                if !segment.takes_many(level.kind) {
+                if !segment.takes_many(container.kind) {
                     let is_wanted = run.children(first).any(|(step, _)| segment.takes(step));
                     return (!is_wanted).then_some(Errand::Nothing);
                 }
@@ -470,16 +471,17 @@ impl Search {
 
     /// Goes on after a run of so many values.
     pub(super) fn pass_run(&mut self, walker: &Walker, count: usize) {
-        if self.start.is_some_and(|(depth, _)| walker.depth() == depth + self.levels.len()) {
-            if let Some(level) = self.levels.last_mut() {
-                level.begun = (level.begun - usize::from(self.is_at_value)).saturating_add(count);
+        if self.start.is_some_and(|(depth, _)| walker.depth() == depth + self.entered.len()) {
+            if let Some(container) = self.entered.last_mut() {
+                container.begun =
+                    (container.begun - usize::from(self.is_at_value)).saturating_add(count);
             }
             (self.skip, self.is_at_value) = (None, false);
         }
     }
 }
 
-impl Level {
+impl Entered {
     /// The step to the child that it is at.
     #[inline]
     fn step<'a>(&self, keys: &'a str) -> PathStep<'a> {
@@ -491,8 +493,8 @@ impl Level {
 }
 
 #[inline]
-fn last_step<'a>(levels: &[Level], keys: &'a str) -> Option<PathStep<'a>> {
-    levels.last().map(|level| level.step(keys))
+fn last_step<'a>(entered: &[Entered], keys: &'a str) -> Option<PathStep<'a>> {
+    entered.last().map(|container| container.step(keys))
 }
 
 fn small(walker: &Walker) -> usize {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::position::{Position, mark_len};
+use crate::position::{Position, bom_len};
 use crate::simd::BLOCK;
 
 #[derive(Default)]
@@ -21,8 +21,8 @@ pub(super) struct Caches {
 impl Caches {
     /// The memory of all that has been built.
     pub(super) fn heap_bytes(&self) -> usize {
-        let arrays = Node::heap_bytes(&self.arrays.root, |index| size_of_val(&**index));
-        let objects = Node::heap_bytes(&self.objects.root, |index| index.keys.allocation_size());
+        let arrays = Branch::heap_bytes(&self.arrays.root, |index| size_of_val(&**index));
+        let objects = Branch::heap_bytes(&self.objects.root, |index| index.keys.allocation_size());
         size_of::<Self>() + self.lines.heap_bytes() + arrays + objects
     }
 }
@@ -97,7 +97,7 @@ impl LineIndex {
         let place = inside % BLOCK;
         let (breaks, line_start) = blocks[inside / BLOCK].up_to(inside - place, place as u32);
         let column = match breaks {
-            0 if start.offset == 0 => start.column + (inside - mark_len(&input[..offset])) as u64,
+            0 if start.offset == 0 => start.column + (inside - bom_len(&input[..offset])) as u64,
             0 => start.column + inside as u64,
             _ => 1 + inside as u64 - u64::from(line_start),
         };
@@ -146,16 +146,16 @@ const FAN_OUT: usize = 4;
 pub(super) struct Indexes<T> {
     /// Steps walked and not yet spent. A race between threads only miscounts them.
     balance: AtomicUsize,
-    root: Slot<T>,
+    root: Link<T>,
 }
 
 /// A trie on the digits of a container's id. It only grows, so reading takes no lock.
-type Slot<T> = OnceLock<Box<Node<T>>>;
+type Link<T> = OnceLock<Box<Branch<T>>>;
 
-struct Node<T> {
+struct Branch<T> {
     container: usize,
     index: T,
-    below: [Slot<T>; FAN_OUT],
+    below: [Link<T>; FAN_OUT],
 }
 
 impl<T> Indexes<T> {
@@ -169,7 +169,7 @@ impl<T> Indexes<T> {
         price: usize,
         build: impl Fn() -> T,
     ) -> Option<&T> {
-        if let Some(index) = self.search(container, |slot| slot.get().map(Box::as_ref)) {
+        if let Some(index) = self.search(container, |link| link.get().map(Box::as_ref)) {
             return Some(index);
         }
         let balance = self.balance.load(Relaxed).saturating_add(steps);
@@ -180,37 +180,37 @@ impl<T> Indexes<T> {
 
     #[cold]
     fn insert(&self, container: usize, build: impl Fn() -> T) -> Option<&T> {
-        let node = || Box::new(Node { container, index: build(), below: Default::default() });
-        self.search(container, |slot| Some(slot.get_or_init(node)))
+        let branch = || Box::new(Branch { container, index: build(), below: Default::default() });
+        self.search(container, |link| Some(link.get_or_init(branch)))
     }
 
-    /// Follows the way to `container` for as long as `open` gives a node.
+    /// Follows the way to `container` for as long as `open` gives a branch.
     #[inline]
     fn search<'a>(
         &'a self,
         container: usize,
-        open: impl Fn(&'a Slot<T>) -> Option<&'a Node<T>>,
+        open: impl Fn(&'a Link<T>) -> Option<&'a Branch<T>>,
     ) -> Option<&'a T> {
-        let (mut node, mut digits) = (open(&self.root)?, container);
-        while node.container != container {
-            node = open(&node.below[digits % FAN_OUT])?;
+        let (mut branch, mut digits) = (open(&self.root)?, container);
+        while branch.container != container {
+            branch = open(&branch.below[digits % FAN_OUT])?;
             digits /= FAN_OUT;
         }
-        Some(&node.index)
+        Some(&branch.index)
     }
 }
 
 impl<T> Default for Indexes<T> {
     fn default() -> Self {
-        Indexes { balance: AtomicUsize::new(0), root: Slot::new() }
+        Indexes { balance: AtomicUsize::new(0), root: Link::new() }
     }
 }
 
-impl<T> Node<T> {
-    fn heap_bytes(slot: &Slot<T>, of_index: fn(&T) -> usize) -> usize {
-        slot.get().map_or(0, |node| {
-            let below = node.below.iter().map(|slot| Node::heap_bytes(slot, of_index));
-            size_of::<Self>() + of_index(&node.index) + below.sum::<usize>()
+impl<T> Branch<T> {
+    fn heap_bytes(link: &Link<T>, of_index: fn(&T) -> usize) -> usize {
+        link.get().map_or(0, |branch| {
+            let below = branch.below.iter().map(|link| Branch::heap_bytes(link, of_index));
+            size_of::<Self>() + of_index(&branch.index) + below.sum::<usize>()
         })
     }
 }

@@ -13,7 +13,7 @@ use super::stack::{Level, Stack};
 use super::strings::OpenString;
 use super::whole::{Tape, Words, exact_copy};
 use super::word::{Word, rebase};
-use crate::position::mark_len;
+use crate::position::bom_len;
 use crate::simd::{Target, cold};
 use crate::stage1::{Input, MAX_TOKENS, Scan, Scanner};
 
@@ -337,7 +337,7 @@ impl Buffers {
     fn draft<'a>(&'a mut self, input: Input<'a>) -> Draft<'a> {
         self.words.clear();
         self.strings.clear();
-        self.frontier.restart_at(mark_len(input.bytes()));
+        self.frontier.restart_at(bom_len(input.bytes()));
         // SAFETY: all three are empty.
         unsafe { Draft::new(input, &mut self.words, &mut self.strings, &mut self.frontier) }
     }

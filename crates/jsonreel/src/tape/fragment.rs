@@ -1,6 +1,6 @@
 //! The tape of a stretch of input that starts inside containers whose opening brackets it lacks.
 //!
-//! It is written in segments. Each starts inside one such container, whose first word is the
+//! It is written in sections. Each starts inside one such container, whose first word is the
 //! [`SINK`], and ends with that container's closing bracket. Only the last may end otherwise.
 
 use std::ops::Range;
@@ -13,11 +13,11 @@ use super::texts::Texts;
 use super::word::{LONG, Word};
 use crate::position::Position;
 
-/// The keys and values that a segment's container starts with, so that it is never empty.
+/// The keys and values that a section's container starts with, so that it is never empty.
 const SEED: u64 = 2;
 
 #[derive(Clone)]
-pub(crate) struct Segment {
+pub(crate) struct Section {
     /// The bracket that closes its container, or [`Level::TOP`].
     pub closer: u8,
     /// Whether its last word is that bracket.
@@ -41,15 +41,15 @@ pub(crate) struct FragmentBuffers {
     words: WordVec,
     strings: Vec<u8>,
     frontier: Frontier,
-    segments: Vec<Segment>,
+    sections: Vec<Section>,
     opened: Vec<Opened>,
 }
 
 impl FragmentBuffers {
     pub(crate) fn new(max_depth: usize) -> Self {
-        let (strings, frontier, segments, opened) = Default::default();
+        let (strings, frontier, sections, opened) = Default::default();
         let words = WordVec::new_in(Pages);
-        let mut buffers = FragmentBuffers { words, strings, frontier, segments, opened };
+        let mut buffers = FragmentBuffers { words, strings, frontier, sections, opened };
         buffers.frontier.stack.limit(max_depth.max(1));
         buffers
     }
@@ -64,7 +64,7 @@ impl FragmentBuffers {
 
 /// A fragment while it is written.
 ///
-/// Invariant: the buffers were made from `input`, and hold a sink and at least one segment.
+/// Invariant: the buffers were made from `input`, and hold a sink and at least one section.
 pub(crate) struct FragmentDraft<'a> {
     input: &'a [u8],
     start: usize,
@@ -76,23 +76,23 @@ impl<'a> FragmentDraft<'a> {
     pub(crate) fn start_at(&mut self, offset: usize, closer: u8) {
         // Every container of a fragment then has one end word.
         assert!(self.input[offset..].len() < LONG as usize);
-        let FragmentBuffers { words, strings, segments, .. } = self.buffers;
+        let FragmentBuffers { words, strings, sections, .. } = self.buffers;
         words.clear();
         words.push(SINK);
         strings.clear();
-        segments.clear();
+        sections.clear();
         self.start = offset;
-        self.begin_segment(offset, closer);
+        self.begin_section(offset, closer);
     }
 
     /// Goes on at `offset`, in the container around the one that has just been closed.
     pub(crate) fn step_out(&mut self, offset: usize, closer: u8) {
-        assert!(self.end_segment().is_closed && offset >= self.start);
-        self.begin_segment(offset, closer);
+        assert!(self.end_section().is_closed && offset >= self.start);
+        self.begin_section(offset, closer);
     }
 
-    fn begin_segment(&mut self, offset: usize, closer: u8) {
-        let FragmentBuffers { words, frontier, segments, .. } = self.buffers;
+    fn begin_section(&mut self, offset: usize, closer: u8) {
+        let FragmentBuffers { words, frontier, sections, .. } = self.buffers;
         frontier.restart_at(offset);
         frontier.stack.forget_height();
         if closer != Level::TOP {
@@ -100,41 +100,41 @@ impl<'a> FragmentDraft<'a> {
         }
         words[0] = SINK;
         let words = words.len()..words.len();
-        segments.push(Segment { closer, is_closed: false, height: 0, words, entries: 0 });
+        sections.push(Section { closer, is_closed: false, height: 0, words, entries: 0 });
     }
 
-    fn end_segment(&mut self) -> &Segment {
-        let FragmentBuffers { words, frontier, segments, opened, .. } = self.buffers;
-        let segment = segments.last_mut().expect("a fragment has a segment");
+    fn end_section(&mut self) -> &Section {
+        let FragmentBuffers { words, frontier, sections, opened, .. } = self.buffers;
+        let section = sections.last_mut().expect("a fragment has a section");
         let sink = Word(words[0]);
-        segment.is_closed = sink.0 != SINK;
-        (segment.words.end, segment.height) = (words.len(), frontier.stack.height());
+        section.is_closed = sink.0 != SINK;
+        (section.words.end, section.height) = (words.len(), frontier.stack.height());
         opened.clear();
         opened.extend(frontier.stack.open().map(|(frame, level)| Opened {
             level,
             slot: frame.slot as usize,
             start: frame.start,
         }));
-        if segment.is_closed {
+        if section.is_closed {
             assert_eq!(sink.value_width(), words.len());
-            segment.entries = ((sink.size() as u64) << u8::from(segment.closer == b'}')) - SEED;
-        } else if segment.closer != Level::TOP {
-            segment.entries = opened.remove(0).level.entries() - SEED;
+            section.entries = ((sink.size() as u64) << u8::from(section.closer == b'}')) - SEED;
+        } else if section.closer != Level::TOP {
+            section.entries = opened.remove(0).level.entries() - SEED;
         }
-        segment
+        section
     }
 
     pub(crate) fn frontier(&self) -> &Frontier {
         &self.buffers.frontier
     }
 
-    /// Whether the container of the current segment has been closed.
+    /// Whether the container of the current section has been closed.
     pub(crate) fn is_closed(&self) -> bool {
         self.buffers.words[0] != SINK
     }
 
-    pub(crate) fn segment_count(&self) -> usize {
-        self.buffers.segments.len()
+    pub(crate) fn section_count(&self) -> usize {
+        self.buffers.sections.len()
     }
 
     /// A way to add the input up to `end`.
@@ -147,22 +147,22 @@ impl<'a> FragmentDraft<'a> {
 
     /// Ends the fragment, before the token that it is in the middle of.
     pub(crate) fn finish(mut self) -> Fragment<'a> {
-        self.end_segment();
-        let FragmentBuffers { words, strings, frontier, segments, opened } = &*self.buffers;
+        self.end_section();
+        let FragmentBuffers { words, strings, frontier, sections, opened } = &*self.buffers;
         let end = frontier.unfinished_token().unwrap_or(frontier.scanner().scanned());
         let decoded = frontier.string.and_then(|string| string.decoded_start);
         let strings = &strings[..decoded.unwrap_or(strings.len())];
         let texts = Texts::new(self.input.into(), strings.into(), Position::START);
-        Fragment { texts, words, span: self.start..end, segments, opened }
+        Fragment { texts, words, span: self.start..end, sections, opened }
     }
 }
 
-/// Invariant: the words of each segment are whole entries that point into `texts`.
+/// Invariant: the words of each section are whole entries that point into `texts`.
 pub(crate) struct Fragment<'a> {
     pub(super) texts: Texts<'a>,
     pub(super) words: &'a [u64],
     pub(super) span: Range<usize>,
-    pub(super) segments: &'a [Segment],
+    pub(super) sections: &'a [Section],
     pub(super) opened: &'a [Opened],
 }
 
@@ -172,8 +172,8 @@ impl Fragment<'_> {
         self.span.clone()
     }
 
-    pub(crate) fn segments(&self) -> &[Segment] {
-        self.segments
+    pub(crate) fn sections(&self) -> &[Section] {
+        self.sections
     }
 
     pub(crate) fn word_count(&self) -> usize {
@@ -190,27 +190,27 @@ impl Fragment<'_> {
         self.texts.origin = origin;
     }
 
-    /// Whether a tape that stands at `frontier` is in the containers that the segments assume,
+    /// Whether a tape that stands at `frontier` is in the containers that the sections assume,
     /// and has the depth to spare for them.
     pub(crate) fn continues(&self, frontier: &Frontier) -> bool {
         let (stack, depths) = (&frontier.stack, (0..=frontier.depth()).rev());
         let closers = stack.open().rev().map(|(_, level)| level.closer()).chain([Level::TOP]);
         frontier.unfinished_token().is_none()
-            && self.segments.len() <= frontier.depth() + 1
-            && self.segments.iter().zip(closers.zip(depths)).all(|(segment, (closer, depth))| {
-                segment.closer == closer && depth + segment.height <= stack.max_depth()
+            && self.sections.len() <= frontier.depth() + 1
+            && self.sections.iter().zip(closers.zip(depths)).all(|(section, (closer, depth))| {
+                section.closer == closer && depth + section.height <= stack.max_depth()
             })
     }
 
-    /// All the entries of the segment with this index.
-    pub(crate) fn entries(&self, segment: usize) -> Entries<'_> {
-        // SAFETY: a segment is whole entries.
-        unsafe { Entries::new(&self.texts, &self.words[self.segments[segment].words.clone()]) }
+    /// All the entries of the section with this index.
+    pub(crate) fn entries(&self, section: usize) -> Entries<'_> {
+        // SAFETY: a section is whole entries.
+        unsafe { Entries::new(&self.texts, &self.words[self.sections[section].words.clone()]) }
     }
 
     /// The finished values and keys that lie directly in its container.
-    pub(crate) fn values(&self, segment: usize) -> impl Iterator<Item = Entry<'_>> {
-        let Range { start: mut next, end } = self.segments[segment].words;
+    pub(crate) fn values(&self, section: usize) -> impl Iterator<Item = Entry<'_>> {
+        let Range { start: mut next, end } = self.sections[section].words;
         std::iter::from_fn(move || {
             let word = Word(*self.words[..end].get(next)?);
             (!word.is_open() && !word.is_end()).then(|| {
@@ -222,7 +222,7 @@ impl Fragment<'_> {
         })
     }
 
-    /// The entries after the last segment's [`values`](Self::values): those of an open container.
+    /// The entries after the last section's [`values`](Self::values): those of an open container.
     pub(crate) fn open_entries(&self) -> Entries<'_> {
         let first = self.opened.first().map_or(self.words.len(), |outermost| outermost.slot);
         // SAFETY: a frame's slot is the start of an entry.

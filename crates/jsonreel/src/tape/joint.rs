@@ -63,7 +63,7 @@ impl<'j, 'a> Joint<'j, 'a> {
     where
         'j: 'f,
     {
-        let most_words = fragment.words.len() + fragment.segments.len();
+        let most_words = fragment.words.len() + fragment.sections.len();
         let fits = fragment.texts.input.as_ptr() == self.draft.input().as_ptr()
             && fragment.span.start == self.frontier().scanner().scanned()
             && fragment.span.end <= self.draft.input().len()
@@ -90,11 +90,11 @@ impl<'j, 'a> Joint<'j, 'a> {
             *len += run.len();
         };
 
-        for segment in fragment.segments {
-            let Range { start: mut next, end } = segment.words;
+        for section in fragment.sections {
+            let Range { start: mut next, end } = section.words;
             let mut hot_stack = stack.borrow();
-            hot_stack.count(segment.entries);
-            let closed = segment.is_closed.then(|| hot_stack.pop());
+            hot_stack.count(section.entries);
+            let closed = section.is_closed.then(|| hot_stack.pop());
             hot_stack.give_back();
             let Some((frame, entries)) = closed else {
                 for opened in fragment.opened {
@@ -108,7 +108,7 @@ impl<'j, 'a> Joint<'j, 'a> {
             };
             leave_room(next..end - 1, &mut len);
             let end = Word(fragment.words[end - 1]).offset() as u32;
-            let closed = Closed::new(segment.closer == b'}', frame.start, end, entries);
+            let closed = Closed::new(section.closer == b'}', frame.start, end, entries);
             for word in [closed.end.0].into_iter().chain(closed.long_end) {
                 write(len, word);
                 len += 1;

@@ -46,7 +46,7 @@ pub(crate) struct Window {
     /// The index of the entry or value handed out last; 0 if `last_span` stands in for it.
     last: usize,
     last_span: Range<u64>,
-    run: Run,
+    run: RunBounds,
     marks: Marks,
     /// A position no later than the end of the last thing handed out, to count lines from.
     counted: Mutex<Position>,
@@ -63,16 +63,16 @@ pub(crate) enum Spot {
 
 /// Whole values, or a key and its value, that are gathered to be handed out together.
 #[derive(Clone, Copy)]
-struct Run {
+struct RunBounds {
     first: usize,
     last: usize,
     end: usize,
     count: usize,
 }
 
-impl Run {
+impl RunBounds {
     fn empty_at(index: usize) -> Self {
-        Run { first: index, last: index, end: index, count: 0 }
+        RunBounds { first: index, last: index, end: index, count: 0 }
     }
 }
 
@@ -95,7 +95,7 @@ impl Window {
             fresh: usize::MAX,
             last: 0,
             last_span: start.offset..start.offset,
-            run: Run::empty_at(1),
+            run: RunBounds::empty_at(1),
             marks: Marks::default(),
             counted: Mutex::new(start),
         };
@@ -113,7 +113,7 @@ impl Window {
         self.texts.strings.to_mut().clear();
         self.move_origin(Position::START);
         (self.filled, self.offered, self.next, self.ready) = (0, 0, 1, 1);
-        (self.last, self.last_span, self.run) = (0, 0..0, Run::empty_at(1));
+        (self.last, self.last_span, self.run) = (0, 0..0, RunBounds::empty_at(1));
     }
 
     /// Drops the caches, for an input that now starts at `origin`.
@@ -156,7 +156,7 @@ impl Window {
     /// Skips the byte order mark at the start of a stream. Returns false while too little has
     /// arrived to tell the encoding.
     #[inline]
-    pub(crate) fn pass_mark(&mut self, has_ended: bool) -> bool {
+    pub(crate) fn pass_bom(&mut self, has_ended: bool) -> bool {
         let input = self.input();
         if self.in_stream(self.scanned()) > 0 {
             return true;
@@ -271,7 +271,7 @@ impl Window {
         self.words.truncate(kept);
         self.ready = kept;
         if self.run.first != self.next || self.run.end > kept {
-            self.run = Run::empty_at(self.next);
+            self.run = RunBounds::empty_at(self.next);
         }
         self.frontier.restart_at(start);
     }
@@ -320,13 +320,13 @@ impl Window {
 
     fn drop_read_words(&mut self) {
         self.set_last_span(self.last_span());
-        let (next, Run { first, last, end, count }) = (self.next, self.run);
+        let (next, RunBounds { first, last, end, count }) = (self.next, self.run);
         // SAFETY: the words start with a sink, and `next` is the start of an entry, or their end.
         unsafe { self.draft(0).drop_words(next) };
         (self.next, self.ready) = (1, self.ready + 1 - next);
         self.run = match first == next {
-            true => Run { first: 1, last: last + 1 - next, end: end + 1 - next, count },
-            false => Run::empty_at(1),
+            true => RunBounds { first: 1, last: last + 1 - next, end: end + 1 - next, count },
+            false => RunBounds::empty_at(1),
         };
     }
 
@@ -532,7 +532,7 @@ impl Window {
     /// Starts a run, with nothing in it, at the next entry.
     #[inline(always)]
     pub(crate) fn start_run(&mut self) {
-        self.run = Run::empty_at(self.next);
+        self.run = RunBounds::empty_at(self.next);
     }
 
     /// Whether a run starts at the next entry, and has something in it.
@@ -544,8 +544,8 @@ impl Window {
     #[inline(always)]
     pub(crate) fn extend_run(&mut self) {
         if let Some(width) = self.whole_at(Spot::AfterRun) {
-            let Run { first, end, count, .. } = self.run;
-            self.run = Run { first, last: end, end: end + width, count: count + 1 };
+            let RunBounds { first, end, count, .. } = self.run;
+            self.run = RunBounds { first, last: end, end: end + width, count: count + 1 };
         }
     }
 

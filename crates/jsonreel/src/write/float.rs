@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::integer::{GROUP, ZEROS, eight_digits, first_group};
+use super::integer::{TEN_TO_EIGHT, ZEROS, eight_digits, first_digits};
 use crate::appender::Appender;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -42,15 +42,15 @@ const ORDINARY: Range<f64> = 1e-5..(1_u64 << 53) as f64;
 /// measurements. No two decimals of at most 15 digits are the same `f64`, so it is the shortest.
 #[inline(always)]
 fn in_eight_places(magnitude: f64) -> Option<u64> {
-    let digits = (magnitude * GROUP as f64 + 0.5) as i64;
+    let digits = (magnitude * TEN_TO_EIGHT as f64 + 0.5) as i64;
     // Both operands are exact, so the quotient is what a reader of the decimal gets.
-    (magnitude < 1e7 && digits as f64 / GROUP as f64 == magnitude).then_some(digits as u64)
+    (magnitude < 1e7 && digits as f64 / TEN_TO_EIGHT as f64 == magnitude).then_some(digits as u64)
 }
 
 #[inline(always)]
 fn short_decimal(out: &mut Appender<'_>, digits: u64) {
-    let fraction = eight_digits(digits % GROUP);
-    first_group(digits / GROUP, out);
+    let fraction = eight_digits(digits % TEN_TO_EIGHT);
+    first_digits(digits / TEN_TO_EIGHT, out);
     out.push(*b".", 1);
     // The first place is kept even if it is zero.
     let trailing_zeros = (fraction | 1).leading_zeros() as usize / 8;
@@ -98,8 +98,8 @@ fn shortest(magnitude: f64) -> (u64, usize) {
 #[inline(always)]
 fn long_decimal(out: &mut Appender<'_>, (digits, places): (u64, usize)) {
     const WIDTH: usize = 24;
-    let (high, low) = (digits / GROUP, eight_digits(digits % GROUP));
-    let (first, middle) = (high / GROUP, eight_digits(high % GROUP));
+    let (high, low) = (digits / TEN_TO_EIGHT, eight_digits(digits % TEN_TO_EIGHT));
+    let (first, middle) = (high / TEN_TO_EIGHT, eight_digits(high % TEN_TO_EIGHT));
     let mut text = [b'0'; 2 * WIDTH];
     text[7] += first as u8;
     text[8..16].copy_from_slice(&(middle | ZEROS).to_le_bytes());

@@ -228,7 +228,7 @@ pub(crate) struct Nesting {
 }
 
 /// A [`Nesting`] in the form that suits registers.
-struct Pen<'a, L> {
+struct HotNesting<'a, L> {
     layout: &'a mut L,
     out: Appender<'a>,
     place: Place,
@@ -242,23 +242,28 @@ impl Nesting {
         &mut self,
         layout: &mut L,
         out: &mut Vec<u8>,
-        write: impl FnOnce(&mut Pen<'_, L>),
+        write: impl FnOnce(&mut HotNesting<'_, L>),
     ) {
         let Nesting { place, is_first, outer } = self;
-        let mut pen =
-            Pen { layout, out: Appender::new(out), place: *place, is_first: *is_first, outer };
-        write(&mut pen);
-        (*place, *is_first) = (pen.place, pen.is_first);
+        let mut hot = HotNesting {
+            layout,
+            out: Appender::new(out),
+            place: *place,
+            is_first: *is_first,
+            outer,
+        };
+        write(&mut hot);
+        (*place, *is_first) = (hot.place, hot.is_first);
     }
 
     /// Appends the source text of a bracket, a key or a scalar.
     pub(crate) fn token(&mut self, layout: &mut impl Layout, out: &mut Vec<u8>, token: &str) {
-        self.write(layout, out, |pen| match token {
-            "[" | "{" => pen.open(token == "["),
-            "]" | "}" => pen.close(token == "]"),
+        self.write(layout, out, |hot| match token {
+            "[" | "{" => hot.open(token == "["),
+            "]" | "}" => hot.close(token == "]"),
             _ => {
-                pen.separate();
-                pen.out.copy(token.as_bytes(), 0..token.len());
+                hot.separate();
+                hot.out.copy(token.as_bytes(), 0..token.len());
             }
         });
     }
@@ -269,23 +274,23 @@ impl Nesting {
         out: &mut Vec<u8>,
         entries: impl Iterator<Item = Entry<'t>>,
     ) {
-        self.write(layout, out, |pen| {
+        self.write(layout, out, |hot| {
             let mut input = None;
             for entry in entries {
                 match entry.word().tag() {
                     tag::NULL.. => {
-                        pen.separate();
-                        pen.out.copy(input.get_or_insert(entry.input()), entry.span());
+                        hot.separate();
+                        hot.out.copy(input.get_or_insert(entry.input()), entry.span());
                     }
-                    tag @ (tag::ARRAY_END | tag::OBJECT_END) => pen.close(tag == tag::ARRAY_END),
-                    tag => pen.open(matches!(tag, tag::OPEN_ARRAY | tag::ARRAY)),
+                    tag @ (tag::ARRAY_END | tag::OBJECT_END) => hot.close(tag == tag::ARRAY_END),
+                    tag => hot.open(matches!(tag, tag::OPEN_ARRAY | tag::ARRAY)),
                 }
             }
         });
     }
 }
 
-impl<L: Layout> Pen<'_, L> {
+impl<L: Layout> HotNesting<'_, L> {
     /// Writes what comes before a key or a value.
     #[inline(always)]
     fn separate(&mut self) {

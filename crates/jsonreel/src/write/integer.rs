@@ -66,7 +66,7 @@ pub(crate) fn with_integer_text<T>(value: impl Integer, take: impl FnOnce(&str) 
     take(str::from_utf8(&text.0[..text.1]).unwrap_or_default())
 }
 
-pub(super) const GROUP: u64 = 100_000_000;
+pub(super) const TEN_TO_EIGHT: u64 = 100_000_000;
 
 #[inline(always)]
 fn print(value: impl Integer, out: &mut impl Digits) {
@@ -82,30 +82,30 @@ fn print(value: impl Integer, out: &mut impl Digits) {
 
 #[inline(always)]
 fn print_u64(value: u64, out: &mut impl Digits) {
-    if value < GROUP {
-        return first_group(value, out);
+    if value < TEN_TO_EIGHT {
+        return first_digits(value, out);
     }
-    let high = value / GROUP;
-    if high < GROUP {
-        first_group(high, out);
+    let high = value / TEN_TO_EIGHT;
+    if high < TEN_TO_EIGHT {
+        first_digits(high, out);
     } else {
-        first_group(high / GROUP, out);
-        later_group(high % GROUP, out);
+        first_digits(high / TEN_TO_EIGHT, out);
+        later_digits(high % TEN_TO_EIGHT, out);
     }
-    later_group(value % GROUP, out);
+    later_digits(value % TEN_TO_EIGHT, out);
 }
 
 #[cold]
 fn print_u128(value: u128, out: &mut impl Digits) {
-    print(value / u128::from(GROUP), out);
-    later_group((value % u128::from(GROUP)) as u64, out);
+    print(value / u128::from(TEN_TO_EIGHT), out);
+    later_digits((value % u128::from(TEN_TO_EIGHT)) as u64, out);
 }
 
 pub(super) const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
 /// Prints a number below 10⁸ without leading zeros.
 #[inline(always)]
-pub(super) fn first_group(value: u64, out: &mut impl Digits) {
+pub(super) fn first_digits(value: u64, out: &mut impl Digits) {
     if value < 10 {
         return out.put((value | ZEROS).to_le_bytes(), 1);
     }
@@ -115,7 +115,7 @@ pub(super) fn first_group(value: u64, out: &mut impl Digits) {
 }
 
 #[inline(always)]
-fn later_group(value: u64, out: &mut impl Digits) {
+fn later_digits(value: u64, out: &mut impl Digits) {
     out.put((eight_digits(value) | ZEROS).to_le_bytes(), 8);
 }
 

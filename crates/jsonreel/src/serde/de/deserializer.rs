@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 
 use serde::Deserialize;
 
-use super::dialect::Shared;
+use super::dialect::Native;
 use super::node::Node;
-use super::read::{IoRead, Reach, Read, SliceRead};
+use super::read::{Allowance, IoRead, Read, SliceRead};
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Framing, Options};
 use crate::serde::DepthGuard;
@@ -80,7 +80,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     ///
     /// If anything else is. That stays unread, so a value that follows can still be taken.
     pub fn end(&mut self) -> Result<()> {
-        let Some(position) = self.drive(Reach::FirstByte, PushParser::step_start)? else {
+        let Some(position) = self.drive(Allowance::FirstByte, PushParser::step_start)? else {
             return Ok(());
         };
         Err(Error::new(ErrorKind::TrailingContent, "trailing content after the value").at(position))
@@ -94,31 +94,35 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     }
 
     /// Repeats `step`, with a read in between, until it finishes.
-    fn drive<T>(&mut self, reach: Reach, step: impl Fn(&mut PushParser) -> Step<T>) -> Result<T> {
+    fn drive<T>(
+        &mut self,
+        allowance: Allowance,
+        step: impl Fn(&mut PushParser) -> Step<T>,
+    ) -> Result<T> {
         loop {
             match step(&mut self.parser) {
                 Ok(value) => return Ok(value),
                 Err(Unfinished::Error(error)) => return Err(error),
-                Err(Unfinished::NeedsInput) => self.input.fill(&mut self.parser, reach)?,
+                Err(Unfinished::NeedsInput) => self.input.fill(&mut self.parser, allowance)?,
             }
         }
     }
 
     fn next<T>(
         &mut self,
-        reach: Reach,
+        allowance: Allowance,
         read: impl FnOnce(Node<'_, 'de>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let found = self.drive(reach, PushParser::step_value)?;
+        let found = self.drive(allowance, PushParser::step_value)?;
         let Some(value) = self.parser.value(found) else { return Ok(None) };
         // The parser's window is a copy of the input from its origin on.
         let input = self.input.whole().get(value.0.origin().offset as usize..).unwrap_or_default();
         let depth = if self.limits_recursion { DepthGuard::new() } else { DepthGuard::unlimited() };
-        Node::read(&Loan::of_input(value.0, input, Shared { depth, arena: None }), read).map(Some)
+        Node::read(&Loan::of_input(value.0, input, Native { depth, arena: None }), read).map(Some)
     }
 
     fn with_next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
-        self.next(Reach::Value, read)?.ok_or_else(|| {
+        self.next(Allowance::Value, read)?.ok_or_else(|| {
             Error::new(ErrorKind::UnexpectedEnd, "the input ends where a value should start")
                 .at(self.parser.position())
         })
@@ -169,7 +173,8 @@ impl<'de, R: Read<'de>, T: Deserialize<'de>> Iterator for StreamDeserializer<'de
         if self.has_failed {
             return None;
         }
-        let value = self.values.next(Reach::PastScalar, |node| T::deserialize(node)).transpose()?;
+        let value =
+            self.values.next(Allowance::PastScalar, |node| T::deserialize(node)).transpose()?;
         match value {
             Ok(_) => self.offset = self.values.parser.span().end,
             Err(_) => self.has_failed = true,

@@ -57,19 +57,19 @@ pub(super) trait Part<'de, D: Dialect<'de>>:
 }
 
 /// This crate's own dialect.
-pub(super) struct Shared<'de> {
+pub(super) struct Native<'de> {
     pub depth: DepthGuard,
     pub arena: Option<&'de Bump>,
 }
 
-impl Default for Shared<'_> {
+impl Default for Native<'_> {
     #[inline]
     fn default() -> Self {
-        Shared { depth: DepthGuard::new(), arena: None }
+        Native { depth: DepthGuard::new(), arena: None }
     }
 }
 
-impl<'de> Dialect<'de> for Shared<'de> {
+impl<'de> Dialect<'de> for Native<'de> {
     type Error = Error;
 
     #[inline(always)]

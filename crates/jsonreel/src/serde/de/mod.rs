@@ -75,7 +75,7 @@ use crate::document::{Cursor, Keep, Parser, Workspace};
 use crate::error::{Error, Result};
 use crate::stage1::Input;
 use crate::tape::Loan;
-use dialect::Shared;
+use dialect::Native;
 use node::Node;
 
 /// Reads a `T` from JSON text. `&str` and `Cow` fields borrow from `input`.
@@ -148,7 +148,7 @@ fn read_slice<'de, T: Deserialize<'de>>(
 ) -> Result<T> {
     let tape = workspace.parse(input)?;
     Node::read(
-        &Loan::of_input(tape.root(), input.bytes(), Shared { arena, ..Shared::default() }),
+        &Loan::of_input(tape.root(), input.bytes(), Native { arena, ..Native::default() }),
         T::deserialize,
     )
 }
@@ -237,7 +237,7 @@ impl<'de> Cursor<'de> {
 
     #[inline]
     fn with_node<T>(self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
-        Node::read(&Loan::of_tape(self.0, Shared::default()), read)
+        Node::read(&Loan::of_tape(self.0, Native::default()), read)
     }
 }
 

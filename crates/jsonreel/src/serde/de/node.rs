@@ -12,14 +12,14 @@ use serde::de::{
     Visitor,
 };
 
-use super::dialect::{Dialect, Part, Shared};
+use super::dialect::{Dialect, Native, Part};
 use super::key::Key;
 use crate::document::{Cursor, Value, failed};
 use crate::error::{Error, Result};
 use crate::serde::{RAW_NUMBER, RAW_VALUE};
 use crate::tape::{Entry, Loan, Members, Siblings, tag};
 
-pub(super) struct Node<'t, 'de, D = Shared<'de>>(Entry<'t, Loan<'t, 'de, D>>);
+pub(super) struct Node<'t, 'de, D = Native<'de>>(Entry<'t, Loan<'t, 'de, D>>);
 
 impl<D> Clone for Node<'_, '_, D> {
     fn clone(&self) -> Self {
@@ -33,7 +33,7 @@ impl<'t, 'de> Node<'t, 'de> {
     /// Reads the value of `loan`, and says where any error is.
     #[inline(always)]
     pub(super) fn read<T>(
-        loan: &'t Loan<'t, 'de, Shared<'de>>,
+        loan: &'t Loan<'t, 'de, Native<'de>>,
         read: impl FnOnce(Self) -> Result<T>,
     ) -> Result<T> {
         let root = Node::root(loan);
@@ -95,12 +95,12 @@ impl<'t, 'de, D: Dialect<'de>> Node<'t, 'de, D> {
     fn visit_children<C: ExactSizeIterator, T>(
         self,
         children: C,
-        visit: impl FnOnce(Children<'_, 't, 'de, D, C>) -> Result<T, D::Error>,
+        visit: impl FnOnce(Access<'_, 't, 'de, D, C>) -> Result<T, D::Error>,
     ) -> Result<T, D::Error> {
         let _nested = self.dialect().depth().enter().map_err(D::adopt)?;
         let mut left = children.len();
         let mut value =
-            visit(Children { children, value: self, is_value_due: false, left: &mut left });
+            visit(Access { children, value: self, is_value_due: false, left: &mut left });
         if left > 0 && value.is_ok() {
             value = Err(self.too_long(left));
         }
@@ -428,7 +428,7 @@ impl<'de, D: Dialect<'de>> Deserializer<'de> for Node<'_, 'de, D> {
 ///
 /// A visitor takes this by value, so that its calls are inlined, and the count stays behind to show
 /// what it left.
-struct Children<'a, 't, 'de, D, C> {
+struct Access<'a, 't, 'de, D, C> {
     children: C,
     /// The value of the last key.
     value: Node<'t, 'de, D>,
@@ -436,7 +436,7 @@ struct Children<'a, 't, 'de, D, C> {
     left: &'a mut usize,
 }
 
-impl<'de, D: Dialect<'de>, C: ExactSizeIterator> Children<'_, '_, 'de, D, C> {
+impl<'de, D: Dialect<'de>, C: ExactSizeIterator> Access<'_, '_, 'de, D, C> {
     /// serde_json gives none, and the order of a hash table may depend on it.
     #[inline(always)]
     fn len_hint(&self) -> Option<usize> {
@@ -452,7 +452,7 @@ impl<'de, D: Dialect<'de>, C: ExactSizeIterator> Children<'_, '_, 'de, D, C> {
 }
 
 impl<'t, 'de, D: Dialect<'de>> de::SeqAccess<'de>
-    for Children<'_, 't, 'de, D, Siblings<'t, Loan<'t, 'de, D>>>
+    for Access<'_, 't, 'de, D, Siblings<'t, Loan<'t, 'de, D>>>
 {
     type Error = D::Error;
 
@@ -477,7 +477,7 @@ impl<'t, 'de, D: Dialect<'de>> de::SeqAccess<'de>
 }
 
 impl<'t, 'de, D: Dialect<'de>> de::MapAccess<'de>
-    for Children<'_, 't, 'de, D, Members<'t, Loan<'t, 'de, D>>>
+    for Access<'_, 't, 'de, D, Members<'t, Loan<'t, 'de, D>>>
 {
     type Error = D::Error;
 

@@ -14,7 +14,7 @@ impl<R: io::Read> Read<'_> for IoRead<R> {}
 
 /// How much of a reader a call may take. It is what serde_json's call of that name takes.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
+pub(super) enum Allowance {
     FirstByte,
     Value,
     /// A value and, after a literal, the byte that shows that it has ended.
@@ -23,7 +23,7 @@ pub(super) enum Reach {
 
 pub(super) trait Fill {
     /// Gives `parser` some more input, or tells it of the end.
-    fn fill(&mut self, parser: &mut PushParser, reach: Reach) -> Result<()>;
+    fn fill(&mut self, parser: &mut PushParser, allowance: Allowance) -> Result<()>;
 }
 
 pub(super) trait Lend<'de> {
@@ -50,7 +50,7 @@ impl<'de> SliceRead<'de> {
 }
 
 impl Fill for SliceRead<'_> {
-    fn fill(&mut self, parser: &mut PushParser, _: Reach) -> Result<()> {
+    fn fill(&mut self, parser: &mut PushParser, _: Allowance) -> Result<()> {
         let read = io::Read::read(&mut self.unread, parser.spare_capacity());
         parser.accept(read);
         Ok(())
@@ -67,7 +67,7 @@ impl<'de> Lend<'de> for SliceRead<'de> {
 #[derive(Debug)]
 pub struct IoRead<R> {
     bytes: io::Bytes<R>,
-    extent: Extent,
+    enclosure: Enclosure,
     /// An error that waits until the bytes before it have been parsed.
     error: Option<io::Error>,
 }
@@ -75,7 +75,7 @@ pub struct IoRead<R> {
 /// Follows brackets and quotes just well enough to stop reading where a value may end. Whether it
 /// does, and whether it is valid, is for the parser to say.
 #[derive(Clone, Copy, Default, Debug)]
-struct Extent {
+struct Enclosure {
     depth: usize,
     is_in_string: bool,
     is_escaped: bool,
@@ -83,7 +83,7 @@ struct Extent {
     letters_left: u8,
 }
 
-impl Extent {
+impl Enclosure {
     /// Whether `byte` can change anything. Most cannot, and a table says so in one load.
     #[inline(always)]
     fn is_moved_by(&self, byte: u8) -> bool {
@@ -127,13 +127,13 @@ impl<R: io::Read> IoRead<R> {
     /// An input of what `reader` yields.
     #[allow(clippy::unbuffered_bytes, reason = "a buffer would take what is not ours")]
     pub fn new(reader: R) -> Self {
-        IoRead { bytes: reader.bytes(), extent: Extent::default(), error: None }
+        IoRead { bytes: reader.bytes(), enclosure: Enclosure::default(), error: None }
     }
 
     /// Fills `space` until the array, object or string that is open ends, and returns the count.
     #[inline(never)]
     fn read_to_close(&mut self, space: &mut [u8]) -> usize {
-        let mut extent = self.extent;
+        let mut enclosure = self.enclosure;
         let mut count = 0;
         for slot in space {
             match self.bytes.next() {
@@ -144,17 +144,17 @@ impl<R: io::Read> IoRead<R> {
                 }
                 None => break,
             }
-            if extent.is_moved_by(*slot) && extent.may_end_with(*slot) {
+            if enclosure.is_moved_by(*slot) && enclosure.may_end_with(*slot) {
                 break;
             }
         }
-        self.extent = extent;
+        self.enclosure = enclosure;
         count
     }
 }
 
 impl<R: io::Read> Fill for IoRead<R> {
-    fn fill(&mut self, parser: &mut PushParser, reach: Reach) -> Result<()> {
+    fn fill(&mut self, parser: &mut PushParser, allowance: Allowance) -> Result<()> {
         let byte = match self.error.take().map(Err).or_else(|| self.bytes.next()) {
             Some(Ok(byte)) => byte,
             Some(Err(cause)) => return Err(Error::from(cause).at(parser.input_end())),
@@ -163,13 +163,13 @@ impl<R: io::Read> Fill for IoRead<R> {
                 return Ok(());
             }
         };
-        let is_outside = self.extent.may_end_with(byte);
+        let is_outside = self.enclosure.may_end_with(byte);
         let space = parser.spare_capacity();
         space[0] = byte;
-        let is_all = is_outside || reach == Reach::FirstByte;
+        let is_all = is_outside || allowance == Allowance::FirstByte;
         let count = if is_all { 0 } else { self.read_to_close(&mut space[1..]) };
         parser.commit(1 + count);
-        if is_outside && self.extent.ends_literal_with(byte) && reach == Reach::Value {
+        if is_outside && self.enclosure.ends_literal_with(byte) && allowance == Allowance::Value {
             parser.end_value();
         }
         Ok(())

@@ -24,7 +24,7 @@ const fn shifted(character: u8) -> u8 {
 
 /// Eight numbers on their way from characters to values.
 #[derive(Clone, Copy)]
-pub(super) struct Numbers<S: Simd, const W: usize> {
+pub(super) struct Lanes<S: Simd, const W: usize> {
     s: S,
     /// The characters after the sign, [`shifted`], with zeros before them. Later, the value
     /// of each word's eight digits.
@@ -37,7 +37,7 @@ pub(super) struct Numbers<S: Simd, const W: usize> {
     doubt: S::Vector,
 }
 
-impl<S: Simd, const W: usize> Numbers<S, W> {
+impl<S: Simd, const W: usize> Lanes<S, W> {
     /// Checks how each number starts, and clears its sign and all before it.
     #[cfg_attr(optimised, inline(always))]
     pub(super) fn new(s: S, mut words: [S::Vector; W], len: S::Vector) -> Self {
@@ -67,7 +67,7 @@ impl<S: Simd, const W: usize> Numbers<S, W> {
             let before = s.bytes_saturating_sub(s.splat(64 * (i as u64 + 1)), bits);
             *word = s.and(s.xor(*word, s.splat_byte(b'0')), s.shift_left(s.splat(!0), before));
         }
-        Numbers { s, words, negative, is_float: s.splat(0), exponent: s.splat(0), doubt }
+        Lanes { s, words, negative, is_float: s.splat(0), exponent: s.splat(0), doubt }
     }
 
     /// How many of the numbers have an exponent, whose letter alone has this bit.

@@ -14,7 +14,7 @@ mod single;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use lanes::Numbers;
+use lanes::Lanes;
 pub(crate) use scalar::{Decimal, lex, nearest_float};
 
 use crate::simd::portable::Portable;
@@ -108,10 +108,10 @@ fn in_groups<S: Simd>(s: S, queue: &mut QueuedNumbers<'_>) {
 /// one bit for each number that is unsettled.
 #[cfg_attr(optimised, inline(always))]
 fn convert<S: Simd, const W: usize>(s: S, groups: &mut Groups<'_, '_>, rare: u32) -> u64 {
-    let mut all = ArrayVec::<Numbers<S, W>, GROUPS>::new();
+    let mut all = ArrayVec::<Lanes<S, W>, GROUPS>::new();
     let (mut non_digits, mut exponents) = (s.splat(0), 0);
     for group in 0..groups.len() {
-        let numbers = Numbers::new(s, words(s, groups, group), lengths(s, groups, group));
+        let numbers = Lanes::new(s, words(s, groups, group), lengths(s, groups, group));
         non_digits = s.or(non_digits, numbers.non_digits());
         exponents += numbers.count_exponents();
         all.push(numbers);
@@ -189,7 +189,7 @@ fn write<S: Simd, const W: usize>(
     s: S,
     groups: &mut Groups<'_, '_>,
     group: usize,
-    numbers: &Numbers<S, W>,
+    numbers: &Lanes<S, W>,
     value: S::Vector,
 ) -> u64 {
     groups.write(s, numbers.is_float, value);
