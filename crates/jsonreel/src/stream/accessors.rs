@@ -5,7 +5,8 @@ macro_rules! accessors {
     ($reader:ident) => {
         impl<R> $reader<R> {
             /// Says what [`next_match`](Self::next_match) is to look for, from where the reader
-            /// stands. The iterators that the reader turns into then give those matches too.
+            /// stands. [`each_value`](Self::each_value) and the iterators that the reader turns
+            /// into then give those matches too. Calls such as `next_value` still take what is next.
             pub fn select(&mut self, selection: impl Into<crate::Selection>) {
                 self.parser.select(selection);
             }

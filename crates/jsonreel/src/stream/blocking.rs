@@ -243,14 +243,15 @@ impl<R: Read> StreamReader<R> {
         self.drive(PushParser::step_finish)
     }
 
-    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error. After
-    /// a skipped line, call it again to go on.
+    /// Calls `visit` with each [`next_value`](Self::next_value), or after a
+    /// [`select`](Self::select) with each match, until `None` or an error. After a skipped line,
+    /// call it again to go on.
     pub fn each_value<E: From<Error>>(
         &mut self,
         mut visit: impl FnMut(Cursor<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        while let Some(value) = self.next_value()? {
-            visit(value)?;
+        while let Some(found) = self.next_match()? {
+            visit(found.value)?;
         }
         Ok(())
     }

@@ -219,13 +219,14 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
         self.drive(PushParser::step_finish).await
     }
 
-    /// Calls `visit` with each [`next_value`](Self::next_value), until `None` or an error.
+    /// Calls `visit` with each [`next_value`](Self::next_value), or after a
+    /// [`select`](Self::select) with each match, until `None` or an error.
     pub async fn each_value<E: From<Error>>(
         &mut self,
         mut visit: impl FnMut(Cursor<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        while let Some(value) = self.next_value().await? {
-            visit(value)?;
+        while let Some(found) = self.next_match().await? {
+            visit(found.value)?;
         }
         Ok(())
     }

@@ -230,3 +230,12 @@ fn a_seek_does_not_take_over_one_that_began_inside_a_value() {
     parser.feed(br#""a":5}}"#);
     assert_eq!(parser.seek("/a").unwrap_err().kind(), ErrorKind::Misuse);
 }
+
+#[test]
+fn each_value_follows_a_selection() {
+    let mut reader = jsonreel::StreamReader::new(&br#"{"rows": [1, 2], "rest": 3}"#[..]);
+    reader.select(&jsonreel::Query::wildcard_pointer("/rows/*").unwrap());
+    let mut seen = Vec::new();
+    reader.each_value(|value| value.as_u8().map(|number| seen.push(number))).unwrap();
+    assert_eq!(seen, [1, 2]);
+}
