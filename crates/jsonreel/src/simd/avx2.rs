@@ -175,8 +175,8 @@ impl Pack for Avx2 {
             let packed = _mm256_shuffle_epi8(source, transmute::<[u8; 32], __m256i>(shuffle.0));
             transmute::<__m256i, [u32; 8]>(_mm256_add_epi32(packed, _mm256_set1_epi32(start as i32)))
         };
-        fn entry_bytes(entries: &[u32; STRIDE]) -> [u8; STRIDE] = {
-            let [a, b, c, d] = transmute::<[u32; STRIDE], [__m256i; 4]>(*entries);
+        fn cell_bytes(cells: &[u32; STRIDE]) -> [u8; STRIDE] = {
+            let [a, b, c, d] = transmute::<[u32; STRIDE], [__m256i; 4]>(*cells);
             let even = halves!(_mm256_srli_epi32::<24>, [a, c]);
             let odd = halves!(_mm256_srli_epi32::<24>, [b, d]);
             let [low, high] = halves!(_mm256_packus_epi32, even, odd);
@@ -187,7 +187,7 @@ impl Pack for Avx2 {
     }
 }
 
-// SAFETY: `extract` writes both entries of each token that it counts.
+// SAFETY: `extract` writes the kind and offset of each token that it counts.
 unsafe impl Extract for Avx2 {
     #[inline(always)]
     fn extract_blocks<'a>(

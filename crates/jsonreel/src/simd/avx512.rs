@@ -197,7 +197,7 @@ unsafe impl Extract for Avx512 {
             let tokens = self.token_kinds(self.compress(block.tokens, self.load(block.bytes)));
             let places = self.quarters(self.compress(block.tokens, self.load(&PLACES)));
             assert!(count + BLOCK <= CHUNK);
-            // SAFETY: `self` proves AVX-512, and both arrays have room for 64 more entries.
+            // SAFETY: `self` proves AVX-512, and both arrays have room for 64 more tokens.
             unsafe {
                 let kinds = kinds.as_mut_ptr().add(count);
                 let offsets = offsets.as_mut_ptr().add(count).cast::<Vector>();

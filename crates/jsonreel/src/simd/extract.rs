@@ -22,10 +22,10 @@ const GROUP: usize = 8;
 /// Packed tokens that are split in one step.
 pub(super) const STRIDE: usize = 32;
 
-/// The bits of an entry that hold its offset. Its byte is the top one.
+/// The bits of a cell that hold its offset. Its byte is the top one.
 const OFFSET_BITS: u32 = 0xFFFF;
 
-/// Turns eight bytes, followed by their eight places, into eight 32-bit entries.
+/// Turns eight bytes, followed by their eight places, into eight 32-bit cells.
 #[repr(align(32))]
 pub(super) struct Shuffle(pub [u8; 32]);
 
@@ -34,12 +34,12 @@ const SHUFFLES: &[Shuffle; 256] = &{
     let mut table = [const { Shuffle([ZERO; 32]) }; 256];
     let mut mask = 0;
     while mask < 256 {
-        let (mut bit, mut entry) = (0, 0);
+        let (mut bit, mut cell) = (0, 0);
         while bit < GROUP as u8 {
             if mask >> bit & 1 == 1 {
-                table[mask].0[4 * entry] = GROUP as u8 + bit;
-                table[mask].0[4 * entry + 3] = bit;
-                entry += 1;
+                table[mask].0[4 * cell] = GROUP as u8 + bit;
+                table[mask].0[4 * cell + 3] = bit;
+                cell += 1;
             }
             bit += 1;
         }
@@ -49,16 +49,16 @@ const SHUFFLES: &[Shuffle; 256] = &{
 };
 
 pub(super) trait Pack: Simd {
-    /// Shuffles the little-endian bytes of `group` and `places`, and adds `start` to each entry.
+    /// Shuffles the little-endian bytes of `group` and `places`, and adds `start` to each cell.
     fn pack(self, group: u64, places: u64, shuffle: &Shuffle, start: u32) -> [u32; GROUP];
 
-    /// The byte of each entry.
-    fn entry_bytes(self, entries: &[u32; STRIDE]) -> [u8; STRIDE];
+    /// The byte of each cell.
+    fn cell_bytes(self, cells: &[u32; STRIDE]) -> [u8; STRIDE];
 }
 
-/// Packed entries. Invariant: the first `len` are initialised.
+/// Packed cells. Invariant: the first `len` are initialised.
 struct Packed<'a, const N: usize> {
-    entries: &'a mut [MaybeUninit<u32>; N],
+    cells: &'a mut [MaybeUninit<u32>; N],
     len: usize,
 }
 
@@ -67,52 +67,52 @@ impl<const N: usize> Packed<'_, N> {
     ///
     /// # Safety
     ///
-    /// There must be room for a group and a stride after the entries so far.
+    /// There must be room for a group and a stride after the cells so far.
     #[inline(always)]
     unsafe fn push(&mut self, simd: impl Pack, mask: u8, group: u64, start: u32, places: u64) {
         debug_assert!(self.len + GROUP + STRIDE <= N);
         let packed = simd.pack(group, places, &SHUFFLES[mask as usize], start);
         // SAFETY: the caller has vouched for the room.
-        unsafe { self.entries.as_mut_ptr().add(self.len).cast::<[u32; GROUP]>().write(packed) };
+        unsafe { self.cells.as_mut_ptr().add(self.len).cast::<[u32; GROUP]>().write(packed) };
         self.len += mask.count_ones() as usize;
     }
 
-    /// Appends the tokens of the group that `entry` lists: its offset, and its mask as the byte.
+    /// Appends the tokens of the group that `cell` lists: its offset, and its mask as the byte.
     ///
     /// # Safety
     ///
     /// As for [`push`](Self::push), and a whole group of the chunk must start at that offset.
     #[inline(always)]
-    unsafe fn push_listed(&mut self, simd: impl Pack, chunk: &[u8], entry: u32) {
-        let start = entry & OFFSET_BITS;
+    unsafe fn push_listed(&mut self, simd: impl Pack, chunk: &[u8], cell: u32) {
+        let start = cell & OFFSET_BITS;
         debug_assert!(start as usize + GROUP <= chunk.len());
         // SAFETY: the caller has vouched for the group, and for the room.
         unsafe {
             let group = u64::from_le_bytes(*chunk.as_ptr().add(start as usize).cast());
-            self.push(simd, (entry >> 24) as u8, group, start, places(0, 1));
+            self.push(simd, (cell >> 24) as u8, group, start, places(0, 1));
         }
     }
 
     #[inline(always)]
     fn as_slice(&self) -> &[u32] {
-        // SAFETY: the first `len` entries are initialised.
-        unsafe { self.entries[..self.len].assume_init_ref() }
+        // SAFETY: the first `len` cells are initialised.
+        unsafe { self.cells[..self.len].assume_init_ref() }
     }
 
-    /// Writes each entry's kind, and replaces the entry by its offset plus `base`.
+    /// Writes each cell's kind, and replaces the cell by its offset plus `base`.
     #[inline(always)]
     fn split(self, simd: impl Pack, base: u32, kinds: &mut [MaybeUninit<u8>; N]) -> usize {
-        self.entries[self.len..][..STRIDE].fill(MaybeUninit::new(0));
-        let padded = &mut self.entries[..self.len.next_multiple_of(STRIDE)];
-        // SAFETY: the entries are initialised up to a stride past `len`.
+        self.cells[self.len..][..STRIDE].fill(MaybeUninit::new(0));
+        let padded = &mut self.cells[..self.len.next_multiple_of(STRIDE)];
+        // SAFETY: the cells are initialised up to a stride past `len`.
         let strides = unsafe { padded.assume_init_mut() }.as_chunks_mut().0;
-        for (entries, kinds) in strides.iter_mut().zip(kinds.as_chunks_mut::<STRIDE>().0) {
-            let bytes = simd.entry_bytes(entries);
+        for (cells, kinds) in strides.iter_mut().zip(kinds.as_chunks_mut::<STRIDE>().0) {
+            let bytes = simd.cell_bytes(cells);
             for i in 0..STRIDE {
                 kinds[i].write(token_kind(bytes[i]));
             }
-            for entry in entries {
-                *entry = base.wrapping_add(*entry & OFFSET_BITS);
+            for cell in cells {
+                *cell = base.wrapping_add(*cell & OFFSET_BITS);
             }
         }
         self.len
@@ -126,15 +126,15 @@ pub(super) fn extract_blocks<'a>(
     blocks: &mut impl Iterator<Item = Marked<'a>>,
     (kinds, offsets): Room<'_>,
 ) -> usize {
-    let mut tokens = Packed { entries: offsets, len: 0 };
+    let mut tokens = Packed { cells: offsets, len: 0 };
     #[expect(clippy::while_let_on_iterator, reason = "`for` adds a call that may not inline")]
     while let Some(block) = blocks.next() {
         assert!(tokens.len + BLOCK <= CHUNK);
         let (masks, groups) = (block.tokens.to_le_bytes(), block.bytes.as_chunks().0);
         for index in 0..BLOCK / GROUP {
             let (group, places) = (u64::from_le_bytes(groups[index]), places(GROUP * index, 1));
-            // SAFETY: there is room for a whole block. A negative start borrows nothing from an
-            // entry's byte, because no token comes before the base.
+            // SAFETY: there is room for a whole block. A negative start borrows nothing from a
+            // cell's byte, because no token comes before the base.
             unsafe { tokens.push(simd, masks[index], group, block.start as u32, places) };
         }
     }
@@ -157,7 +157,7 @@ pub(super) fn extract_stripes(
     }
 
     const LISTED: usize = CHUNK / GROUP + STRIDE;
-    let mut listed = Packed::<LISTED> { entries: &mut [MaybeUninit::uninit(); _], len: 0 };
+    let mut listed = Packed::<LISTED> { cells: &mut [MaybeUninit::uninit(); _], len: 0 };
     for (stripe, (masks, occupied)) in chunk.masks.iter().zip(occupied).enumerate() {
         for (lane, occupied) in occupied.to_le_bytes().into_iter().enumerate() {
             let (start, places) = ((stripe * STRIPE + lane * BLOCK) as u32, places(0, GROUP));
@@ -168,17 +168,17 @@ pub(super) fn extract_stripes(
 
     assert!(chunk.masks.len() == chunk.stripes.len());
     let bytes = chunk.stripes.as_flattened().as_flattened();
-    let mut tokens = Packed { entries: offsets, len: 0 };
+    let mut tokens = Packed { cells: offsets, len: 0 };
     let (fours, rest) = listed.as_slice().as_chunks::<4>();
-    // SAFETY: each entry lists a different group of the stripes, of which there is at most a chunk.
+    // SAFETY: each cell lists a different group of the stripes, of which there is at most a chunk.
     unsafe {
         for four in fours {
-            for &entry in four {
-                tokens.push_listed(simd, bytes, entry);
+            for &cell in four {
+                tokens.push_listed(simd, bytes, cell);
             }
         }
-        for &entry in rest {
-            tokens.push_listed(simd, bytes, entry);
+        for &cell in rest {
+            tokens.push_listed(simd, bytes, cell);
         }
     }
     tokens.split(simd, chunk.start, kinds)

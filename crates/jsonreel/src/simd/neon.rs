@@ -196,8 +196,8 @@ impl Pack for Neon {
                 vaddq_u32(vreinterpretq_u32_u8(vqtbl1q_u8(source, high)), start),
             ])
         };
-        fn entry_bytes(entries: &[u32; STRIDE]) -> [u8; STRIDE] = {
-            let [first, second] = transmute::<[u32; STRIDE], [uint8x16x4_t; 2]>(*entries);
+        fn cell_bytes(cells: &[u32; STRIDE]) -> [u8; STRIDE] = {
+            let [first, second] = transmute::<[u32; STRIDE], [uint8x16x4_t; 2]>(*cells);
             let top_bytes = transmute::<[u8; 16], uint8x16_t>(std::array::from_fn(|i| 4 * i as u8 + 3));
             let bytes = [vqtbl4q_u8(first, top_bytes), vqtbl4q_u8(second, top_bytes)];
             transmute::<[uint8x16_t; 2], [u8; STRIDE]>(bytes)
@@ -205,7 +205,7 @@ impl Pack for Neon {
     }
 }
 
-// SAFETY: `extract` writes both entries of each token that it counts.
+// SAFETY: `extract` writes the kind and offset of each token that it counts.
 unsafe impl Extract for Neon {
     #[inline(always)]
     fn extract_blocks<'a>(

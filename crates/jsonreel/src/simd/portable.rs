@@ -12,7 +12,7 @@ impl Target for Portable {
     }
 }
 
-// SAFETY: the loop writes both entries of each token that it counts.
+// SAFETY: the loop writes the kind and offset of each token that it counts.
 unsafe impl Extract for Portable {
     #[inline(always)]
     fn extract_blocks<'a>(

@@ -6,7 +6,7 @@ use super::accessors::accessors;
 use super::drain::Drain;
 use super::event::{Event, StringPiece};
 use super::push::PushParser;
-use super::step::{Step, Unfinished};
+use super::step::Step;
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
@@ -58,23 +58,16 @@ impl<R: Read> StreamReader<R> {
 
     /// Repeats `step`, with a read in between, until it finishes.
     #[inline(always)]
-    pub(crate) fn drive<T>(
-        &mut self,
-        mut step: impl FnMut(&mut PushParser) -> Step<T>,
-    ) -> Result<T> {
-        loop {
-            match step(&mut self.parser) {
-                Ok(value) => return Ok(value),
-                Err(Unfinished::Error(error)) => return Err(error),
-                Err(Unfinished::NeedsInput) => self.refill(),
-            }
+    pub(crate) fn drive<T>(&mut self, step: impl FnMut(&mut PushParser) -> Step<T>) -> Result<T> {
+        #[inline(never)]
+        fn refill(parser: &mut PushParser, source: &mut impl Read) {
+            let read = source.read(parser.spare_capacity());
+            parser.accept(read);
         }
-    }
-
-    #[inline(never)]
-    fn refill(&mut self) {
-        let read = self.source.read(self.parser.spare_capacity());
-        self.parser.accept(read);
+        self.parser.drive(step, |parser| {
+            refill(parser, &mut self.source);
+            Ok(())
+        })
     }
 
     /// The next event; `None` at the end of the input.

@@ -424,7 +424,7 @@ impl Producer {
     /// Whether a finished value is within the limit.
     #[inline(always)]
     pub(super) fn fits(&self, value: Entry<'_>) -> bool {
-        self.window.filled() <= self.value_limit || value.span().len() <= self.value_limit
+        self.window.is_within(value, self.value_limit)
     }
 
     /// The offset in the stream up to which the input is known to be good, less `lag`.

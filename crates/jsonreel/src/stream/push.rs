@@ -234,6 +234,22 @@ impl PushParser {
 
 /// The steps that the calls of all three readers are made of. Most say whether they found anything.
 impl PushParser {
+    /// Repeats `step`, with a `refill` in between, until it finishes.
+    #[inline(always)]
+    pub(crate) fn drive<T>(
+        &mut self,
+        mut step: impl FnMut(&mut Self) -> Step<T>,
+        mut refill: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<T> {
+        loop {
+            match step(self) {
+                Ok(value) => return Ok(value),
+                Err(Unfinished::Error(error)) => return Err(error),
+                Err(Unfinished::NeedsInput) => refill(self)?,
+            }
+        }
+    }
+
     #[inline(always)]
     pub(super) fn has_entry(&self) -> bool {
         self.walker.window().upcoming().is_some()

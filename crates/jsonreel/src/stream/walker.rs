@@ -349,7 +349,7 @@ impl Walker {
             if let Some(entry) = window.upcoming()
                 && (entry.word().is_end() || window.whole_at(Spot::Next).is_some())
             {
-                let is_small = window.filled() <= limit || entry.span().len() <= limit;
+                let is_small = window.is_within(entry, limit);
                 return Ok(if is_small { Extent::Small } else { Extent::Large });
             } else if producer.has_outgrown(Spot::Next, limit) {
                 return Ok(Extent::Large);

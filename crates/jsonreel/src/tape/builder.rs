@@ -351,8 +351,8 @@ impl Builder<'_, '_> {
     #[inline(always)]
     pub(crate) fn close(&mut self, container: Container) -> bool {
         let Some([end]) = self.tokens.take(&[container.brackets()[1]], 0) else { return false };
-        let (frame, entries) = self.hot_stack.pop();
-        let closed = Closed::new(matches!(container, Container::Object), frame.start, end, entries);
+        let (frame, items) = self.hot_stack.pop();
+        let closed = Closed::new(matches!(container, Container::Object), frame.start, end, items);
         debug_assert!(frame.slot < self.slot());
         // SAFETY: one token, at most two words. `open` wrote the word at the frame's slot, and
         // whoever drops words between batches tells the stack: see `Draft::drop_words`.

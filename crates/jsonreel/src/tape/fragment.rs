@@ -26,7 +26,7 @@ pub(crate) struct Section {
     pub height: usize,
     pub(super) words: Range<usize>,
     /// The keys and values that it adds to its container.
-    pub(super) entries: u64,
+    pub(super) items: u64,
 }
 
 /// A container that a fragment opens and does not close.
@@ -100,7 +100,7 @@ impl<'a> FragmentDraft<'a> {
         }
         words[0] = SINK;
         let words = words.len()..words.len();
-        sections.push(Section { closer, is_closed: false, height: 0, words, entries: 0 });
+        sections.push(Section { closer, is_closed: false, height: 0, words, items: 0 });
     }
 
     fn end_section(&mut self) -> &Section {
@@ -117,9 +117,9 @@ impl<'a> FragmentDraft<'a> {
         }));
         if section.is_closed {
             assert_eq!(sink.value_width(), words.len());
-            section.entries = ((sink.size() as u64) << u8::from(section.closer == b'}')) - SEED;
+            section.items = ((sink.size() as u64) << u8::from(section.closer == b'}')) - SEED;
         } else if section.closer != Level::TOP {
-            section.entries = opened.remove(0).level.entries() - SEED;
+            section.items = opened.remove(0).level.items() - SEED;
         }
         section
     }

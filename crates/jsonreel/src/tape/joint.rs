@@ -93,10 +93,10 @@ impl<'j, 'a> Joint<'j, 'a> {
         for section in fragment.sections {
             let Range { start: mut next, end } = section.words;
             let mut hot_stack = stack.borrow();
-            hot_stack.count(section.entries);
+            hot_stack.count(section.items);
             let closed = section.is_closed.then(|| hot_stack.pop());
             hot_stack.give_back();
-            let Some((frame, entries)) = closed else {
+            let Some((frame, items)) = closed else {
                 for opened in fragment.opened {
                     leave_room(next..opened.slot, &mut len);
                     stack.enter(opened.level, len as u32, opened.start);
@@ -108,7 +108,7 @@ impl<'j, 'a> Joint<'j, 'a> {
             };
             leave_room(next..end - 1, &mut len);
             let end = Word(fragment.words[end - 1]).offset() as u32;
-            let closed = Closed::new(section.closer == b'}', frame.start, end, entries);
+            let closed = Closed::new(section.closer == b'}', frame.start, end, items);
             for word in [closed.end.0].into_iter().chain(closed.long_end) {
                 write(len, word);
                 len += 1;

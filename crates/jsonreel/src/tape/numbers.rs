@@ -81,8 +81,8 @@ impl NumberQueue {
 
     /// # Safety
     ///
-    /// The first `len` entries must have been written, with ascending spans of one batch of
-    /// `input`, and with slots that stay valid for two words.
+    /// The first `len` spans and slots must have been written, with ascending spans of one
+    /// batch of `input`, and with slots that stay valid for two words.
     #[inline(always)]
     pub(super) unsafe fn queued<'a>(
         &'a mut self,
@@ -104,7 +104,7 @@ impl NumberQueue {
 /// The numbers of a batch that are still to be written, in input order.
 pub(crate) struct QueuedNumbers<'a> {
     queue: &'a mut NumberQueue,
-    /// Invariant: the entries up to its end are initialised.
+    /// Invariant: the spans and slots up to its end are initialised.
     left: Range<usize>,
     /// How many numbers have been moved to the front of the queue, to be written again.
     deferred: usize,
@@ -132,10 +132,10 @@ impl<'a> QueuedNumbers<'a> {
     }
 
     #[inline(always)]
-    fn entry(&self, index: usize) -> (Range<usize>, *mut u64) {
+    fn number(&self, index: usize) -> (Range<usize>, *mut u64) {
         assert!(index < self.left.end);
         let NumberQueue { spans, slots } = &*self.queue;
-        // SAFETY: the entries up to the end of `left` are initialised.
+        // SAFETY: the spans and slots up to the end of `left` are initialised.
         let ([start, end], slot) =
             unsafe { (spans[index].assume_init(), slots[index].assume_init()) };
         (start as usize..end as usize, slot)
@@ -150,7 +150,7 @@ impl<'a> QueuedNumbers<'a> {
 
     #[inline(always)]
     fn write_at(&mut self, index: usize, convert: impl ReadNumber) {
-        let (span, slot) = self.entry(index);
+        let (span, slot) = self.number(index);
         let (tag, value) = convert(self.input, span.clone()).unwrap_or_else(|| {
             cold();
             if self.allows_non_finite
@@ -177,7 +177,7 @@ impl<'a> QueuedNumbers<'a> {
     /// has a size that fits its word. Both then hold for the numbers after it too.
     #[inline(always)]
     pub(crate) fn can_group(&self) -> bool {
-        let span = self.entry(self.left.start).0;
+        let span = self.number(self.left.start).0;
         span.end >= REACH && span.len() < LONG as usize
     }
 
@@ -187,7 +187,7 @@ impl<'a> QueuedNumbers<'a> {
     pub(crate) fn take_groups(&mut self, most: usize) -> Groups<'_, 'a> {
         let start = self.left.start;
         let end = self.left.end.min(start + most * GROUP);
-        assert!(self.can_group() && self.entry(end - 1).0.end <= self.input.len());
+        assert!(self.can_group() && self.number(end - 1).0.end <= self.input.len());
         if !(end - start).is_multiple_of(GROUP) {
             let NumberQueue { spans, slots } = &mut *self.queue;
             let last = (spans[end - 1], slots[end - 1]);
@@ -200,8 +200,8 @@ impl<'a> QueuedNumbers<'a> {
 
 /// Consecutive groups of numbers.
 ///
-/// Invariant: their entries are initialised, and each number ends within the input, at least
-/// [`REACH`] bytes into it.
+/// Invariant: their spans and slots are initialised, and each number ends within the input,
+/// at least [`REACH`] bytes into it.
 pub(crate) struct Groups<'q, 'a> {
     numbers: &'q mut QueuedNumbers<'a>,
     first: usize,
@@ -216,20 +216,20 @@ impl<'a> Groups<'_, 'a> {
     }
 
     #[inline(always)]
-    fn entries<'e, T>(
+    fn of_group<'e, T>(
         &self,
         array: &'e [MaybeUninit<T>; CAPACITY],
         group: usize,
     ) -> &'e [T; GROUP] {
         assert!(group < self.len);
-        // SAFETY: the entries of each group are initialised.
+        // SAFETY: the spans and slots of each group are initialised.
         unsafe { &*array.as_ptr().add(self.first + group * GROUP).cast() }
     }
 
     /// Each number's start in the low half of its lane, and its length in the high half.
     #[inline(always)]
     pub(crate) fn spans<S: Simd>(&self, simd: S, group: usize) -> S::Vector {
-        let spans = self.entries(&self.numbers.queue.spans, group);
+        let spans = self.of_group(&self.numbers.queue.spans, group);
         // SAFETY: eight spans are 64 initialised bytes.
         let spans = simd.load(unsafe { &*spans.as_ptr().cast() });
         simd.sub(spans, simd.shift_left(spans, simd.splat(32)))
@@ -242,7 +242,7 @@ impl<'a> Groups<'_, 'a> {
         group: usize,
     ) -> [&'a [u8; N]; GROUP] {
         const { assert!(N <= BACK && BACK <= REACH) };
-        let (spans, input) = (self.entries(&self.numbers.queue.spans, group), self.numbers.input);
+        let (spans, input) = (self.of_group(&self.numbers.queue.spans, group), self.numbers.input);
         std::array::from_fn(|lane| {
             let end = spans[lane][1] as usize;
             debug_assert!((REACH..=input.len()).contains(&end));
@@ -258,7 +258,7 @@ impl<'a> Groups<'_, 'a> {
         let float_bit = simd.and(is_float, simd.splat(Word::fitting(1, 0, 0).0));
         let tags = simd.or(float_bit, simd.splat(Word::fitting(tag::I64, 0, 0).0));
         let pairs = simd.zip(simd.or(self.spans(simd, self.written), tags), values);
-        let slots = self.entries(&self.numbers.queue.slots, self.written);
+        let slots = self.of_group(&self.numbers.queue.slots, self.written);
         for lane in 0..GROUP {
             // SAFETY: `queued` requires each slot to be valid for two words, which a pair fills.
             unsafe { slots[lane].cast::<S::Pair>().write_unaligned(pairs[lane]) };

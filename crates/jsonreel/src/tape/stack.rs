@@ -9,11 +9,11 @@ impl Level {
     /// The closing bracket of the top level, which has none.
     pub(crate) const TOP: u8 = 0;
 
-    pub(super) fn new(closer: u8, entries: u64) -> Self {
-        Level(entries << 8 | u64::from(closer))
+    pub(super) fn new(closer: u8, items: u64) -> Self {
+        Level(items << 8 | u64::from(closer))
     }
 
-    pub(super) fn entries(self) -> u64 {
+    pub(super) fn items(self) -> u64 {
         self.0 >> 8
     }
 
@@ -165,8 +165,8 @@ impl HotStack<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn count(&mut self, entries: u64) {
-        self.level.0 = self.level.0.wrapping_add(entries << 8);
+    pub(super) fn count(&mut self, items: u64) {
+        self.level.0 = self.level.0.wrapping_add(items << 8);
     }
 
     #[inline(always)]

@@ -573,6 +573,12 @@ impl Window {
         self.texts.origin.offset + offset as u64
     }
 
+    /// Whether a finished value has at most `limit` bytes. Mostly the whole window has.
+    #[inline(always)]
+    pub(crate) fn is_within(&self, value: Entry<'_>, limit: usize) -> bool {
+        self.filled <= limit || value.span().len() <= limit
+    }
+
     pub(crate) fn position_of(&self, offset: usize) -> Position {
         self.texts.position_of(offset)
     }

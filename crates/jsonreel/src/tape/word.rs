@@ -127,9 +127,9 @@ pub(super) struct Closed {
 impl Closed {
     /// For brackets at offsets `start` and `end`, with so many keys and values between them.
     #[inline(always)]
-    pub(super) fn new(is_object: bool, start: u32, end: u32, entries: u64) -> Self {
+    pub(super) fn new(is_object: bool, start: u32, end: u32, items: u64) -> Self {
         let (curly, size) = (u8::from(is_object), end.wrapping_sub(start));
-        let (tag, children) = (tag::ARRAY + curly, (entries >> curly) as u32);
+        let (tag, children) = (tag::ARRAY + curly, (items >> curly) as u32);
         let end_word = |size| Word::fitting(tag::ARRAY_END + curly, size, end);
         if size < LONG {
             return Closed { tag, children, end: end_word(size), long_end: None };

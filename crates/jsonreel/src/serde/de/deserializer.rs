@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Framing, Options};
 use crate::serde::DepthGuard;
 use crate::stream::PushParser;
-use crate::stream::step::{Step, Unfinished};
+use crate::stream::step::Step;
 use crate::tape::Loan;
 
 /// Reads top-level values one by one. `&mut Deserializer` is a [`serde::Deserializer`].
@@ -99,13 +99,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
         allowance: Allowance,
         step: impl Fn(&mut PushParser) -> Step<T>,
     ) -> Result<T> {
-        loop {
-            match step(&mut self.parser) {
-                Ok(value) => return Ok(value),
-                Err(Unfinished::Error(error)) => return Err(error),
-                Err(Unfinished::NeedsInput) => self.input.fill(&mut self.parser, allowance)?,
-            }
-        }
+        self.parser.drive(step, |parser| self.input.fill(parser, allowance))
     }
 
     fn next<T>(

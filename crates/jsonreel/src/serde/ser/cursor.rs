@@ -14,9 +14,9 @@ use crate::tape::Entry;
 /// The name of that newtype.
 pub(super) const CURSOR: &str = "$jsonreel::Cursor";
 
-/// Written by this crate, a value keeps the text of its numbers, and may be of any depth. Other
-/// serializers get numbers as the narrowest of `u64`, `i64`, `u128`, `i128` and `f64` that holds
-/// them, and at most 128 levels.
+/// Written by this crate, a value keeps the text of its numbers, and may be of any depth. That
+/// includes a [`NaN`](crate::Options::non_finite), which is not JSON. Other serializers get numbers
+/// as the narrowest of `u64`, `i64`, `u128`, `i128` and `f64` that holds them, and at most 128 levels.
 impl Serialize for Cursor<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         Walk { cursor: *self, depth: &DepthGuard::new(), is_wrapped: false }.serialize(serializer)

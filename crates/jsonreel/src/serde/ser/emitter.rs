@@ -363,18 +363,22 @@ impl<'a, L: Layout, W: io::Write> Compound<'a, L, W> {
     }
 }
 
+fn in_variant(error: Error, variant: Option<&str>) -> Error {
+    variant.into_iter().map(PathStep::Key).fold(error, Error::within)
+}
+
 #[cold]
 fn in_element(error: Error, index: usize, variant: Option<&str>) -> Error {
-    variant.into_iter().map(PathStep::Key).fold(error.within(PathStep::Index(index)), Error::within)
+    in_variant(error.within(PathStep::Index(index)), variant)
 }
 
 #[cold]
 fn in_field(error: Error, name: &str, variant: Option<&str>) -> Error {
-    variant.into_iter().map(PathStep::Key).fold(error.within(PathStep::Key(name)), Error::within)
+    in_variant(error.within(PathStep::Key(name)), variant)
 }
 
 #[cold]
-fn in_entry<K: Serialize + ?Sized>(error: Error, key: &K) -> Error {
+fn in_member<K: Serialize + ?Sized>(error: Error, key: &K) -> Error {
     let mut name = String::new();
     // The key has been written once already, so this does not fail.
     let _ = key.serialize(AsText::<_, false>(|text: &str| {
@@ -452,7 +456,7 @@ impl<L: Layout, W: io::Write> ser::SerializeMap for Compound<'_, L, W> {
         V: Serialize + ?Sized,
     {
         self.serialize_key(key)?;
-        self.serialize_value(value).map_err(|error| in_entry(error, key))
+        self.serialize_value(value).map_err(|error| in_member(error, key))
     }
 
     #[inline]
