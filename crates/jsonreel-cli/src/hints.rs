@@ -44,10 +44,13 @@ pub fn for_text(error: &jsonreel::Error) -> Option<String> {
 }
 
 pub fn for_table(error: &jsonreel_arrow::Error) -> Option<String> {
-    if let Some(found) = error.layout() {
-        return Some(with_options(error.hint()?, &[&layout(found)]));
-    }
-    let options: Vec<_> = error.remedies().iter().filter_map(option_for).collect();
+    let found = error.layout().map(layout);
+    let is_in_layout = |remedy: &&TableRemedy| {
+        found.is_some() && matches!(remedy, TableRemedy::PointToRows | TableRemedy::KeyColumn)
+    };
+    let others = error.remedies().iter().filter(|remedy| !is_in_layout(remedy));
+    let mut options = Vec::from_iter(found.as_deref());
+    others.filter_map(option_for).for_each(|option| options.push(option));
     Some(with_options(error.hint()?, &options))
 }
 

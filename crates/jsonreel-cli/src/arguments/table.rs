@@ -71,6 +71,9 @@ pub struct Head {
     /// Cut cells that are wider than this
     #[arg(short = 'w', long, value_name = "CHARACTERS", default_value = "40")]
     pub cell_width: NonZeroUsize,
+    /// Let --where see binary values in this encoding [default: as text, if they are UTF-8]
+    #[arg(long, value_name = "base64|hex", requires = "filter")]
+    pub bytes: Option<jsonreel_arrow::BytesAs>,
     /// Write the rejects even over an existing file, or in an input folder
     #[arg(long, requires = "rejects")]
     pub force: bool,
@@ -83,6 +86,9 @@ pub struct Convert {
     /// The input files or folders, and then the output; - is standard input or output
     #[arg(value_name = "PATH", num_args = 1.., required = true)]
     pub paths: Vec<PathBuf>,
+    /// The output, if every PATH is an input
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
     /// The format to write [default: by the output's extension; ndjson for -]
     #[arg(long, value_name = "FORMAT", value_parser = file_format())]
     pub to: Option<FileFormat>,
@@ -101,7 +107,7 @@ pub struct Convert {
     /// Write NaN and the infinities as null, or as strings [default: refuse them in JSON]
     #[arg(long, value_name = "null|string")]
     pub nan: Option<jsonreel_arrow::NanAs>,
-    /// Write binary values in JSON and CSV in this encoding [default: as text, if they are UTF-8]
+    /// Spell binary values in JSON, in CSV and for --where in this encoding [default: as text, if they are UTF-8]
     #[arg(long, value_name = "base64|hex")]
     pub bytes: Option<jsonreel_arrow::BytesAs>,
     /// Stop after this many rows
@@ -118,7 +124,7 @@ pub struct Convert {
 #[command(next_help_heading = "Reading tables")]
 pub struct TableOptions {
     /// Take the rows from the array at a pointer, such as /data, or the matches of a query, such as
-    /// '$.data[*]'; columns and split read those layouts of pandas
+    /// '$.data[*]'; columns and split read those layouts of pandas, and lines takes each line
     #[arg(long, value_name = "POINTER|QUERY")]
     pub rows: Option<String>,
     /// Keep only the rows that pass a filter, such as '@.status >= 500'

@@ -21,11 +21,14 @@ pub fn convert(arguments: &Convert) -> Result<()> {
     // glibc then keeps freed blocks this large, so that batches reuse their pages.
     drop(black_box(Vec::<u8>::with_capacity(24 << 20)));
 
-    let [paths @ .., output] = arguments.paths.as_slice() else { unreachable!("clap wants one") };
-    if paths.is_empty() {
-        return Err(Failure::usage("convert needs an input and an output")
-            .with_hint("give - for standard input or output"));
-    }
+    let (paths, output) = match (arguments.paths.as_slice(), &arguments.output) {
+        (paths, Some(output)) => (paths, output),
+        ([paths @ .., output], None) if !paths.is_empty() => (paths, output),
+        _ => {
+            return Err(Failure::usage("convert needs an input and an output")
+                .with_hint("give - for standard input or output"));
+        }
+    };
     let mut inputs = Input::open_all(paths)?;
     inputs[0].is_replaced = overlap::is_in_place(output, &inputs[0]);
     let format = output_format(arguments.to, output)?;
@@ -73,7 +76,9 @@ pub fn convert(arguments: &Convert) -> Result<()> {
     out.commit()?;
     report::notes(&notes);
     let file = output.metadata().ok().filter(|_| Destination::can_restart(output));
-    tally.report(file.map_or(streamed, |file| file.len()), &notes);
+    // CSV has no types, and spells the strings of a mixed column as it does any other.
+    let notes = if format.is_delimited() { &[] } else { &notes[..] };
+    tally.report(file.map_or(streamed, |file| file.len()), notes);
     Ok(())
 }
 

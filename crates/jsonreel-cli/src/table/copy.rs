@@ -1,6 +1,5 @@
 //! JSON to JSON: each row keeps its keys, their order and the text of its values.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,6 +9,7 @@ use jsonreel_arrow::{ErrorKind, Framing, NanAs, Note, Picker, ReadOptions, Sampl
 use jsonreel_io::{PartitionColumn, PartitionValues, Partitions};
 
 use super::json::{Folders, JsonTable, table_input};
+use super::narrowing::distinct;
 use super::report::Tally;
 use super::request::Request;
 use crate::destination::Destination;
@@ -37,7 +37,20 @@ struct Copied {
 }
 
 /// `NaN`, `Infinity` or `-Infinity`, for which the user has chosen no spelling.
-type NonFinite = String;
+#[derive(Clone)]
+struct NonFinite {
+    number: String,
+    column: String,
+}
+
+impl NonFinite {
+    fn refuse(&self, row: u64) -> Failure {
+        Failure::bad_data(format!("row {row}: column \"{}\" has {}", self.column, self.number))
+            .with_hint(
+                "JSON has no such number, so choose what to write for it (--nan null|string)",
+            )
+    }
+}
 
 /// Copies the rows of `inputs` to `out`, which is left for the caller to commit.
 pub fn copy(
@@ -47,18 +60,18 @@ pub fn copy(
     mut out: Destination,
 ) -> Result<((Destination, Tally), Vec<Note>)> {
     let options = &request.options;
-    let selection = options.columns.as_deref().map(Selection::new).transpose()?.map(Arc::new);
+    let picks = options.columns.as_deref().map(Picks::new).transpose()?.map(Arc::new);
     let partitions = Partitions::of(inputs.iter().map(Input::partitioned_path))?;
     let are_files = inputs.iter().all(|input| input.file().is_some());
     // Files can be searched for a misspelt column before any row goes out.
-    if are_files && selection.is_some() {
+    if are_files && picks.is_some() {
         check_columns(inputs, options)?;
     }
     let is_integer =
         |column: &PartitionColumn| matches!(column.values, PartitionValues::Integers(_));
     let folder_keys =
         partitions.columns().iter().map(|key| (key.name.clone(), is_integer(key))).collect();
-    let (copier, mut rows) = (Copier { spelling, selection: selection.clone(), folder_keys }, 0);
+    let (copier, mut rows) = (Copier { spelling, picks: picks.clone(), folder_keys }, 0);
     let notes = JsonTable::open(inputs, request)?.fold_rows(
         move |row, folders, copied| copier.add(row, folders, copied),
         |mut copied: Copied| {
@@ -67,7 +80,7 @@ pub fn copy(
             }
             rows += copied.rows;
             out.write_all(&copied.text)?;
-            copied.non_finite.map_or(Ok(()), |number| Err(refuse(&number, rows + 1)))
+            copied.non_finite.map_or(Ok(()), |number| Err(number.refuse(rows + 1)))
         },
     )?;
     let saw_every_row = options.limit.is_none_or(|limit| rows < limit);
@@ -78,8 +91,8 @@ pub fn copy(
     {
         note(&format!("there are no rows at {query}"));
     }
-    let selection = selection.filter(|_| !are_files && rows > 0 && saw_every_row);
-    match selection.as_deref().and_then(Selection::first_unseen) {
+    let picks = picks.filter(|_| !are_files && rows > 0 && saw_every_row);
+    match picks.as_deref().and_then(Picks::first_unseen) {
         Some(name) if options.filter.is_some() => {
             note(&format!("no row that passed has \"{name}\""))
         }
@@ -90,11 +103,6 @@ pub fn copy(
         out.write_all(if rows == 0 { b"[]\n" } else { b"\n]\n" })?;
     }
     Ok(((out, Tally { rows, ..Tally::default() }), notes))
-}
-
-fn refuse(number: &str, row: u64) -> Failure {
-    Failure::bad_data(format!("row {row} has {number}"))
-        .with_hint("JSON has no such number, so choose what to write for it (--nan null|string)")
 }
 
 /// Fails if no row has one of the columns. Other faults are left for the copy to meet, or not.
@@ -111,18 +119,14 @@ fn check_columns(inputs: &[Input], options: &ReadOptions) -> Result<()> {
 }
 
 /// The names of `--columns`, and which of them some row has had.
-struct Selection {
+struct Picks {
     picker: Picker,
     names: Vec<(String, AtomicBool)>,
 }
 
-impl Selection {
+impl Picks {
     fn new(names: &[String]) -> Result<Self> {
-        let mut seen = HashSet::new();
-        if let Some(name) = names.iter().find(|&name| !seen.insert(name)) {
-            return Err(Failure::usage(format!("column \"{name}\" is named twice")));
-        }
-        let picker = Picker::new(names);
+        let picker = Picker::new(distinct(names)?);
         Ok(Self { picker, names: names.iter().map(|name| (name.clone(), false.into())).collect() })
     }
 
@@ -153,7 +157,7 @@ impl Selection {
 /// Writes rows.
 struct Copier {
     spelling: Spelling,
-    selection: Option<Arc<Selection>>,
+    picks: Option<Arc<Picks>>,
     /// The keys of all the inputs' folders, and whether the values of each are integers.
     folder_keys: Vec<(String, bool)>,
 }
@@ -189,8 +193,8 @@ impl Copier {
                 Cell::FromFolder(innermost.and_then(|(_, value)| value.as_deref()), *is_integer),
             )
         });
-        match (&self.selection, row.value()) {
-            (Some(selection), _) => self.object(selection.members(row, added), out),
+        match (&self.picks, row.value()) {
+            (Some(picks), _) => self.object(picks.members(row, added), out),
             (None, Value::Object(own)) if !self.folder_keys.is_empty() => {
                 self.object(own.map(|(key, value)| (key, Cell::Own(value))).chain(added), out)
             }
@@ -211,7 +215,9 @@ impl Copier {
             _ => match self.spelling.nan {
                 NanAs::Null => out.extend_from_slice(b"null"),
                 NanAs::String => write::string(out, value.source()),
-                _ => return Err(value.source().to_owned()),
+                _ => {
+                    return Err(NonFinite { number: value.source().into(), column: String::new() });
+                }
             },
         }
         Ok(())
@@ -231,7 +237,9 @@ impl Copier {
             write::string(out, key);
             out.push(b':');
             match cell {
-                Cell::Own(value) => self.value(value, out)?,
+                Cell::Own(value) => self
+                    .value(value, out)
+                    .map_err(|found| NonFinite { column: key.into(), ..found })?,
                 Cell::FromFolder(Some(text), false) => write::string(out, text),
                 Cell::FromFolder(digits, _) => out.extend(digits.unwrap_or("null").as_bytes()),
             }

@@ -6,13 +6,16 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, LargeStringArray, RecordBatch};
-use arrow_cast::cast;
+use arrow_array::{
+    Array, ArrayRef, GenericStringArray, LargeStringArray, OffsetSizeTrait, RecordBatch,
+};
 use arrow_schema::{DataType, Field, SchemaRef};
+use jsonreel::Parser;
 use jsonreel::parallel::Pool;
 use jsonreel_arrow::{BytesAs, NanAs, cells, pandas_row_numbers};
 
 use super::Batches;
+use super::narrowing::field_of;
 use super::report::Tally;
 use super::types::is_record;
 use crate::destination::Destination;
@@ -42,7 +45,7 @@ pub fn write(
     threads: usize,
 ) -> Result<Tally> {
     let left_out = pandas_row_numbers(schema).unwrap_or_default();
-    let no_rows = flat_columns(&RecordBatch::new_empty(schema.clone()), &left_out);
+    let no_rows = flat_columns(&RecordBatch::new_empty(schema.clone()), &left_out)?;
     let header = dialect.header(&no_rows)?;
 
     let (job_rows, mut rows) = (JOB_CELLS.div_ceil(no_rows.len()).max(64), 0);
@@ -58,7 +61,7 @@ pub fn write(
         (0..len).step_by(job_rows).map(job).collect()
     });
     let pool = Pool::new(threads, move |job: Result<(RecordBatch, u64)>| {
-        job.and_then(|(batch, before)| dialect.lines(&flat_columns(&batch, &left_out), before))
+        job.and_then(|(batch, before)| dialect.lines(&flat_columns(&batch, &left_out)?, before))
     });
 
     let mut tally = Tally { columns: Some(no_rows.len()), ..Tally::default() };
@@ -74,26 +77,24 @@ pub fn write(
 }
 
 /// The columns of `batch`, with each struct replaced by its fields, under dotted names.
-fn flat_columns(batch: &RecordBatch, left_out: &[String]) -> Vec<(Field, ArrayRef)> {
-    fn add(field: Field, array: &ArrayRef, flat: &mut Vec<(Field, ArrayRef)>) {
+fn flat_columns(batch: &RecordBatch, left_out: &[String]) -> Result<Vec<(Field, ArrayRef)>> {
+    fn add(field: Field, array: ArrayRef, flat: &mut Vec<(Field, ArrayRef)>) -> Result<()> {
         let Some(parent) = array.as_struct_opt().filter(|_| is_record(&field)) else {
-            return flat.push((field, array.clone()));
+            flat.push((field, array));
+            return Ok(());
         };
-        let (children, arrays) = parent.flatten();
-        for (child, array) in children.iter().zip(&arrays) {
-            add(
-                Field::clone(child).with_name(format!("{}.{}", field.name(), child.name())),
-                array,
-                flat,
-            );
-        }
+        parent.fields().iter().enumerate().try_for_each(|(number, child)| {
+            let name = format!("{}.{}", field.name(), child.name());
+            let child = Field::clone(child).with_name(name).with_nullable(true);
+            add(child, field_of(parent, number)?, flat)
+        })
     }
     let mut flat = Vec::new();
     let columns = batch.schema_ref().fields().iter().zip(batch.columns());
     for (field, array) in columns.filter(|(field, _)| !left_out.contains(field.name())) {
-        add(Field::clone(field), array, &mut flat);
+        add(Field::clone(field), array.clone(), &mut flat)?;
     }
-    flat
+    Ok(flat)
 }
 
 impl Dialect {
@@ -122,14 +123,15 @@ impl Dialect {
         let (mut spelled, mut formulas) = (Vec::new(), 0);
         for (field, array) in columns {
             let mut array = self.spell(field, array, rows_before)?;
-            if let Some(texts) = array.as_string_opt::<i64>().filter(|_| !self.keeps_formulas) {
-                let count = texts.iter().flatten().filter(|text| is_formula(text)).count();
-                if count > 0 {
-                    array = Arc::new(LargeStringArray::from_iter(
-                        texts.iter().map(|text| text.map(defused)),
-                    ));
+            if !self.keeps_formulas && !field.data_type().is_numeric() {
+                let defused = match array.data_type() {
+                    DataType::Utf8 => defuse(array.as_string::<i32>()),
+                    DataType::LargeUtf8 => defuse(array.as_string::<i64>()),
+                    _ => None,
+                };
+                if let Some((texts, count)) = defused {
+                    (array, formulas) = (Arc::new(texts), formulas + count);
                 }
-                formulas += count;
             }
             spelled.push((field.name(), array));
         }
@@ -140,31 +142,52 @@ impl Dialect {
         Ok((writer.into_inner(), formulas))
     }
 
-    /// `array` as numbers, booleans or large strings. Any other type is spelled as in JSON.
+    /// `array` as numbers, booleans or strings. Any other type is spelled as in JSON.
     fn spell(self, field: &Field, array: &ArrayRef, rows_before: u64) -> Result<ArrayRef> {
-        let is_plain = field.extension_type_name().is_none();
-        Ok(match field.data_type() {
-            float if is_plain && float.is_floating() && self.nan == NanAs::Error => array.clone(),
-            other if is_plain && (other.is_integer() || *other == DataType::Boolean) => {
-                array.clone()
-            }
-            other if is_plain && other.is_string() => cast(array, &DataType::LargeUtf8)?,
-            _ => Arc::new(cells(field, array, rows_before, self.nan, self.bytes)?),
+        let is_ready = match field.data_type() {
+            DataType::Boolean | DataType::Utf8 | DataType::LargeUtf8 => true,
+            DataType::Float32 | DataType::Float64 | DataType::Float16 => self.nan == NanAs::Error,
+            other => other.is_integer(),
+        };
+        let spelled = || cells(field, array, rows_before, self.nan, self.bytes);
+        Ok(match field.extension_type_name() {
+            None if is_ready => array.clone(),
+            Some("arrow.json") => Arc::new(unquoted(&spelled()?)?),
+            _ => Arc::new(spelled()?),
         })
     }
 }
 
+/// JSON texts, with the strings among them as they would be in a column of strings.
+fn unquoted(texts: &LargeStringArray) -> Result<LargeStringArray> {
+    let mut parser = Parser::new();
+    let mut bare = |text| match str::starts_with(text, '"') {
+        true => Ok(Cow::Owned(parser.parse(text.as_bytes())?.root().as_str()?.to_owned())),
+        false => Ok(Cow::Borrowed(text)),
+    };
+    texts.iter().map(|text| text.map(&mut bare).transpose()).collect()
+}
+
+/// `texts` with an apostrophe before each formula, and how many those are, if there is one.
+fn defuse<O: OffsetSizeTrait>(texts: &GenericStringArray<O>) -> Option<(LargeStringArray, usize)> {
+    let count = texts.iter().flatten().filter(|text| is_formula(text)).count();
+    let defused = |text| if is_formula(text) { format!("'{text}").into() } else { Cow::from(text) };
+    (count > 0).then(|| (texts.iter().map(|text| text.map(defused)).collect(), count))
+}
+
 /// Whether a spreadsheet would run `text`. A negative number and a lone sign are only values.
 fn is_formula(text: &str) -> bool {
+    if text.as_bytes().first().is_none_or(u8::is_ascii_alphanumeric) {
+        return false;
+    }
+    // Rust also parses `-inf` and `-nan`, in which a spreadsheet would look up a name.
+    let is_number =
+        |text: &str| text.parse::<f64>().is_ok() && !text.ends_with(char::is_alphabetic);
     let mut characters = text.trim_start().chars();
     match characters.next() {
         _ if text.starts_with(['\t', '\r']) => true,
-        Some('-') if text.trim().parse::<f64>().is_ok() => false,
+        Some('-') if is_number(text.trim()) => false,
         Some('=' | '+' | '-' | '@' | '＝' | '＋' | '－' | '＠') => characters.next().is_some(),
         _ => false,
     }
-}
-
-fn defused(text: &str) -> Cow<'_, str> {
-    if is_formula(text) { format!("'{text}").into() } else { text.into() }
 }

@@ -120,9 +120,20 @@ pub fn table_input(input: &Input, preview: Option<&Preview>) -> Result<jsonreel_
 fn explain(origins: &[Origin], error: Error) -> Failure {
     match error.input_index().and_then(|index| origins.get(index)) {
         Some(Origin::Pipe(recent)) => Failure::from(error).quoting(&lock(recent)),
+        Some(Origin::File(input)) if is_stray(input, origins) && error.line() == Some(1) => {
+            Failure::from(error).with_hint(
+                "if this file is no part of the table, name only the others, as in FOLDER/*.json",
+            )
+        }
         Some(Origin::File(input)) => input.quote(error.into()),
         None => error.into(),
     }
+}
+
+/// Whether the name of `input` says no format while another's does, as a README's in a folder.
+fn is_stray(input: &Input, origins: &[Origin]) -> bool {
+    let is_named = |other: &Origin| matches!(other, Origin::File(file) if file.format().is_some());
+    input.format().is_none() && origins.iter().any(is_named)
 }
 
 /// Where to find the text around a fault.

@@ -119,6 +119,7 @@ fn head(arguments: &Head) -> Result<()> {
     let request = Request {
         rejects: options.create_rejects(&inputs, files, &PathBuf::from("-"), *force)?,
         preview: Some(Preview::default()),
+        bytes: arguments.bytes.unwrap_or_default(),
         ..Request::new(options, sample, Some(arguments.limit))?
     };
     let table = Table::open(inputs, &request)?;

@@ -4,14 +4,18 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{BooleanArray, RecordBatch, RecordBatchOptions};
+use arrow_array::{Array, ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions};
+use arrow_array::{StructArray, new_null_array};
 use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use arrow_select::filter::filter_record_batch;
+use arrow_select::nullif::nullif;
+use arrow_select::zip::zip;
 use jsonreel::{Filter, Options, Parser};
 use jsonreel_arrow::{BytesAs, Encoder, Framing, NanAs};
 
 use super::types::is_record;
 use crate::failure::{Failure, Result};
+use crate::hints;
 
 /// The rows and columns that the user asks for.
 pub struct Narrowing {
@@ -42,13 +46,11 @@ impl Narrowing {
         if self.names.is_empty() {
             return Ok(columns.iter().cloned().zip((0..).map(|number| vec![number])).collect());
         }
-        let mut seen = HashSet::new();
         let pick = |name: &String| match find(columns, name) {
-            _ if !seen.insert(name.clone()) => Err(format!("column \"{name}\" is named twice")),
             Some((field, route)) => Ok((Arc::new(field.with_name(name)), route)),
             None => Err(format!("there is no column \"{name}\"")),
         };
-        self.names.iter().map(pick).collect::<Result<_, _>>().map_err(Failure::usage)
+        distinct(&self.names)?.iter().map(pick).collect::<Result<_, _>>().map_err(Failure::usage)
     }
 
     /// The rows that pass the filter, which sees each as JSON, so that it means the same for any input.
@@ -60,7 +62,11 @@ impl Narrowing {
         let schema = Schema::new(tested.schema_ref().fields().clone());
         let encoder = Encoder::new(Vec::new(), Framing::Array, &schema)?;
         let mut encoder = encoder.nan(NanAs::Bare).bytes(self.bytes);
-        encoder.write(&tested)?;
+        // The error's row would be counted from the start of this batch.
+        encoder.write(&tested).map_err(|error| {
+            Failure::bad_data(format!("--where sees rows as JSON, and {}", error.message()))
+                .explained_by(hints::for_table(&error))
+        })?;
         let (json, mut parser) =
             (encoder.finish()?, Parser::with_options(Options::new().non_finite(true)));
         let rows = parser.parse(&json)?;
@@ -74,16 +80,39 @@ impl Narrowing {
 pub fn follow(batch: &RecordBatch, routes: &[Route], schema: &SchemaRef) -> Result<RecordBatch> {
     let column = |route: &Route| {
         let column = batch.column(route[0]).clone();
-        route[1..]
-            .iter()
-            .fold(column, |outer, &number| outer.as_struct().flatten().1.swap_remove(number))
+        route[1..].iter().try_fold(column, |outer, &number| field_of(outer.as_struct(), number))
     };
     let rows = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
     Ok(RecordBatch::try_new_with_options(
         schema.clone(),
-        routes.iter().map(column).collect(),
+        routes.iter().map(column).collect::<Result<_>>()?,
         &rows,
     )?)
+}
+
+/// A field of `parent`, which is null where that is. [`StructArray::flatten`] would panic on some
+/// types, and show the hidden values of others.
+pub fn field_of(parent: &StructArray, number: usize) -> Result<ArrayRef> {
+    let field = parent.column(number);
+    let Some(nulls) = parent.nulls() else { return Ok(field.clone()) };
+    let is_null = BooleanArray::new(!nulls.inner(), None);
+    Ok(match field.data_type() {
+        DataType::Null => field.clone(),
+        // These have no bitmap of nulls.
+        kind @ (DataType::Union(..) | DataType::RunEndEncoded(..)) => {
+            zip(&is_null, &new_null_array(kind, field.len()), field)?
+        }
+        _ => nullif(field, &is_null)?,
+    })
+}
+
+/// The names of `--columns`, if none is there twice.
+pub fn distinct(names: &[String]) -> Result<&[String]> {
+    let mut seen = HashSet::new();
+    match names.iter().find(|&name| !seen.insert(name)) {
+        Some(name) => Err(Failure::usage(format!("column \"{name}\" is named twice"))),
+        None => Ok(names),
+    }
 }
 
 /// The rest of a dotted name, if it leads through `column`.

@@ -3,8 +3,10 @@
 use std::io::Read;
 use std::path::PathBuf;
 
+use jsonreel::Pointer;
 use jsonreel_arrow::{BytesAs, Format, Framing, ReadOptions, Sample};
 use jsonreel_io::FileFormat;
+use serde_json::Value;
 
 use super::preview::Preview;
 use crate::arguments::TableOptions;
@@ -12,6 +14,7 @@ use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
 use crate::rejects::Rejects;
+use crate::terminal::quoted;
 use crate::{overlap, queries};
 
 /// What a command asks of a table.
@@ -33,7 +36,7 @@ impl Request {
             schema: options.schema.as_deref().map(load).transpose()?,
             rows: options.rows.as_deref().map(framing).transpose()?,
             filter: options.filter.as_deref().map(queries::filter).transpose()?,
-            columns: Some(options.columns.clone()).filter(|columns| !columns.is_empty()),
+            columns: options.kept_columns(),
             types: options.types.clone(),
             key_column: options.key_column.clone(),
             file_column: options.file_column.clone(),
@@ -51,8 +54,16 @@ impl Request {
     /// Saves the rejects once reading has succeeded, or has rejected every line.
     pub fn save_rejects<T>(&self, outcome: Result<T>, is_empty: bool) -> Result<T> {
         let Some(rejects) = self.rejects.clone() else { return outcome };
-        let lacks_rows = is_empty || outcome.as_ref().is_err_and(Failure::is_lack_of_rows);
-        if lacks_rows && rejects.count() > 0 && self.options.filter.is_none() {
+        let ReadOptions { filter, rows, limit, .. } = &self.options;
+        // With these options, good lines may give no rows too.
+        let takes_all = filter.is_none()
+            && *limit != Some(0)
+            && !matches!(rows, Some(Framing::Pointer(_) | Framing::Query(_)));
+        let lacks_rows = outcome.as_ref().is_err_and(Failure::is_lack_of_rows);
+        if lacks_rows && !takes_all && rejects.count() > 0 {
+            return rejects.commit().and(outcome);
+        }
+        if (lacks_rows || is_empty) && takes_all && rejects.count() > 0 {
             rejects.commit()?;
             return Err(Failure::bad_data("every line is bad, so there is no table")
                 .with_hint("check that the input has one JSON object on each line"));
@@ -62,6 +73,12 @@ impl Request {
 }
 
 impl TableOptions {
+    /// The names of `--columns`, led by that of `--file-column` if they lack it.
+    fn kept_columns(&self) -> Option<Vec<String>> {
+        let file = self.file_column.iter().filter(|name| !self.columns.contains(name));
+        (!self.columns.is_empty()).then(|| file.chain(&self.columns).cloned().collect())
+    }
+
     /// Starts the file of `--rejects`. `paths` are the arguments that led to the `inputs`.
     pub(super) fn create_rejects(
         &self,
@@ -84,7 +101,28 @@ fn framing(text: &str) -> Result<Framing> {
         // This points at the fault in a bad one.
         queries::query(text)?;
     }
-    Ok(text.parse()?)
+    let framing = with_wildcards(text).as_deref().unwrap_or(text).parse();
+    framing.map_err(|_| {
+        let pointer = quoted(format!("/{}", text.trim_start_matches('.').replace('.', "/")));
+        Failure::usage(format!("--rows {text:?} is neither a pointer nor a query")).with_hint(
+            format!(
+                "for the rows under that key, use --rows {pointer}; \
+             it also takes lines, array, concatenated, columns and split"
+            ),
+        )
+    })
+}
+
+/// The JSONPath for a pointer that has a `*`, which tables would take for a key.
+fn with_wildcards(text: &str) -> Option<String> {
+    let pointer = Pointer::parse(text).ok()?;
+    let step = |segment: &String| match (segment.parse::<u32>(), Value::from(segment.as_str())) {
+        _ if segment == "*" => "[*]".to_owned(),
+        (Ok(index), key) if index.to_string() == *segment => format!("[{key},{index}]"),
+        (_, key) => format!("[{key}]"),
+    };
+    let steps: String = pointer.segments().iter().map(step).collect();
+    pointer.segments().iter().any(|segment| segment == "*").then(|| format!("${steps}"))
 }
 
 /// The format that `schema -o` saved in `input`.

@@ -33,7 +33,8 @@ impl<'a> Writer<'a> {
             return Err(Failure::usage("--compression applies only to Parquet output")
                 .with_hint("to compress text, end the output's name in .gz, .zst, .bz2 or .xz"));
         }
-        if (arguments.nan.is_some() || arguments.bytes.is_some()) && format.is_binary() {
+        let spells_bytes = arguments.bytes.is_some() && arguments.table.filter.is_none();
+        if (arguments.nan.is_some() || spells_bytes) && format.is_binary() {
             return Err(Failure::usage("--nan and --bytes apply only to JSON and CSV output"));
         }
         if arguments.keep_formulas && !format.is_delimited() {

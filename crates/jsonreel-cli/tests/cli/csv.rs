@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow_array::types::Int8Type;
 use arrow_array::{ArrayRef, BinaryArray, Decimal128Array, DictionaryArray, DurationSecondArray};
 use arrow_array::{Float64Array, Int64Array, NullArray, RecordBatch, StructArray};
-use arrow_array::{TimestampMillisecondArray, new_null_array};
-use arrow_schema::{DataType, Field, Schema};
+use arrow_array::{Int32Array, RunArray, TimestampMillisecondArray, UnionArray, new_null_array};
+use arrow_schema::{DataType, Field, Schema, UnionFields};
 
 use crate::files::{arrow_of, table_of};
 use crate::support::{Folder, Run, gzip, pipe, rows};
@@ -22,10 +22,43 @@ fn structs_are_flattened_and_lists_are_json() {
     let rows = r#"{"id":-1,"user":{"name":"Ø, \"x\"\n","geo":{"lat":-2.5}},"tags":["a",null],"any":"1"}
                   {"id":2,"user":null,"tags":[],"any":-1}"#;
     let expected = "id,user.name,user.geo.lat,tags,any\n\
-                    -1,\"Ø, \"\"x\"\"\n\",-2.5,\"[\"\"a\"\",null]\",\"\"\"1\"\"\"\n2,,,[],-1\n";
+                    -1,\"Ø, \"\"x\"\"\n\",-2.5,\"[\"\"a\"\",null]\",1\n2,,,[],-1\n";
     assert_eq!(pipe(rows, "convert - - --to csv").output(), expected);
     let map = pipe(r#"{"m":{"k":1}}"#, "convert - - --to csv -t m=map<int8>");
     assert_eq!(map.output(), "m\n\"{\"\"k\"\":1}\"\n");
+}
+
+#[test]
+fn the_strings_of_a_mixed_column_are_bare_and_checked_for_formulas() {
+    let rows = r#"[{"v":"02134"},{"v":-10001},{"v":"=\u0041"},{"v":["x"]}]"#;
+    let run = pipe(rows, "convert - - --to csv").ends(0, "1 cell ");
+    assert_eq!(run.stdout, "v\n02134\n-10001\n'=A\n\"[\"\"x\"\"]\"\n");
+}
+
+#[test]
+fn a_field_of_any_type_is_null_where_its_struct_is() {
+    let numbers = Int64Array::from(vec![7, 7]);
+    let variants = UnionFields::try_new([0], [Field::new("n", DataType::Int64, true)]).unwrap();
+    let union = UnionArray::try_new(variants, vec![0; 2].into(), None, vec![Arc::new(numbers)]);
+    let runs = RunArray::try_new(&Int32Array::from(vec![2]), &Int64Array::from(vec![7]));
+    let fields: [(ArrayRef, _, _); 3] = [
+        (Arc::new(NullArray::new(2)), "\"\"", "null"),
+        (Arc::new(union.unwrap()), "7", "7"),
+        (Arc::new(runs.unwrap()), "7", "7"),
+    ];
+    for (array, cell, json) in fields {
+        let field = Field::new("b", array.data_type().clone(), true);
+        let parent = StructArray::new(
+            vec![field].into(),
+            vec![array],
+            Some([true, false].into_iter().collect()),
+        );
+        let batch = table_of(Arc::new(parent));
+        assert_eq!(csv_of(&batch, "").output(), format!("a.b\n{cell}\n\"\"\n"));
+        let picked =
+            Folder::new().with("a.arrow", arrow_of(&batch)).run("convert a.arrow - -c a.b");
+        assert_eq!(picked.output(), format!("{{\"a.b\":{json}}}\n{{\"a.b\":null}}\n"));
+    }
 }
 
 #[test]
@@ -40,7 +73,7 @@ fn the_name_picks_the_delimiter_and_an_old_output_is_replaced() {
 
 #[test]
 fn text_that_would_run_as_a_formula_gets_an_apostrophe() {
-    let formulas = ["=1+1", "+47 555", "-2+3", "@SUM(A1)", " =A1", "\\tx", "＝1"];
+    let formulas = ["=1+1", "+47 555", "-2+3", "@SUM(A1)", " =A1", "\\tx", "＝1", "-inf"];
     let values = ["-5", "-1.5e3", "-", "a=b", "'=x"];
     let rows =
         formulas.iter().chain(&values).map(|text| format!("{{\"=k\":\"{text}\",\"n\":-7}}\n"));
@@ -49,7 +82,7 @@ fn text_that_would_run_as_a_formula_gets_an_apostrophe() {
         texts.iter().map(|text| format!("{mark}{},-7\n", text.replace("\\t", "\t"))).collect()
     };
     let table = |mark| format!("{mark}=k,n\n{}{}", lines(mark, &formulas), lines("", &values));
-    let run = pipe(&rows, "convert - - --to csv").ends(0, "8 cells").ends(0, "--keep-formulas");
+    let run = pipe(&rows, "convert - - --to csv").ends(0, "9 cells").ends(0, "--keep-formulas");
     assert_eq!(run.stdout, table("'"));
     assert_eq!(pipe(&rows, "convert - - --to csv --keep-formulas").output(), table(""));
 }
@@ -68,7 +101,7 @@ fn a_formula_is_found_in_every_type_that_holds_text() {
 #[test]
 fn other_types_are_spelled_as_in_json() {
     let decimal = Decimal128Array::from(vec![-1990]).with_precision_and_scale(10, 2).unwrap();
-    let cases: [(ArrayRef, _, _); 8] = [
+    let cases: [(ArrayRef, _, _); 9] = [
         (Arc::new(decimal), "", "-19.90"),
         (
             Arc::new(TimestampMillisecondArray::from(vec![1]).with_timezone("+02:00")),
@@ -78,6 +111,7 @@ fn other_types_are_spelled_as_in_json() {
         (Arc::new(DurationSecondArray::from(vec![90])), "", "PT90S"),
         (Arc::new(BinaryArray::from(vec![&b"\xff"[..]])), "--bytes hex", "ff"),
         (Arc::new(Float64Array::from(vec![f64::NEG_INFINITY])), "", "-inf"),
+        (Arc::new(Float64Array::from(vec![f64::NEG_INFINITY])), "--nan string", "-Infinity"),
         (Arc::new(Float64Array::from(vec![f64::NAN])), "--nan null", "\"\""),
         (Arc::new(NullArray::new(1)), "", "\"\""),
         (Arc::new(StructArray::new_empty_fields(1, None)), "", "{}"),

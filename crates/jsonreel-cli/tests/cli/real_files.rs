@@ -46,7 +46,8 @@ fn pythons_nan_and_infinity_are_floats() {
 #[test]
 fn nan_is_not_copied_into_json() {
     let folder = file("a.jsonl", "{\"a\":0.10}\n{\"a\":1.0,\"v\":[{\"w\":-Infinity}]}\n");
-    assert_eq!(folder.run("convert a.jsonl -").ends(1, "--nan").stdout, "{\"a\":0.10}\n");
+    let run = folder.run("convert a.jsonl -").ends(1, "row 2: column \"v\" has -Infinity");
+    assert_eq!(run.ends(1, "--nan").stdout, "{\"a\":0.10}\n");
     for (option, value) in [("null", "null"), ("string", "\"-Infinity\"")] {
         let rows = format!("{{\"a\":0.10}}\n{{\"a\":1.0,\"v\":[{{\"w\":{value}}}]}}\n");
         assert_eq!(folder.run(&format!("convert a.jsonl - --nan {option}")).output(), rows);
@@ -139,16 +140,49 @@ fn a_trace_that_is_never_closed_is_salvaged() {
 }
 
 #[test]
+fn a_wrapper_that_is_cut_off_gets_both_options_at_once() {
+    let folder = file("a.json", r#"{"events":[{"ts":10},{"ts":15},{"ts":"#);
+    folder.to_parquet("a.json").ends(1, "--rows /events").ends(1, "--salvage");
+    folder.to_parquet("a.json --rows /events --salvage").ends(0, "2 ");
+    assert_eq!(folder.saved_rows(), "{\"ts\":10}\n{\"ts\":15}\n");
+}
+
+#[test]
 fn batches_on_lines_are_one_table() {
     let folder =
         file("a.jsonl", "{\"Records\":[{\"e\":1},{\"e\":2}]}\n{\"Records\":[{\"e\":3}]}\n");
-    for rows in ["/Records", "$.Records[*]"] {
+    for rows in ["/Records", "/Records/*", "$.Records[*]"] {
         assert_eq!(
             folder.rows(&format!("a.jsonl --rows {rows}")),
             "{\"e\":1}\n{\"e\":2}\n{\"e\":3}\n"
         );
     }
     folder.to_parquet("a.jsonl --rows $.Records[").ends(2, "invalid query");
+    folder.to_parquet("a.jsonl --rows Records").ends(2, "--rows /Records");
+    assert_eq!(folder.rows("a.jsonl --rows /*/1"), "{\"e\":2}\n");
+}
+
+#[test]
+fn rejects_are_saved_when_a_filter_or_a_pointer_leaves_no_rows() {
+    let folder = file("a.jsonl", "plain\n");
+    folder.to_parquet("a.jsonl --where @.a --rejects 1.txt").ends(1, "every line is bad");
+    assert_eq!(folder.read("1.txt"), "plain\n");
+    let folder = file("a.jsonl", "{\"page\":[]}\nplain\n");
+    folder.run("convert a.jsonl - --rows /page --rejects 1.txt").ends(0, "1 bad line");
+}
+
+#[test]
+fn a_stray_file_in_a_folder_is_named_as_one() {
+    let folder = file("logs/a.json", "{\"n\":1}").with("logs/README.md", "# Logs\n");
+    folder.to_parquet("logs").ends(1, "README.md").ends(1, "name only the others");
+}
+
+#[test]
+fn the_column_of_file_names_is_kept_beside_picked_ones() {
+    let folder = file("a.json", "{\"n\":1,\"m\":2}");
+    let row = "{\"f\":\"a.json\",\"n\":1}\n";
+    assert_eq!(folder.run("convert a.json -o - --file-column f -c n").output(), row);
+    assert_eq!(folder.rows("a.json --file-column f -c n"), row);
 }
 
 #[test]
@@ -216,6 +250,12 @@ fn what_json_lacks_comes_out_of_parquet() {
     folder.run("convert a.parquet -").ends(1, "--bytes base64");
     let row = "{\"a\":{\"bytes\":\"/9g=\",\"path\":\"c.jpg\"}}\n";
     assert_eq!(folder.run("convert a.parquet - --bytes base64").output(), row);
+    for command in ["head a.parquet", "convert a.parquet b.parquet"] {
+        let filtered = format!("{command} --where @.a.path=='c.jpg'");
+        folder.run(&filtered).ends(1, "--bytes base64");
+        folder.run(&format!("{filtered} --bytes base64")).output();
+    }
+    assert_eq!(folder.run("convert b.parquet - --bytes base64").output(), row);
 
     let folder =
         file("a.parquet", parquet(Arc::new(DurationMicrosecondArray::from(vec![90_000_000]))));
