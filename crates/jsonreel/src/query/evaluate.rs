@@ -209,7 +209,8 @@ pub(super) struct Scope<'q> {
     allowance: u64,
     /// A query that starts with `$` gives the same for each child. They are known by address.
     absolute: HashMap<usize, Tally<'q>, FixedState>,
-    last_pattern: &'q str,
+    /// For each test that takes its pattern from the data, the last that it has compiled.
+    patterns: HashMap<usize, &'q str, FixedState>,
 }
 
 /// What an operand gives, if anything.
@@ -222,8 +223,8 @@ enum Term<'q> {
 impl<'q> Scope<'q> {
     #[inline(always)]
     pub(super) fn new(root: Cursor<'q>) -> Self {
-        let absolute = HashMap::default();
-        Scope { root, work: 0, allowance: BASE_WORK, absolute, last_pattern: "" }
+        let (absolute, patterns) = Default::default();
+        Scope { root, work: 0, allowance: BASE_WORK, absolute, patterns }
     }
 
     #[inline(always)]
@@ -276,7 +277,8 @@ impl<'q> Scope<'q> {
                 const COMPILING: usize = 256;
                 let texts = self.string(subject, current)?.zip(self.string(source, current)?);
                 let Some((subject, source)) = texts else { return Ok(false) };
-                if std::mem::replace(&mut self.last_pattern, source.0.text()) != source.0.text() {
+                let address = std::ptr::from_ref(test).addr();
+                if self.patterns.insert(address, source.0.text()) != Some(source.0.text()) {
                     self.spend(COMPILING)?;
                 }
                 let pattern = patterns.compile(source.0.text());

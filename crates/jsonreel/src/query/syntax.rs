@@ -147,7 +147,9 @@ impl<'a> Syntax<'a> {
             }
         }
         self.at = self.text.len() - characters.as_str().len();
-        self.json(start, &(json + "\""))
+        let hint = r"in a pattern, write \\. for a dot and [0-9] for a digit";
+        let hint = json.contains('\\').then_some(hint);
+        self.json(start, &(json + "\"")).map_err(|error| error.hinting(hint))
     }
 
     fn json(&self, start: usize, text: &str) -> Result<Document<'static>> {
@@ -248,9 +250,12 @@ impl Syntax<'_> {
                     self.nested(|syntax| syntax.call(start, name))
                 }
                 word @ ("true" | "false" | "null") => self.json(start, word).map(literal),
-                _ => {
+                word => {
                     self.at = start;
-                    let hint = "write a field as @.name, and a text in quotes";
+                    let hint = match &*word.to_ascii_lowercase() {
+                        "true" | "false" | "null" | "none" => "write true, false or null",
+                        _ => "write a field as @.name, and a text in quotes",
+                    };
                     Err(self.expected("a query, a literal or a function").hinting(hint))
                 }
             },
@@ -380,6 +385,10 @@ impl<'a> Syntax<'a> {
         let starts_word = |word: &str| rest.to_ascii_lowercase().starts_with(word);
         let hint = if ["and ", "or ", "&", "| @"].into_iter().any(starts_word) {
             Some("join tests with && or ||")
+        } else if ["=~", "like ", "contains "].into_iter().any(starts_word) {
+            Some("test for a pattern with search(@.name, 'a.*b')")
+        } else if starts_word("in ") {
+            Some("test for each value: @.a == 1 || @.a == 2")
         } else {
             let is_in_shorthand = self.text[..self.at].ends_with(is_in_name);
             (is_in_shorthand && rest.starts_with(['-', ':', '@', '$', '/']))

@@ -105,6 +105,10 @@ fn a_bad_query_gets_an_error_that_points_into_it() {
         ("$.é.user-id", 9, "['a-b']"),
         ("$[?@.a = 1]", 7, "'=='"),
         ("$[?@.a and @.b]", 7, "&&"),
+        ("$[?@.a =~ /x/]", 7, "search("),
+        ("$[?@.a in [1, 2]]", 7, "||"),
+        ("$[?@.a == True]", 10, "write true"),
+        (r"$[?search(@, '\d')]", 13, "[0-9]"),
         ("$[?status > 1]", 3, "@.name"),
         ("$[?@.* == 1]", 3, "may match several"),
         ("$[?size(@) == 1]", 3, "no function size"),
@@ -162,6 +166,12 @@ fn a_query_that_multiplies_its_work_is_refused() {
     }
     let zeros = format!("[{}50001]", "0,".repeat(50_000));
     assert_eq!(find("$[?@ == count($.*)]", &zeros), ["50001"]);
+}
+
+#[test]
+fn patterns_from_the_data_that_stay_the_same_are_paid_for_once() {
+    let json = format!(r#"{{"p": "a", "q": "b", "v": [{}"b"]}}"#, r#""c","#.repeat(30_000));
+    assert_eq!(find("$.v[?match(@, $.p) || match(@, $.q)]", &json), [r#""b""#]);
 }
 
 #[test]
