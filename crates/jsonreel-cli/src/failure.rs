@@ -7,7 +7,7 @@ use arrow_schema::ArrowError;
 use console::{Color, style};
 use jsonreel::Position;
 use jsonreel::error::{Remedy, printable};
-use jsonreel_arrow::ErrorKind as Kind;
+use jsonreel_arrow::{ErrorKind as Kind, Remedy as TableRemedy};
 use jsonreel_io::Unreadable;
 use parquet::errors::ParquetError;
 
@@ -46,6 +46,8 @@ struct Details {
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Cause {
     Syntax,
+    /// A fault of syntax that lenient reading passes over.
+    Blemish,
     CutOff,
     NoRows,
     #[default]
@@ -103,9 +105,13 @@ impl Failure {
     pub fn quoting(mut self, recent: &Recent) -> Self {
         let Some(position) = self.0.position else { return self };
         self.0.excerpt = recent.excerpt(position.offset);
-        if matches!(self.0.cause, Cause::Syntax | Cause::CutOff) {
-            self.0.mishap = Scene::new(recent, position).mishap();
-        }
+        let mishap = || Scene::new(recent, position).mishap();
+        self.0.mishap = match self.0.cause {
+            Cause::Syntax | Cause::CutOff => mishap(),
+            // No pipe is needed where an option will do.
+            Cause::Blemish => mishap().filter(|mishap| matches!(mishap, Mishap::BadLine)),
+            Cause::NoRows | Cause::Other => None,
+        };
         self
     }
 
@@ -232,6 +238,7 @@ impl From<jsonreel::Error> for Failure {
         }
         let cause = match error.remedy() {
             Some(Remedy::KeepWholeValues) => Cause::CutOff,
+            Some(Remedy::Lenient) => Cause::Blemish,
             _ if error.is_syntax() => Cause::Syntax,
             _ => Cause::Other,
         };
@@ -247,6 +254,9 @@ impl From<jsonreel_arrow::Error> for Failure {
     fn from(error: jsonreel_arrow::Error) -> Self {
         let (status, cause) = match error.kind() {
             Kind::Format => (Status::Trouble, Cause::Other),
+            Kind::Syntax if error.remedies().contains(&TableRemedy::Lenient) => {
+                (Status::BadData, Cause::Blemish)
+            }
             Kind::Syntax => (Status::BadData, Cause::Syntax),
             Kind::NoRows => (Status::BadData, Cause::NoRows),
             _ => (Status::BadData, Cause::Other),
