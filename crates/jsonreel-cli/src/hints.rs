@@ -15,6 +15,8 @@ use crate::terminal::quoted;
 
 pub const BAD_LINE: &str = "to skip bad lines and save them, add --rejects FILE";
 pub const DEEPER_ROWS: &str = "if the rows are inside it, name them with --rows QUERY";
+pub const ELEMENTS: &str = "to count the elements, add --rows '$'";
+pub const FILTER_OF_ROWS: &str = "this filter tests the members of each value; to test lines or whole values, use --where FILTER";
 const SCRIPT: &str = "this is JavaScript, with text before the JSON; to cut that";
 
 pub fn for_text(error: &jsonreel::Error) -> Option<String> {
@@ -33,6 +35,9 @@ pub fn for_text(error: &jsonreel::Error) -> Option<String> {
         Some(Remedy::RaiseMaxTokenLen | Remedy::ReadAsStream) => return None,
         None if error.kind() == ErrorKind::WrongType => {
             "for the members of an object, end a pointer with /* or a query with .*"
+        }
+        None if error.kind() == ErrorKind::NotFound => {
+            "if only some values have rows, end a pointer with /* or a query with [*]"
         }
         // The text around the fault tells more about these, and so does the command.
         Some(Remedy::CutLeadingText | Remedy::ConvertToUtf8 | Remedy::KeepWholeValues) => {

@@ -95,7 +95,7 @@ pub fn check_is_no_missed_input(
         && !(is_dash(output) || is_stream(output))
         && could_be_input(&Input::open(Some(output))?)
     {
-        let message = format!("{} exists, and looks like an input", output.display());
+        let message = format!("{} exists, and may be meant as an input", output.display());
         return Err(Failure::usage(message)
             .with_hint("choose another name, or use --force to replace this file"));
     }

@@ -4,19 +4,27 @@ use jsonreel::{Error, Filter, Pointer, Position, Query};
 
 use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
-use crate::terminal::note;
+use crate::terminal::{note, quoted};
 
 /// JSONPath, or a pointer in which `*` is a wildcard.
 pub fn query(text: &str) -> Result<Query> {
     if !text.is_empty() && !text.starts_with(['$', '/']) {
-        return Err(Failure::usage(format!("{text:?} is neither a query nor a pointer"))
-            .with_hint(
-                "a query starts with '$', as in '$.user.id', and a pointer starts with '/'",
-            ));
+        let example = quoted(from_jq(text).unwrap_or("$.user.id".to_owned()));
+        let failure = Failure::usage(format!("{text:?} is neither a query nor a pointer"));
+        return Err(failure.with_hint(format!(
+            "a query starts with '$', as in {example}, and a pointer starts with '/'"
+        )));
     }
     let query = Query::parse(text).map_err(|error| pointing("query", text, &error))?;
     query.warning().inspect(|warning| note(&warning.to_string()));
     Ok(query)
+}
+
+/// The query for a path as jq writes it, such as `.items[].id`, or for one without its first dot.
+fn from_jq(path: &str) -> Option<String> {
+    let query = format!("$.{}", path.strip_prefix('.').unwrap_or(path));
+    let query = query.replace("[]", "[*]").replace(".[", "[").trim_end_matches('.').to_owned();
+    Query::parse(&query).is_ok().then_some(query)
 }
 
 /// A pointer in which `*` is a key like any other.

@@ -21,7 +21,7 @@ Examples:
   jsonreel get '/features/*/properties/name' --raw map.json.gz
   jsonreel convert events.ndjson events.parquet
 
-An input is a path, or - or nothing for standard input: plain, gzip or zstd.
+An input is a path, or - or nothing for standard input: plain, gzip, zstd, bzip2 or xz.
 Exit status: 0 for success, 1 for bad data or no match, 2 for bad usage or failed I/O.")]
 pub struct Arguments {
     #[command(subcommand)]

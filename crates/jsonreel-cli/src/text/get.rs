@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jsonreel::write::Style;
-use jsonreel::{Cursor, Filter, Kind, Query, Selection};
+use jsonreel::{Cursor, Kind, PushParser, Query, Selection};
 
 use super::files::Files;
 use super::printer::Printer;
-use super::reader::{Batch, Job, Reader};
+use super::reader::{Batch, Condition, Job, Reader};
 use crate::arguments::{Count, Get, RowOptions};
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
@@ -18,7 +18,13 @@ use crate::{hints, queries};
 pub fn get(arguments: &Get) -> Result<()> {
     let (text, paths) = split(arguments);
     let parse = if arguments.literal { queries::literal_pointer } else { queries::query };
-    let (query, rows) = (text.map(parse).transpose()?, Rows::new(&arguments.rows)?);
+    let query = text.map(parse).transpose().map_err(|failure| match text {
+        Some(text) if Path::new(text).is_file() => {
+            failure.with_hint("the query comes before the files")
+        }
+        _ => failure,
+    })?;
+    let mut rows = Rows::new(&arguments.rows)?;
     let mut columns = HashSet::new();
     if let Some(name) = arguments.columns.iter().find(|name| !columns.insert(*name)) {
         return Err(Failure::usage(format!("column {name:?} is named twice")));
@@ -30,10 +36,12 @@ pub fn get(arguments: &Get) -> Result<()> {
     let mut printer = Printer::new(destination, style, arguments.raw, &arguments.columns);
     printer.holds_values = arguments.rows.salvage;
 
-    let mut why = None;
+    let (mut why, mut has_filtered_members) = (None, false);
     let outcome = files.read(Some(arguments.rows.salvage), |reader| {
         let outcome = match &query {
             Some(query) if !rows.are_asked_for() => {
+                has_filtered_members =
+                    query.as_str().starts_with("$[?") && !reader.is_before_rows()?;
                 reader.matches(query.into(), None, &mut printer)
             }
             _ => {
@@ -51,8 +59,10 @@ pub fn get(arguments: &Get) -> Result<()> {
     // The values before a fault have been printed too.
     let out = printer.finish();
     let (kept, out) = (outcome?, out?);
+    rows.note_absent_keys();
     if !has_printed {
-        return Err(files.blame(no_match(text, &rows, why, kept)));
+        let hint = has_filtered_members.then(|| hints::FILTER_OF_ROWS.to_owned());
+        return Err(files.blame(no_match(text, &rows, why, kept).explained_by(hint)));
     }
     absent.iter().for_each(|name| note(&format!("no row has the column {name:?}")));
     out.commit()
@@ -104,44 +114,68 @@ fn no_match(query: Option<&str>, rows: &Rows, why: Option<String>, kept: u64) ->
 }
 
 pub fn count(arguments: &Count) -> Result<()> {
-    let rows = Rows::new(&arguments.rows)?;
+    let mut rows = Rows::new(&arguments.rows)?;
     let files = Files::list(&arguments.files, &arguments.parsing, None, Style::MINIFIED)?;
-    let count = files.read(Some(arguments.rows.salvage), |reader| {
-        if rows.are_asked_for() {
-            return rows.read(reader, &mut Ignore);
-        }
-        // The elements count only if their array is all there is.
-        if reader.is_before_rows()? {
-            reader.pass_bracket()?;
-            reader.values(&mut Ignore)?;
-            if reader.drive(jsonreel::PushParser::peek)?.is_some() {
-                reader.count = 1;
-            }
-        }
-        reader.values(&mut Ignore)
+    let count = files.read(Some(arguments.rows.salvage), |reader| match rows.are_asked_for() {
+        true => rows.read(reader, &mut Ignore),
+        false => count_values(reader, arguments.parsing.framing.is_some()),
     })?;
+    rows.note_absent_keys();
     Destination::stdout().write_whole(format!("{count}\n").as_bytes())
+}
+
+/// Counts the top-level values, or the elements of an array that is all there is.
+fn count_values(reader: &mut Reader, is_framing_stated: bool) -> Result<()> {
+    let (is_lines, first) = (reader.source.is_lines, reader.drive(PushParser::peek)?);
+    if first == Some(Kind::Array) && !is_lines {
+        reader.pass_bracket()?;
+        reader.values(&mut Ignore)?;
+        if reader.drive(PushParser::peek)?.is_none() {
+            return Ok(());
+        }
+        reader.count = 1;
+    }
+    reader.values(&mut Ignore)?;
+    if first == Some(Kind::Array) && !is_framing_stated && (!is_lines || reader.count == 1) {
+        note(&format!("an array in {} counts as one; {}", reader.source.input, hints::ELEMENTS));
+    }
+    Ok(())
 }
 
 /// `--rows` and `--where`.
 struct Rows {
     query: Option<Query>,
-    filter: Option<Filter>,
+    condition: Option<Condition>,
+    has_tested: bool,
 }
 
 impl Rows {
     fn new(options: &RowOptions) -> Result<Self> {
         Ok(Self {
             query: options.rows.as_deref().map(queries::query).transpose()?,
-            filter: options.filter.as_deref().map(queries::filter).transpose()?,
+            condition: options
+                .filter
+                .as_deref()
+                .map(queries::filter)
+                .transpose()?
+                .map(Condition::new),
+            has_tested: false,
         })
     }
 
     fn are_asked_for(&self) -> bool {
-        self.query.is_some() || self.filter.is_some()
+        self.query.is_some() || self.condition.is_some()
     }
 
-    fn read(&self, reader: &mut Reader, job: &mut impl Job) -> Result<()> {
+    /// A key that no row has is likely to be misspelled.
+    fn note_absent_keys(&self) {
+        let applied = self.condition.iter().filter(|_| self.has_tested);
+        for key in applied.flat_map(|condition| &condition.absent_keys) {
+            note(&format!("no row has the key {key:?}, which the filter reads"));
+        }
+    }
+
+    fn read(&mut self, reader: &mut Reader, job: &mut impl Job) -> Result<()> {
         let top = Query::parse("$")?;
         let is_of_values = self.query.is_none() && !reader.is_before_rows()?;
         let selection = match &self.query {
@@ -150,7 +184,8 @@ impl Rows {
             None if is_of_values => Selection::from(&top),
             None => Selection::children(&top, Kind::Array),
         };
-        reader.matches(selection, self.filter.as_ref(), job)?;
+        reader.matches(selection, self.condition.as_mut(), job)?;
+        self.has_tested |= reader.count + reader.dropped > 0;
         if is_of_values && (reader.count, reader.dropped) == (0, 1) {
             note(&format!("{} is read as one row; {}", reader.source.input, hints::DEEPER_ROWS));
         }

@@ -22,6 +22,9 @@ const WRITE_BYTES: usize = 64 << 10;
 const LONGEST_INDENTED: usize = 16 << 10;
 const FULL_PAGE: usize = 1 << 20;
 
+/// Large arrays are entered by recursion, to share their elements out. Deeper ones are just copied.
+const DEEPEST_ENTERED: usize = 16;
+
 pub struct Printer {
     /// What to print of each value, if not all of it.
     pub query: Option<Query>,
@@ -76,7 +79,21 @@ impl Printer {
         Ok(self.write(0)?)
     }
 
-    fn copy_object(&mut self, reader: &mut Reader) -> Result<()> {
+    /// Copies a large value on one thread, up to its end or its fault.
+    fn copy(&mut self, reader: &mut Reader, kind: Kind) -> Result<()> {
+        let copied = match kind {
+            Kind::String => self.copy_string(reader),
+            _ => self.copy_container(reader),
+        };
+        if copied.as_ref().is_err_and(|failure| failure.position().is_some())
+            && let Some(piece) = reader.parser.string_before_fault()
+        {
+            self.pen.string_piece(Some(piece));
+        }
+        copied
+    }
+
+    fn copy_container(&mut self, reader: &mut Reader) -> Result<()> {
         let depth = self.pen.formatter.depth();
         loop {
             match self.pen.formatter.copy_ready(&mut self.pen.text, &mut reader.parser) {
@@ -132,13 +149,14 @@ impl Job for Printer {
 
     fn large(&mut self, reader: &mut Reader, kind: Kind) -> Result<()> {
         let copied = match kind {
-            Kind::Array => reader.pass_bracket().and_then(|()| {
-                self.bracket(Event::StartArray)?;
-                reader.values(self)?;
-                self.bracket(Event::EndArray)
-            }),
-            Kind::Object => self.copy_object(reader),
-            _ => self.copy_string(reader),
+            Kind::Array if self.pen.formatter.depth() < DEEPEST_ENTERED => {
+                reader.pass_bracket().and_then(|()| {
+                    self.bracket(Event::StartArray)?;
+                    reader.values(self)?;
+                    self.bracket(Event::EndArray)
+                })
+            }
+            _ => self.copy(reader, kind),
         };
         let copied = copied.map(|()| self.pen.end_value());
         copied.and(self.write(0).map_err(Into::into))

@@ -1,5 +1,6 @@
 //! Going through a source in constant memory: runs of small values on threads, large ones in steps.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::mem::take;
 use std::task::Poll;
@@ -7,12 +8,12 @@ use std::task::Poll;
 use jsonreel::parallel::{Fold, Records};
 use jsonreel::{Cursor, Error, Filter, Found, Kind, PushParser, Selection};
 
-use super::source::{MOST_STREAM_THREADS, Source};
+use super::source::Source;
 use crate::failure::{Failure, Result};
 use crate::rejects::Rejects;
 
-/// A value that is still open after this many bytes is large.
-const LARGE: u64 = 1 << 20;
+/// A string that is still open after this many bytes is read in pieces.
+const LONG_STRING: usize = 1 << 20;
 
 /// What a command does with values.
 pub trait Job {
@@ -38,6 +39,27 @@ pub trait Batch: Clone + Send + 'static {
 
     /// Leaves an empty batch.
     fn take(&mut self) -> Self;
+}
+
+/// A filter, and what has been learned by applying it.
+#[derive(Clone)]
+pub struct Condition {
+    filter: Filter,
+    /// The keys that it reads and no value has had.
+    pub absent_keys: Vec<String>,
+}
+
+impl Condition {
+    pub fn new(filter: Filter) -> Self {
+        let keys = BTreeSet::from_iter(filter.keys().unwrap_or_default());
+        Self { absent_keys: keys.into_iter().map(str::to_owned).collect(), filter }
+    }
+
+    #[inline]
+    fn test(&mut self, value: Cursor) -> jsonreel::Result<bool> {
+        self.absent_keys.retain(|key| value.find(key).is_none());
+        self.filter.test(value)
+    }
 }
 
 /// What [`Reader::next`] came to.
@@ -70,78 +92,74 @@ impl Reader {
 
     /// Gives `job` the top-level values, or the rest of the array that has been entered.
     pub fn values(&mut self, job: &mut impl Job) -> Result<()> {
-        loop {
-            let (mut batch, count) = (job.batch(), self.count);
-            match self.next(|value| batch.add(value))? {
-                Next::Visited => job.accept(batch)?,
-                Next::Large(kind) => job.large(self, kind)?,
-                Next::End => return Ok(()),
-            }
-            self.count = count + 1;
-            if !self.fold(false, None, job)? {
-                return Ok(());
-            }
+        // The first goes alone: it has no comma before it, and the threads' batches are all alike.
+        let (mut batch, count) = (job.batch(), self.count);
+        match self.next(|value| batch.add(value))? {
+            Next::Visited => job.accept(batch)?,
+            Next::Large(kind) => job.large(self, kind)?,
+            Next::End => return Ok(()),
         }
+        self.count = count + 1;
+        self.feed(false, None, job)
     }
 
-    /// Gives `job` the matches in all the input that pass `filter`.
+    /// Gives `job` the matches in all the input that meet `condition`.
     pub fn matches(
         &mut self,
         selection: Selection,
-        filter: Option<&Filter>,
+        condition: Option<&mut Condition>,
         job: &mut impl Job,
     ) -> Result<()> {
         self.is_selective = true;
         self.parser.select(selection.patient());
-        while self.fold(true, filter, job)? {
-            let (mut batch, count) = (job.batch(), self.count);
-            let found = self.drive(|parser| match parser.next_match_or_large()? {
-                Poll::Ready(Some(Found::Whole(found))) => {
-                    batch.add(found.value).map(|()| Poll::Ready(Next::Visited))
-                }
-                Poll::Ready(Some(Found::Large(kind))) => Ok(Poll::Ready(Next::Large(kind))),
-                end => Ok(end.map(|_| Next::End)),
-            });
-            match found? {
-                Next::Visited => job.accept(batch)?,
-                Next::Large(kind) => job.large(self, kind)?,
-                Next::End => break,
-            }
+        self.feed(true, condition, job)
+    }
+
+    fn feed(
+        &mut self,
+        are_matches: bool,
+        mut condition: Option<&mut Condition>,
+        job: &mut impl Job,
+    ) -> Result<()> {
+        while let Some(kind) = self.fold(are_matches, condition.as_deref_mut(), job)? {
+            let count = self.count;
+            job.large(self, kind)?;
             self.count = count + 1;
         }
         Ok(())
     }
 
-    /// Gives `job` batches from threads. Returns true if it has stopped before a large value.
+    /// Gives `job` batches from threads, up to the end or to a large value, whose kind it returns.
     fn fold(
         &mut self,
         are_matches: bool,
-        filter: Option<&Filter>,
+        mut condition: Option<&mut Condition>,
         job: &mut impl Job,
-    ) -> Result<bool> {
-        let (parser, threads) =
-            (take(&mut self.parser), self.source.threads.min(MOST_STREAM_THREADS));
+    ) -> Result<Option<Kind>> {
+        let (parser, threads) = (take(&mut self.parser), self.source.threads);
         let name = self.source.input.to_string();
-        let is_whole = are_matches && (filter.is_some() || job.needs_whole_matches());
+        let is_whole = are_matches && (condition.is_some() || job.needs_whole_matches());
         let records = match are_matches {
             true => Records::resume_matches(parser, self.source.supply(), threads),
             false => Records::resume(parser, self.source.supply(), threads),
         };
         let sieve = Sieve {
-            filter: filter.cloned(),
+            condition: condition.as_deref().cloned(),
             batch: job.batch(),
             count: 0,
             dropped: 0,
             errors: Vec::new(),
         };
-        let longest = if is_whole { u64::MAX } else { LARGE + LARGE / 8 };
-        let mut folds = records.stop_before(longest).fold(sieve);
+        let mut folds = if is_whole { records } else { records.stop_at_large() }.fold(sieve);
         let mut fault = None;
         while fault.is_none()
             && let Some(folded) = folds.next()
         {
             fault = match folded {
-                Ok(Sieve { batch, count, dropped, errors, .. }) => {
+                Ok(Sieve { condition: applied, batch, count, dropped, errors }) => {
+                    if let Some((all, applied)) = condition.as_deref_mut().zip(applied) {
+                        all.absent_keys.retain(|key| applied.absent_keys.contains(key));
+                    }
                     job.accept(batch)?;
                     self.count += count;
                     self.dropped += dropped;
@@ -154,32 +172,20 @@ impl Reader {
             drop(folds);
             return Err(self.source.blame(error));
         }
-        let has_more = folds.is_stopped_early();
+        let large = folds.large();
         self.parser = folds.into_parts().0;
-        Ok(has_more)
+        Ok(large)
     }
 
     /// Moves to the next value, and gives it to `visit` if it is small.
     pub fn next(&mut self, mut visit: impl FnMut(Cursor) -> jsonreel::Result<()>) -> Result<Next> {
-        loop {
-            let step = self.parser.next_value().and_then(|ready| match ready {
-                Poll::Ready(Some(value)) => visit(value).map(|()| Some(Next::Visited)),
-                Poll::Ready(None) => Ok(Some(Next::End)),
-                Poll::Pending => Ok(None),
-            });
-            match step.map(|next| next.or_else(|| self.large_value().map(Next::Large))) {
-                Ok(Some(next)) => return Ok(next),
-                Ok(None) => self.refill(),
-                Err(error) => self.pass_over(error)?,
+        self.drive(|parser| match parser.next_value_or_large()? {
+            Poll::Ready(Some(Found::Whole(found))) => {
+                visit(found.value).map(|()| Poll::Ready(Next::Visited))
             }
-        }
-    }
-
-    fn large_value(&mut self) -> Option<Kind> {
-        match self.is_behind().then(|| self.parser.peek())? {
-            Ok(Poll::Ready(Some(kind @ (Kind::Array | Kind::Object)))) => Some(kind),
-            _ => self.is_in_long_string().then_some(Kind::String),
-        }
+            Poll::Ready(Some(Found::Large(kind))) => Ok(Poll::Ready(Next::Large(kind))),
+            end => Ok(end.map(|_| Next::End)),
+        })
     }
 
     /// Repeats a call of the parser, with a read in between, until it is ready.
@@ -226,14 +232,9 @@ impl Reader {
         }
     }
 
-    /// Whether the parser has been waiting for the end of something for [`LARGE`] bytes.
-    fn is_behind(&self) -> bool {
-        self.source.offset() - self.parser.span().end >= LARGE
-    }
-
-    /// Whether that is a string or a key.
+    /// After a call that is pending: whether it waits for the end of a long string or key.
     pub fn is_in_long_string(&self) -> bool {
-        self.is_behind() && self.parser.unfinished_string_len().is_some()
+        self.parser.unfinished_string_len() > Some(LONG_STRING)
     }
 }
 
@@ -250,10 +251,10 @@ fn reject(
     Ok(None)
 }
 
-/// Puts the values that pass a filter in a batch.
+/// Puts the values that meet a condition in a batch.
 #[derive(Clone)]
 struct Sieve<B> {
-    filter: Option<Filter>,
+    condition: Option<Condition>,
     batch: B,
     count: u64,
     dropped: u64,
@@ -270,7 +271,7 @@ impl<B: Batch> Fold for Sieve<B> {
             return;
         }
         let sifted = value.and_then(|value| {
-            if self.filter.as_ref().map_or(Ok(true), |filter| filter.test(value))? {
+            if self.condition.as_mut().map_or(Ok(true), |condition| condition.test(value))? {
                 self.batch.add(value)?;
                 self.count += 1;
             } else {
@@ -284,7 +285,7 @@ impl<B: Batch> Fold for Sieve<B> {
     fn end_piece(&mut self) -> Self {
         let (count, errors) = (take(&mut self.count), take(&mut self.errors));
         Self {
-            filter: None,
+            condition: self.condition.clone(),
             batch: self.batch.take(),
             count,
             dropped: take(&mut self.dropped),

@@ -20,7 +20,7 @@ use crate::progress::Progress;
 use crate::terminal::note;
 
 /// No pipe or decompressor keeps more threads busy.
-pub const MOST_STREAM_THREADS: usize = 8;
+const MOST_STREAM_THREADS: usize = 8;
 
 /// After waiting this long for a pipe, in all, what has arrived is dealt with.
 const PATIENCE: Duration = Duration::from_millis(5);
@@ -41,7 +41,6 @@ pub struct Source {
     /// The last of the text, unless that is a plain file, which can be read again.
     recent: Option<Recent>,
     patience: Duration,
-    offset: u64,
     has_ended: bool,
     stored_bytes_read: Arc<AtomicU64>,
     progress: Progress,
@@ -97,7 +96,6 @@ impl Source {
             text,
             recent: (!is_plain).then(|| Recent::new(remembered)),
             patience: PATIENCE,
-            offset: 0,
             has_ended: false,
             stored_bytes_read,
             progress: Progress::start(),
@@ -124,20 +122,14 @@ impl Source {
                 return None;
             };
             let stretch = text.split_off(len)?;
-            source.advance(len);
+            source.show_progress();
             Some(Stretch::Unread(stretch))
         })
     }
 
-    fn advance(&mut self, count: usize) {
-        self.offset += count as u64;
+    fn show_progress(&mut self) {
         let stored = self.stored_bytes_read.load(Ordering::Relaxed);
         self.progress.update("reading", stored, self.input.size());
-    }
-
-    /// How much has been read.
-    pub fn offset(&self) -> u64 {
-        self.offset
     }
 
     /// Looks out for comments, unless the user has agreed to lose them.
@@ -216,7 +208,7 @@ impl Read for Source {
         self.recent.iter_mut().for_each(|recent| recent.push(&buffer[..count]));
         self.comments.iter_mut().for_each(|comments| comments.search(&buffer[..count]));
         self.has_ended |= count == 0;
-        self.advance(count);
+        self.show_progress();
         read
     }
 }

@@ -28,6 +28,8 @@ enum Advice {
 const CASES: &[(&str, Advice, &str)] = &[
     ("echo '[1,]' | jsonreel minify", Add(0, ""), "[1]"),
     ("echo '[1] // one' | jsonreel minify", Add(0, ""), "[1]"),
+    (r"printf '/* a\n b */\n[\n1]' | jsonreel minify", Add(0, ""), "[1]"),
+    (r#"printf '// a\n[\n{"a":1},\n{"a":2}]' | jsonreel convert - -"#, Add(0, ""), ROWS),
     ("echo '[NaN]' | jsonreel get /0", Add(0, ""), "NaN"),
     (r#"echo '"\ud83c"' | jsonreel get -r $"#, Add(0, ""), "\u{fffd}"),
     (r"printf '\036{}\n\036{}\n' | jsonreel count", Add(0, ""), "2"),
@@ -63,6 +65,11 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("jsonreel convert cut.json -", Add(0, ""), ROWS),
     ("jsonreel pretty a.jsonc -o a.jsonc", Do("jsonreel pretty a.jsonc -o a.jsonc --force; cat a.jsonc"), "1"),
     ("jsonreel get .a rows.json", Do("jsonreel get '$.a' rows.json"), "1 2"),
+    ("jsonreel get rows.json /a", Do("jsonreel get /a rows.json"), "1 2"),
+    ("jsonreel get '$[?@.a>1]' rows.json", Do("jsonreel get --where '@.a>1' rows.json"), r#"{"a":2}"#),
+    ("echo '[1, 2][3]' | jsonreel count", Add(0, ""), "3"),
+    ("echo '[1, 2]' >a.ndjson; jsonreel count a.ndjson", Add(0, ""), "2"),
+    ("cat page.json keyed.json | jsonreel count --rows /data", Do("cat page.json keyed.json | jsonreel count --rows '/data/*'"), "2"),
     ("jsonreel count --where '@.a>1' page.json", Add(0, "/data"), "1"),
     ("jsonreel count keyed.json --rows $", Do("jsonreel count keyed.json --rows '$.*'"), "2"),
     ("jsonreel count pod.log --rejects bad -f single", Do("jsonreel count pod.log --rejects bad"), "2"),
@@ -184,11 +191,7 @@ fn followed(command: &str, hints: &str, advice: &Advice) -> Option<String> {
                 _ if words.ends_with("through ") => format!("{before}{pipe} | jsonreel {call}"),
                 // In these cases the file comes last.
                 _ if words.ends_with("from ") => {
-                    let call = call
-                        .split(" '")
-                        .next()
-                        .filter(|start| *start != call)
-                        .or(Some(call.rsplit_once(' ')?.0))?;
+                    let (call, _) = call.split_once(" '").or(call.rsplit_once(' '))?;
                     format!("{pipe} | jsonreel {call}")
                 }
                 _ => pipe.to_owned(),

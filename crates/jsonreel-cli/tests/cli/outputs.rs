@@ -17,9 +17,9 @@ fn the_output_may_be_the_input() {
 #[test]
 fn a_forgotten_output_does_not_replace_the_last_input() {
     let folder = Folder::new().with("a.ndjson", "{\"a\":1}\n").with("b.ndjson", "{\"a\":2}\n");
-    folder.run("convert a.ndjson b.ndjson").ends(2, "looks like an input");
+    folder.run("convert a.ndjson b.ndjson").ends(2, "may be meant as an input");
     let folder = folder.with("a.json", "[]");
-    folder.run("convert a.ndjson a.json b.ndjson").ends(2, "looks like an input");
+    folder.run("convert a.ndjson a.json b.ndjson").ends(2, "may be meant as an input");
     assert_eq!(folder.read("b.ndjson"), "{\"a\":2}\n");
     folder.run("convert a.ndjson b.ndjson --force").output();
     assert_eq!(folder.read("b.ndjson"), "{\"a\":1}\n");

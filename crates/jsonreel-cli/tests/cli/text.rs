@@ -84,6 +84,7 @@ fn get_says_how_far_a_pointer_led() {
         assert_eq!(pipe(SHOP, &format!("get {pointer}")).ends(1, why).stdout, "");
     }
     pipe(SHOP, "get name").ends(2, "starts with '/'");
+    pipe(SHOP, "get .items[].sku").ends(2, "as in '$.items[*].sku'");
 }
 
 #[test]
@@ -97,7 +98,7 @@ fn get_takes_the_last_of_a_repeated_key() {
 #[test]
 fn count_takes_elements_of_one_array_and_otherwise_values() {
     assert_eq!(pipe("[[1, 2], {}, 3]", "count").output(), "3\n");
-    assert_eq!(pipe("[1, 2, 3] [4]", "count").output(), "2\n");
+    assert_eq!(pipe("[1, 2, 3] [4]", "count").ends(0, "counts as one").stdout, "2\n");
     assert_eq!(pipe("[]", "count").output(), "0\n");
     assert_eq!(pipe(SHOP, "count").output(), "1\n");
     assert_eq!(pipe("[1, 2, 3]\n\n[]\n", "count --framing lines").output(), "2\n");
@@ -117,6 +118,12 @@ fn the_depth_limit_can_be_raised() {
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
     pipe(&deep, "minify").ends(1, "--max-depth");
     assert_eq!(pipe(&deep, "minify --max-depth 100000").output().trim_end(), deep);
+}
+
+#[test]
+fn large_arrays_inside_each_other_do_not_overflow_the_stack() {
+    let deep = "[".repeat(600_000) + &"]".repeat(600_000);
+    assert!(pipe(&deep, "get $ --max-depth 600000").output().trim_end() == deep);
 }
 
 #[test]

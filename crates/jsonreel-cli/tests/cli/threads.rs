@@ -90,6 +90,18 @@ fn everything_whole_before_a_fault_is_delivered() {
 }
 
 #[test]
+fn a_large_value_that_has_been_read_ahead_is_treated_as_any_other() {
+    let (small, long) = (elements(2 * ROWS), "ab\\n".repeat(300_000));
+    let whole = format!(r#"[{small},{{"long":"{long}"}},{small}]"#);
+    assert!(agreed(whole, "paths").output().contains("\"…\""));
+    for (start, command) in [("\"", "get /* -r"), ("{\"long\":\"", "get /*"), ("[\"", "get $")] {
+        let broken = format!("[{small},{start}{long}\\u00x\",{small}]");
+        let printed = agreed(broken, command).ends(1, "escape").stdout;
+        assert!(printed.ends_with(if command.ends_with("-r") { "ab\n" } else { "ab\\n" }));
+    }
+}
+
+#[test]
 fn a_fault_at_the_edge_of_a_piece_has_its_whole_excerpt() {
     for line in [&b"\"\\ud83d"[..], b"\"\xE7", b"tru", b"[x"] {
         let before = format!("7{}\n", " ".repeat(500_000 - line.len() - 2));

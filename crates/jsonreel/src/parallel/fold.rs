@@ -7,11 +7,11 @@ use memchr::{memchr, memrchr};
 
 use super::guess::Guess;
 use super::pieces::{FEED_LEN, Flow, Job, Leader, Piece};
-use crate::document::{Cursor, Document};
+use crate::document::{Cursor, Document, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::query::{KeptStep, Match, Reach};
-use crate::stream::{Errand, PushParser, Run, SMALL, Selection};
+use crate::stream::{Errand, Found, PushParser, Run, SMALL, Selection};
 use crate::tape::{Fragment, Tape};
 
 /// Makes one output of the records that end in one piece: see [`Records::fold`](super::Records::fold).
@@ -42,7 +42,17 @@ pub(super) struct Quota {
     /// How many more records are wanted, if not all.
     pub left: Option<u64>,
     pub longest_wait: u64,
+    pub stops_at_large: bool,
     pub is_stopped: bool,
+    /// The kind of the large record that it has stopped before.
+    pub large: Option<Kind>,
+}
+
+impl Quota {
+    pub(super) fn unlimited() -> Self {
+        let (left, stops_at_large, is_stopped, large) = Default::default();
+        Quota { left, longest_wait: u64::MAX, stops_at_large, is_stopped, large }
+    }
 }
 
 /// What has come of one piece.
@@ -124,15 +134,23 @@ impl<F> Folding<F> {
 }
 
 impl<F: Fold> Folding<F> {
-    /// Folds records until there is none or none is `left`.
-    fn fold_ready(&mut self, parser: &mut PushParser, left: &mut Option<u64>) -> Result<Poll<()>> {
-        while *left != Some(0) {
-            match (parser.next_match(), &mut self.copies) {
-                (Ok(Poll::Ready(Some(found))), None) => self.fold.matched(found),
-                (
-                    Ok(Poll::Ready(Some(Match { value, step, query }))),
-                    Some(Copies { matches, keys }),
-                ) => {
+    /// The length of the longest record that is not large.
+    fn small(&self) -> usize {
+        SMALL.min(self.options.value_limit())
+    }
+
+    /// Folds records until there is none or the quota says to stop.
+    fn fold_ready(&mut self, parser: &mut PushParser, quota: &mut Quota) -> Result<Poll<()>> {
+        let may_be_large = quota.stops_at_large && parser.unconsumed_len() > self.small() as u64;
+        while quota.left != Some(0) {
+            match (parser.next_found(may_be_large), &mut self.copies) {
+                (Ok(Poll::Ready(Some(Found::Large(kind)))), _) => {
+                    quota.large = Some(kind);
+                    break;
+                }
+                (Ok(Poll::Ready(Some(Found::Whole(found)))), None) => self.fold.matched(found),
+                (Ok(Poll::Ready(Some(Found::Whole(found)))), Some(Copies { matches, keys })) => {
+                    let Match { value, step, query } = found;
                     let copy = Document(Tape::copy_of(value.0).starting_at(value.position()));
                     matches.push((copy, step.map(|step| KeptStep::new(step, keys)), query));
                 }
@@ -145,7 +163,7 @@ impl<F: Fold> Folding<F> {
                 (Err(fault), _) => return Err(fault),
             }
             self.has_folded |= self.copies.is_none();
-            *left = left.map(|left| left - 1);
+            quota.left = quota.left.map(|left| left - 1);
         }
         Ok(Poll::Ready(()))
     }
@@ -156,6 +174,9 @@ impl<F: Fold> Folding<F> {
         let held = leader.parser.window().frontier().depth() - leader.parser.depth();
         let outside = self.surveys.iter().filter(|survey| survey.section >= held);
         let survey = outside.max_by_key(|survey| survey.span.len())?.clone();
+        if leader.state.stops_at_large && survey.longest > self.small() {
+            return None;
+        }
         leader.read_to(self, piece, survey.span.start)?;
 
         let run = survey.run(&piece.guess.as_ref()?.fragment);
@@ -183,6 +204,7 @@ impl<F: Fold> Folding<F> {
         let is_plain = !leader.parser.has_task()
             && leader.parser.depth() == 0
             && leader.state.left.is_none()
+            && !(leader.state.stops_at_large && lines.len() > self.small())
             // Errors wait in the outputs, and those of short lines are many times their size.
             && piece.line_feeds <= (piece.text.len() / 32).max(1000)
             && piece.text.len() - lines.end <= self.options.value_limit();
@@ -214,7 +236,7 @@ impl<F: Fold> Folding<F> {
                 selection.into_iter().for_each(|selection| parser.select(selection));
                 for text in piece.text[lines].chunks(FEED_LEN) {
                     parser.feed(text);
-                    _ = self.fold_ready(&mut parser, &mut None)?;
+                    _ = self.fold_ready(&mut parser, &mut Quota::unlimited())?;
                 }
                 self.reach = parser.reach().copied().unwrap_or_default();
             }
@@ -229,17 +251,19 @@ impl<F: Fold> Job for Folding<F> {
     type Skipped = Skipped;
 
     fn prepare(&mut self, Guess { fragment, .. }: &Guess<'_>) {
-        let (sections, short) = (fragment.sections().len(), SMALL.min(self.options.value_limit()));
+        let (sections, short) = (fragment.sections().len(), self.small());
         self.surveys.clear();
         self.surveys.extend((0..sections).filter_map(|at| Survey::of(fragment, at, short)));
     }
 
     fn take(&mut self, parser: &mut PushParser, quota: &mut Quota) -> Result<Flow> {
         let is_mid_piece = std::mem::replace(&mut self.is_mid_piece, true);
-        let has_ended = self.fold_ready(parser, &mut quota.left)?.is_ready();
+        let has_ended = self.fold_ready(parser, quota)?.is_ready();
         // Only between pieces has as much arrived on any number of threads.
         let waited = if is_mid_piece { 0 } else { parser.unconsumed_len() };
-        quota.is_stopped = quota.left == Some(0) || !has_ended && waited > quota.longest_wait;
+        quota.is_stopped = quota.left == Some(0)
+            || quota.large.is_some()
+            || !has_ended && waited > quota.longest_wait;
         Ok(if has_ended || quota.is_stopped { Flow::Done } else { Flow::NeedsInput })
     }
 

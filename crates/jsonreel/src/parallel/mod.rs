@@ -12,6 +12,9 @@
 //! it stands where the guess assumed, it skips what the thread has parsed, and if not, it reads
 //! on. So a wrong guess costs time and changes nothing, and that parser finds every fault.
 //!
+//! That parser also reads what crosses from one piece to the next, so records or strings as long as
+//! a piece gain little. After several wrong guesses, more and more input is read without one.
+//!
 //! A source is read a piece at a time. If a read fails with
 //! [`Interrupted`](std::io::ErrorKind::Interrupted), all that has arrived is delivered before the
 //! next, which is how a live source can say that it is about to wait.

@@ -9,7 +9,7 @@ use super::fold::{Fold, Folded, Folding, Quota};
 use super::pieces::{Pieces, Setup};
 use super::pool::Spawner;
 use super::supply::Supply;
-use crate::document::Cursor;
+use crate::document::{Cursor, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::query::Reach;
@@ -75,8 +75,7 @@ impl<'a> Records<'a, &'a [u8]> {
 
 impl<'a, R: Read> Records<'a, R> {
     fn of(setup: Setup<'a, R>) -> Self {
-        let quota = Quota { left: None, longest_wait: u64::MAX, is_stopped: false };
-        Records { setup, quota, suspended: None }
+        Records { setup, quota: Quota::unlimited(), suspended: None }
     }
 
     /// Takes the matches of a query in each top-level value. Several queries use one thread.
@@ -108,7 +107,7 @@ impl<'a, R: Read> Records<'a, R> {
     }
 
     /// Stops after so many records, and reports no fault that comes later. Skipped lines do not
-    /// count.
+    /// count. Beside [`skip_bad_lines`](Options::skip_bad_lines), it keeps the work on one thread.
     pub fn limit(mut self, records: u64) -> Self {
         self.quota.left = (records < u64::MAX).then_some(records);
         self
@@ -118,6 +117,13 @@ impl<'a, R: Read> Records<'a, R> {
     /// The caller can then [take the parser](Folds::into_parts), and read it in constant memory.
     pub fn stop_before(mut self, bytes: u64) -> Self {
         self.quota.longest_wait = bytes;
+        self
+    }
+
+    /// Stops wherever [`next_match_or_large`](PushParser::next_match_or_large) finds a large
+    /// record, however much of that has been read ahead: see [`Folds::large`].
+    pub fn stop_at_large(mut self) -> Self {
+        self.quota.stops_at_large = true;
         self
     }
 
@@ -185,9 +191,14 @@ pub struct Folds<'a, R, T> {
 }
 
 impl<'a, R: Read, T: Send + 'a> Folds<'a, R, T> {
-    /// After the last item: whether [`Records::limit`] or [`Records::stop_before`] ended it.
+    /// After the last item: whether it has stopped before the end of the records, as it was asked.
     pub fn is_stopped_early(&self) -> bool {
         self.pieces.state(|quota| quota.is_stopped)
+    }
+
+    /// After the last item: the kind of the record that [`Records::stop_at_large`] has stopped at.
+    pub fn large(&self) -> Option<Kind> {
+        self.pieces.state(|quota| quota.large)
     }
 
     /// After the last item: the parser and the source, to go on with. The parser stands after the

@@ -215,8 +215,8 @@ impl Job for Formatting<'_> {
     fn take(&mut self, parser: &mut PushParser, pen: &mut Pen) -> Result<Flow> {
         pen.copy(parser, &mut self.output, MOST_OUTPUT).inspect_err(|_| {
             // How much of a string has been written depends on the reads. With this, it does not.
-            if let Some(source) = parser.string_before_fault() {
-                pen.formatter.string_source(&mut self.output.text, Some(source));
+            if let Some(piece) = parser.string_before_fault() {
+                pen.formatter.string_piece(&mut self.output.text, Some(piece));
             }
         })
     }

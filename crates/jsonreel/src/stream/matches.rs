@@ -4,7 +4,7 @@ use std::task::Poll;
 
 use super::errand::{Errand, Run};
 use super::push::PushParser;
-use super::search::{Search, Stop};
+use super::search::{Search, Stop, small};
 use super::selection::Selection;
 use super::step::{Step, Unfinished, poll};
 use super::task::Task;
@@ -12,12 +12,12 @@ use crate::document::Kind;
 use crate::error::Result;
 use crate::query::{Match, Reach};
 
-/// What [`PushParser::next_match_or_large`] has come to.
+/// What [`PushParser::next_match_or_large`] or [`PushParser::next_value_or_large`] has come to.
 #[derive(Clone, Copy, Debug)]
 pub enum Found<'a> {
     /// A match that is whole.
     Whole(Match<'a>),
-    /// The parser stands just before an array, object or string of over 1 MiB that is a match.
+    /// The parser stands just before an array, object or string of over 1 MiB.
     Large(Kind),
 }
 
@@ -37,10 +37,36 @@ impl PushParser {
     /// hold. Read that value with any calls; what you leave of it is skipped.
     #[inline]
     pub fn next_match_or_large(&mut self) -> Result<Poll<Option<Found<'_>>>> {
-        Ok(poll(self.step_match(true))?.map(|found| match self.search.as_ref().map(|s| s.stop) {
+        self.next_found(true)
+    }
+
+    /// Like [`next_value`](Self::next_value), but a large value stays next, to be read in steps.
+    pub fn next_value_or_large(&mut self) -> Result<Poll<Option<Found<'_>>>> {
+        match poll(self.step_large_value())? {
+            Poll::Ready(None) => {
+                let whole = |value| Found::Whole(Match { value, step: None, query: 0 });
+                Ok(self.next_value()?.map(|value| value.map(whole)))
+            }
+            large => Ok(large.map(|kind| kind.map(Found::Large))),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn next_found(&mut self, stops_at_large: bool) -> Result<Poll<Option<Found<'_>>>> {
+        if stops_at_large && self.search.is_none() {
+            return self.next_value_or_large();
+        }
+        let step = poll(self.step_match(stops_at_large))?;
+        Ok(step.map(|found| match self.search.as_ref().map(|search| search.stop) {
             Some(Stop::Before(kind, _)) => Some(Found::Large(kind)),
             _ => self.matched(found).map(Found::Whole),
         }))
+    }
+
+    fn step_large_value(&mut self) -> Step<Option<Kind>> {
+        self.finish_task()?;
+        self.walker.expect_value()?;
+        self.walker.large_value(small(&self.walker))
     }
 
     /// If one query was selected and nothing has matched so far: where its way ended, such as

@@ -1,11 +1,13 @@
 //! Reading a string while it arrives. Each piece is cut off the window, so memory stays constant.
 
+use std::iter::successors;
+
 use super::event::StringPiece;
 use super::skip::Skip;
 use super::step::{Step, Unfinished};
 use super::task::Task;
 use super::walker::Walker;
-use crate::document::Kind;
+use crate::document::{Document, Kind};
 
 /// The last piece that was read.
 #[derive(Default)]
@@ -17,6 +19,16 @@ pub(super) struct LastPiece {
 impl LastPiece {
     pub(super) fn borrowed(&self) -> StringPiece<'_> {
         StringPiece { text: &self.text, source: &self.source }
+    }
+
+    /// The rest of the string that has a fault. An escape that is cut short adds no text.
+    pub(super) fn read_to_fault(&mut self, walker: &Walker) -> Option<StringPiece<'_>> {
+        let source = walker.producer.string_before_fault()?;
+        let mut starts = successors(Some(source), |s| Some(s.rsplit_once('\\')?.0)).take(3);
+        let decoded =
+            starts.find_map(|start| Document::from_vec(format!("\"{start}\"").into()).ok())?;
+        (self.source, self.text) = (source.into(), decoded.root().as_str().ok()?.into());
+        Some(self.borrowed())
     }
 
     /// Reads the next piece, and returns whether there was one. `rest` is what is left of the

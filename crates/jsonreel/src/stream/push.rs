@@ -169,9 +169,10 @@ impl PushParser {
         Ok(poll(self.step_string_piece())?.map(|found| self.string_piece(found)))
     }
 
-    /// Just after an error inside a string: what has not been given of its source before the fault.
-    pub(crate) fn string_before_fault(&self) -> Option<&str> {
-        self.walker.producer.string_before_fault()
+    /// Just after an error inside a string: what has not been given of it before the fault. With
+    /// this last piece, the pieces add up to the same text however the input has arrived.
+    pub fn string_before_fault(&mut self) -> Option<StringPiece<'_>> {
+        self.piece.read_to_fault(&self.walker)
     }
 
     /// After a call that is pending: how many bytes have arrived of the string or key that is

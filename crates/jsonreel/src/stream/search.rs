@@ -497,6 +497,6 @@ fn last_step<'a>(entered: &[Entered], keys: &'a str) -> Option<PathStep<'a>> {
     entered.last().map(|container| container.step(keys))
 }
 
-fn small(walker: &Walker) -> usize {
+pub(super) fn small(walker: &Walker) -> usize {
     SMALL.min(walker.producer.options.value_limit())
 }

@@ -197,10 +197,7 @@ impl Formatter {
     /// Appends what [`StreamReader::next_string_piece`] has returned, as it was written. The first
     /// call opens the string or key, and `None` closes it.
     pub fn string_piece(&mut self, out: &mut Vec<u8>, piece: Option<StringPiece<'_>>) {
-        self.string_source(out, piece.map(StringPiece::source));
-    }
-
-    pub(crate) fn string_source(&mut self, out: &mut Vec<u8>, source: Option<&str>) {
+        let source = piece.map(StringPiece::source);
         if !std::mem::replace(&mut self.is_in_string, source.is_some()) {
             with_layout!(self, |layout| self.nesting.token(layout, out, "\""));
         }

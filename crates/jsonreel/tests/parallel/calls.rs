@@ -130,6 +130,25 @@ fn a_parser_is_handed_back_before_each_large_record_and_after_the_array() {
     }
 }
 
+#[test]
+fn stop_at_large_stops_at_each_large_record_however_far_it_has_read() {
+    let group = "[1,2] ".repeat(2000) + &format!("[{}0] ", "0,".repeat(600));
+    let text = group.repeat(3) + &format!("\"{}\" 7", "x".repeat(998));
+    for (threads, piece_len) in [(1, 100), (2, 100), (7, 700), (2, 5000)] {
+        let options = Options::new().framing(Framing::Multiple).max_value_len(1000);
+        let (mut parts, mut stops) = ((PushParser::with_options(options), text.as_bytes()), vec![]);
+        while stops.last().is_none_or(|(_, large): &(u32, Option<_>)| large.is_some()) {
+            let records = Records::resume(parts.0, parts.1, threads).piece_len(piece_len);
+            let mut counts = records.stop_at_large().fold(Count(0));
+            stops.push((counts.by_ref().sum::<Result<u32>>().unwrap(), counts.large()));
+            parts = counts.into_parts();
+            drive(&mut parts, PushParser::skip_value).unwrap();
+        }
+        let stop = (2000, Some(jsonreel::Kind::Array));
+        assert_eq!(stops, [stop, stop, stop, (2, None)], "{threads} {piece_len}");
+    }
+}
+
 /// Gives `text`, says that it would now wait, and notes what has been written when it is read next.
 struct Live<'a> {
     text: &'a [u8],
