@@ -45,6 +45,7 @@ mod stage1;
 mod stage2;
 mod stream;
 mod tape;
+mod threads;
 pub mod write;
 
 pub use bumpalo::Bump;

@@ -287,7 +287,7 @@ fn parse_batches(
     let input = draft.input();
     let explain = |fault| explain(fault, input);
     if let Some(options) = threaded {
-        crate::parallel::document::advance(engine, draft, scratch, options).map_err(explain)?;
+        crate::threads::document::advance(engine, draft, scratch, options).map_err(explain)?;
     }
     engine.advance(draft, scratch).map_err(explain)?;
     while draft.has_unread_input() {

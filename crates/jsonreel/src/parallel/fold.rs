@@ -5,7 +5,6 @@ use std::task::Poll;
 
 use memchr::{memchr, memrchr};
 
-use super::guess::Guess;
 use super::pieces::{FEED_LEN, Flow, Job, Leader, Piece};
 use crate::document::{Cursor, Document, Kind};
 use crate::error::{Error, Result};
@@ -13,6 +12,7 @@ use crate::options::Options;
 use crate::query::{KeptStep, Match, Reach};
 use crate::stream::{Errand, Found, PushParser, Run, SMALL, Selection};
 use crate::tape::{Fragment, Tape};
+use crate::threads::guess::Guess;
 
 /// Makes one output of the records that end in one piece: see [`Records::fold`](super::Records::fold).
 ///

@@ -19,20 +19,15 @@
 //! [`Interrupted`](std::io::ErrorKind::Interrupted), all that has arrived is delivered before the
 //! next, which is how a live source can say that it is about to wait.
 
-pub(crate) mod document;
 mod fold;
-mod guess;
 mod pieces;
-mod pool;
 mod records;
-mod stopwatch;
 mod supply;
 mod text;
-mod turns;
 
+pub use crate::threads::pool::{Mapped, Pool};
+pub use crate::threads::stopwatch::take_time_in_order;
 pub use fold::Fold;
-pub use pool::{Mapped, Pool};
 pub use records::{Folds, Records, Results};
-pub use stopwatch::take_time_in_order;
 pub use supply::{SharedFile, Stretch, Supply};
 pub use text::{format, validate};

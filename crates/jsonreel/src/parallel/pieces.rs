@@ -7,15 +7,15 @@ use std::io::{self, Read};
 
 use memchr::memrchr;
 
-use super::guess::{Backoff, Guess, Guesser, PIECE_LEN};
-use super::pool::{Pool, Spawner, thread_count};
-use super::stopwatch::Stopwatch;
 use super::supply::{Stretch, Supply};
-use super::turns::{Ticket, Turns};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::position::{BOM, Position};
 use crate::stream::PushParser;
+use crate::threads::guess::{Backoff, Guess, Guesser, PIECE_LEN};
+use crate::threads::pool::{Pool, Spawner, thread_count};
+use crate::threads::stopwatch::Stopwatch;
+use crate::threads::turns::{Ticket, Turns};
 
 /// Pieces start on a cache line. On AMD's Zen 3 a copy is several times slower if it goes to just
 /// past the same place in another page, as one from a file to a large `Vec` would.

@@ -7,13 +7,13 @@ use std::thread::Scope;
 
 use super::fold::{Fold, Folded, Folding, Quota};
 use super::pieces::{Pieces, Setup};
-use super::pool::Spawner;
 use super::supply::Supply;
 use crate::document::{Cursor, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::query::Reach;
 use crate::stream::{PushParser, Search, Selection};
+use crate::threads::pool::Spawner;
 
 /// The records of a source, to be mapped or folded on [several threads](Options::threads).
 ///

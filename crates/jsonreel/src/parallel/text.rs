@@ -6,13 +6,13 @@ use std::task::Poll;
 use std::thread;
 
 use super::pieces::{Flow, Job, Leader, Piece, Pieces, Setup};
-use super::pool::Spawner;
 use super::supply::Supply;
 use crate::document::Cursor;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::Options;
 use crate::stream::PushParser;
 use crate::tape::{Fragment, Level};
+use crate::threads::pool::Spawner;
 use crate::write::{Formatter, Style};
 
 /// A string of which more than this has arrived is written as it comes.

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::path::PathStep;
 use super::tree::{Operand, Segment, Selector, Slice, Subquery, Test};
-use crate::document::{Cursor, Kind, Value, order_of_numbers};
+use crate::document::{Cursor, Value, order_of_numbers};
 use crate::error::{Error, ErrorKind, Result};
 use crate::tape::{self, Siblings};
 
@@ -29,7 +29,7 @@ pub(super) struct Descent<'q, 'a> {
     segments: &'q [Segment],
     /// A value that has been reached, and the segment that is to be applied to it.
     reached: Option<(usize, Cursor<'a>)>,
-    frames: SmallVec<[Frame<'q, 'a>; 3]>,
+    visits: SmallVec<[Visit<'q, 'a>; 3]>,
     /// The way to the value that was reached last.
     pub steps: SmallVec<[PathStep<'q>; 8]>,
     /// The first value that the most segments have led to, after their number.
@@ -37,7 +37,7 @@ pub(super) struct Descent<'q, 'a> {
 }
 
 /// A container to which a segment is being applied.
-struct Frame<'q, 'a> {
+struct Visit<'q, 'a> {
     container: Cursor<'a>,
     segment: usize,
     /// The one that the children are of. After the last, a descendant segment goes down.
@@ -117,7 +117,7 @@ impl<'q, 'a: 'q> Children<'q, 'a> {
     }
 }
 
-impl<'q, 'a: 'q> Frame<'q, 'a> {
+impl<'q, 'a: 'q> Visit<'q, 'a> {
     /// The next child that is taken, and the segment that is to be applied to it.
     #[inline(always)]
     fn next(
@@ -152,14 +152,14 @@ impl<'q, 'a: 'q> Descent<'q, 'a> {
     /// Applies the segments from the one with the index `first`.
     #[inline(always)]
     pub(super) fn new(segments: &'q [Segment], first: usize, value: Cursor<'a>) -> Self {
-        let (frames, steps) = (SmallVec::new(), SmallVec::new());
-        Descent { segments, reached: Some((first, value)), frames, steps, furthest: (first, value) }
+        let (visits, steps) = (SmallVec::new(), SmallVec::new());
+        Descent { segments, reached: Some((first, value)), visits, steps, furthest: (first, value) }
     }
 
     /// It has no more after an error.
     #[inline]
     pub(super) fn next(&mut self, scope: &mut Scope<'q>) -> Result<Option<Cursor<'a>>> {
-        self.advance(scope).inspect_err(|_| self.frames.clear())
+        self.advance(scope).inspect_err(|_| self.visits.clear())
     }
 
     #[inline]
@@ -176,7 +176,7 @@ impl<'q, 'a: 'q> Descent<'q, 'a> {
                     self.steps.push(step);
                     reached = Some((index + 1, child));
                 } else if has_children(value) {
-                    self.frames.push(Frame {
+                    self.visits.push(Visit {
                         container: value,
                         segment: index,
                         selector: 0,
@@ -185,14 +185,14 @@ impl<'q, 'a: 'q> Descent<'q, 'a> {
                     });
                 }
             }
-            let Some(frame) = self.frames.last_mut() else { return Ok(None) };
-            match frame.next(&self.segments[frame.segment], scope)? {
+            let Some(visit) = self.visits.last_mut() else { return Ok(None) };
+            match visit.next(&self.segments[visit.segment], scope)? {
                 Some((step, index, child)) => {
-                    self.steps.truncate(frame.step_count);
+                    self.steps.truncate(visit.step_count);
                     self.steps.push(step);
                     reached = Some((index, child));
                 }
-                None => self.frames.truncate(self.frames.len() - 1),
+                None => self.visits.truncate(self.visits.len() - 1),
             }
         }
     }
@@ -215,7 +215,7 @@ pub(super) struct Scope<'q> {
 
 /// What an operand gives, if anything.
 #[derive(Clone, Copy)]
-enum Term<'q> {
+enum Comparand<'q> {
     Value(Cursor<'q>),
     Count(usize),
 }
@@ -328,20 +328,28 @@ impl<'q> Scope<'q> {
     }
 
     #[inline(always)]
-    fn operand(&mut self, operand: &'q Operand, current: Cursor<'q>) -> Result<Option<Term<'q>>> {
+    fn operand(
+        &mut self,
+        operand: &'q Operand,
+        current: Cursor<'q>,
+    ) -> Result<Option<Comparand<'q>>> {
         Ok(match operand {
-            Operand::Literal(literal) => Some(Term::Value(literal.root())),
+            Operand::Literal(literal) => Some(Comparand::Value(literal.root())),
             Operand::Value(query) => match self.tally(query, current, 2)? {
-                (1, only) => only.map(Term::Value),
+                (1, only) => only.map(Comparand::Value),
                 _ => None,
             },
-            Operand::Count(query) => Some(Term::Count(self.tally(query, current, usize::MAX)?.0)),
-            Operand::Length(inner) => self.length(inner, current)?.map(Term::Count),
+            Operand::Count(query) => {
+                Some(Comparand::Count(self.tally(query, current, usize::MAX)?.0))
+            }
+            Operand::Length(inner) => self.length(inner, current)?.map(Comparand::Count),
         })
     }
 
     fn length(&mut self, operand: &'q Operand, current: Cursor<'q>) -> Result<Option<usize>> {
-        let Some(Term::Value(value)) = self.operand(operand, current)? else { return Ok(None) };
+        let Some(Comparand::Value(value)) = self.operand(operand, current)? else {
+            return Ok(None);
+        };
         Ok(match value.value() {
             Value::String(text) => {
                 self.spend(text.len() / BYTES_PER_UNIT)?;
@@ -357,7 +365,7 @@ impl<'q> Scope<'q> {
     #[cfg(feature = "query")]
     fn string(&mut self, operand: &'q Operand, current: Cursor<'q>) -> Result<Option<Cursor<'q>>> {
         match self.operand(operand, current)? {
-            Some(Term::Value(value)) if value.kind() == Kind::String => {
+            Some(Comparand::Value(value)) if value.kind() == crate::Kind::String => {
                 self.spend(value.0.text().len() / BYTES_PER_UNIT).map(|()| Some(value))
             }
             _ => Ok(None),
@@ -366,7 +374,7 @@ impl<'q> Scope<'q> {
 
     /// Only numbers and strings can be less or greater.
     #[inline(always)]
-    fn order(&mut self, left: Term<'q>, right: Term<'q>) -> Result<Option<Ordering>> {
+    fn order(&mut self, left: Comparand<'q>, right: Comparand<'q>) -> Result<Option<Ordering>> {
         match (left.value(), right.value()) {
             (Value::I64(left), Value::I64(right)) => Ok(Some(left.cmp(&right))),
             (Value::String(left), Value::String(right)) => {
@@ -377,7 +385,11 @@ impl<'q> Scope<'q> {
         }
     }
 
-    fn order_of_others(&mut self, left: Term<'q>, right: Term<'q>) -> Result<Option<Ordering>> {
+    fn order_of_others(
+        &mut self,
+        left: Comparand<'q>,
+        right: Comparand<'q>,
+    ) -> Result<Option<Ordering>> {
         if let Some((near_left, near_right)) = left.nearest_float().zip(right.nearest_float()) {
             // Rounding keeps the order, so the digits matter only if both round alike.
             if near_left != near_right {
@@ -387,7 +399,9 @@ impl<'q> Scope<'q> {
             self.spend(left.len().max(right.len()) / BYTES_PER_UNIT)?;
             return Ok(Some(order_of_numbers(&left, &right)));
         }
-        let (Term::Value(left), Term::Value(right)) = (left, right) else { return Ok(None) };
+        let (Comparand::Value(left), Comparand::Value(right)) = (left, right) else {
+            return Ok(None);
+        };
         if left.kind() != right.kind() || left.0.elements().len() != right.0.elements().len() {
             return Ok(None);
         }
@@ -396,12 +410,12 @@ impl<'q> Scope<'q> {
     }
 }
 
-impl<'q> Term<'q> {
+impl<'q> Comparand<'q> {
     #[inline(always)]
     fn value(self) -> Value<'q> {
         match self {
-            Term::Value(value) => value.value(),
-            Term::Count(count) => Value::I64(count as i64),
+            Comparand::Value(value) => value.value(),
+            Comparand::Count(count) => Value::I64(count as i64),
         }
     }
 
@@ -411,15 +425,15 @@ impl<'q> Term<'q> {
             (_, Value::I64(integer)) => Some(integer as f64),
             (_, Value::U64(integer)) => Some(integer as f64),
             (_, Value::F64(float)) => Some(float),
-            (Term::Value(big), Value::BigNumber(_)) => Some(f64::from_bits(big.0.payload())),
+            (Comparand::Value(big), Value::BigNumber(_)) => Some(f64::from_bits(big.0.payload())),
             _ => None,
         }
     }
 
     fn text(self) -> Cow<'q, str> {
         match self {
-            Term::Value(value) => value.source().into(),
-            Term::Count(count) => count.to_string().into(),
+            Comparand::Value(value) => value.source().into(),
+            Comparand::Count(count) => count.to_string().into(),
         }
     }
 }

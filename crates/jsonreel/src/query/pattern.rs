@@ -69,11 +69,11 @@ impl Pattern {
 #[derive(Clone, Debug)]
 pub(crate) struct FoundPattern {
     cover: Cover,
-    last: Arc<Mutex<Option<Compiled>>>,
+    last: Arc<Mutex<Option<Remembered>>>,
 }
 
 /// A pattern, after its text.
-type Compiled = (String, Arc<Pattern>);
+type Remembered = (String, Arc<Pattern>);
 
 impl FoundPattern {
     pub(super) fn new(cover: Cover) -> Self {

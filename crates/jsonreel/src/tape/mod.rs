@@ -35,7 +35,7 @@ mod word;
 pub(crate) use builder::{Builder, Built, Container, Scratch};
 pub(crate) use draft::{Buffers, Draft, Frontier, MAX_LEN};
 pub(crate) use entry::{Entries, Entry, Members, Siblings};
-pub(crate) use escape::{LONGEST as LONGEST_ESCAPE, StringFault};
+pub(crate) use escape::{LONGEST as LONGEST_ESCAPE, StringFault, after_string};
 pub(crate) use fragment::{Fragment, FragmentBuffers, FragmentDraft};
 pub(crate) use joint::Joint;
 pub(crate) use kept::Kept;

@@ -12,10 +12,10 @@ pub fn take_time_in_order() -> Duration {
 }
 
 /// Runs until it is dropped, in a build with the feature `stopwatch`.
-pub(super) struct Stopwatch(Option<Instant>);
+pub(crate) struct Stopwatch(Option<Instant>);
 
 impl Stopwatch {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         Stopwatch(cfg!(feature = "stopwatch").then(Instant::now))
     }
 }

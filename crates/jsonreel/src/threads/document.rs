@@ -16,7 +16,7 @@ use crate::tape::{Draft, Joint, Scratch};
 const FEWEST_PIECES: usize = 4;
 
 /// The engine that reads in order: what lies between guesses, and every piece whose guess fails.
-struct Leader<'j, 'a> {
+struct Joiner<'j, 'a> {
     joint: Joint<'j, 'a>,
     engine: &'j mut Engine,
     scratch: &'j mut Scratch,
@@ -24,7 +24,7 @@ struct Leader<'j, 'a> {
     backoff: Backoff,
 }
 
-impl Leader<'_, '_> {
+impl Joiner<'_, '_> {
     fn scanned(&self) -> usize {
         self.joint.frontier().scanner().scanned()
     }
@@ -72,27 +72,27 @@ pub(crate) fn advance(
     let read_in_order = &AtomicUsize::new(0);
     let is_unread = |piece: &Range<usize>| piece.start >= read_in_order.load(Relaxed);
     Joint::with(draft, |joint| {
-        let work = move |(piece, ticket): (Range<usize>, Ticket<Leader>)| {
+        let work = move |(piece, ticket): (Range<usize>, Ticket<Joiner>)| {
             let guess = is_unread(&piece).then(|| guesser.guess(&input[..piece.end], piece.start));
-            let Some(mut leader) = ticket.wait().filter(|_| is_unread(&piece)) else {
+            let Some(mut joiner) = ticket.wait().filter(|_| is_unread(&piece)) else {
                 return Ok(());
             };
             if let Some(guess) = &guess.flatten() {
-                leader.read_to(guess.fragment.span().start)?;
-                if let Some(copy) = leader.joint.splice(&guess.fragment) {
-                    leader.engine.resume(guess.state, Framing::Single);
-                    leader.backoff.after(true);
-                    drop(leader);
+                joiner.read_to(guess.fragment.span().start)?;
+                if let Some(copy) = joiner.joint.splice(&guess.fragment) {
+                    joiner.engine.resume(guess.state, Framing::Single);
+                    joiner.backoff.after(true);
+                    drop(joiner);
                     drop(copy);
                     return Ok(());
                 }
             }
-            leader.read_on(piece, input.len())?;
-            read_in_order.store(leader.scanned(), Relaxed);
+            joiner.read_on(piece, input.len())?;
+            read_in_order.store(joiner.scanned(), Relaxed);
             Ok(())
         };
         let backoff = Backoff::new(piece_len);
-        let mut turns = Turns::new(Leader { joint, engine, scratch, fault: None, backoff });
+        let mut turns = Turns::new(Joiner { joint, engine, scratch, fault: None, backoff });
         let piece_at = |start: usize| start..input.len().min(start.saturating_add(piece_len));
         let pieces = (first..input.len()).step_by(piece_len).map(piece_at).filter(is_unread);
         let orders = pieces.map(|piece| (piece, turns.ticket()));

@@ -8,10 +8,10 @@ use memchr::{memchr, memchr2, memchr3};
 use crate::engine::Engine;
 use crate::options::{Framing, Options};
 use crate::stage2::{FaultKind, State};
-use crate::tape::{Fragment, FragmentBuffers, FragmentDraft, Level, Scratch};
+use crate::tape::{Fragment, FragmentBuffers, FragmentDraft, Level, Scratch, after_string};
 
 /// A piece and its tape stay in the cache, and the work in order is small beside it.
-pub(super) const PIECE_LEN: usize = 256 << 10;
+pub(crate) const PIECE_LEN: usize = 256 << 10;
 
 /// What stage 1 scans past a wrong start or a bracket without a partner is wasted, and both tend
 /// to come early. So a section is read in steps that start from this, and grow.
@@ -25,19 +25,19 @@ const BYTES_PER_SECTION: usize = 512;
 const EARLY: usize = 8 << 10;
 
 /// Bounds the time that failed guesses waste: the more of them, the longer input is read in order.
-pub(super) struct Backoff {
+pub(crate) struct Backoff {
     pieces: usize,
     most_pieces: usize,
 }
 
 impl Backoff {
     /// Only tests use tiny pieces, and they are there to try guesses.
-    pub(super) fn new(piece_len: usize) -> Self {
+    pub(crate) fn new(piece_len: usize) -> Self {
         Backoff { pieces: 0, most_pieces: (piece_len / 128).min(1024) }
     }
 
     /// Notes how a guess went, and returns how many pieces to read without one.
-    pub(super) fn after(&mut self, has_held: bool) -> usize {
+    pub(crate) fn after(&mut self, has_held: bool) -> usize {
         if has_held {
             self.pieces = self.pieces.saturating_sub(1);
             return 0;
@@ -48,7 +48,7 @@ impl Backoff {
     }
 }
 
-pub(super) struct Guesser {
+pub(crate) struct Guesser {
     options: Options,
     /// Absent until it is needed, so that one thread pays nothing.
     memory: Option<(FragmentBuffers, Box<Scratch>)>,
@@ -62,19 +62,19 @@ impl Clone for Guesser {
 }
 
 /// The tape of most of a piece, if the input before it ends as [assumed](Fragment::continues).
-pub(super) struct Guess<'a> {
+pub(crate) struct Guess<'a> {
     pub fragment: Fragment<'a>,
     /// What the grammar waits for at its end.
     pub state: State,
 }
 
 impl Guesser {
-    pub(super) fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options) -> Self {
         Guesser { options, memory: None }
     }
 
     /// Parses the end of `input`, from a place soon after `from`; `None` at any fault.
-    pub(super) fn guess<'a>(&'a mut self, input: &'a [u8], from: usize) -> Option<Guess<'a>> {
+    pub(crate) fn guess<'a>(&'a mut self, input: &'a [u8], from: usize) -> Option<Guess<'a>> {
         let Options { framing, max_depth, .. } = self.options;
         let (buffers, scratch) =
             self.memory.get_or_insert_with(|| (FragmentBuffers::new(max_depth), Scratch::new()));
@@ -179,17 +179,6 @@ fn closer_after_comma(input: &[u8], start: usize) -> u8 {
     }
 }
 
-/// The offset after the string that `at` is in.
-fn after_string(text: &[u8], mut at: usize) -> Option<usize> {
-    loop {
-        at += memchr2(b'"', b'\\', text.get(at..)?)?;
-        if text[at] == b'"' {
-            return Some(at + 1);
-        }
-        at += 2;
-    }
-}
-
 /// The offset after the next comma that is in no string, as `at` is not.
 fn after_next_comma(text: &[u8], mut at: usize) -> Option<usize> {
     loop {
@@ -203,7 +192,7 @@ fn after_next_comma(text: &[u8], mut at: usize) -> Option<usize> {
 
 impl Guess<'_> {
     /// A short text that takes a parser from the fragment's start to the state at its end.
-    pub(super) fn outline(&self) -> Vec<u8> {
+    pub(crate) fn outline(&self) -> Vec<u8> {
         let sections = self.fragment.sections();
         let mut outline = Outline { text: Vec::new(), closer: Level::TOP, is_after_value: false };
         for section in sections {

@@ -11,7 +11,7 @@ use std::thread::{self, Scope};
 const MOST_THREADS: usize = 1024;
 
 /// How many threads a setting stands for.
-pub(super) fn thread_count(setting: usize) -> usize {
+pub(crate) fn thread_count(setting: usize) -> usize {
     match setting {
         0 => thread::available_parallelism().map_or(1, usize::from),
         count => count.min(MOST_THREADS),
@@ -47,18 +47,18 @@ impl Signal {
     }
 }
 
-type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
+type Thunk<'a> = Box<dyn FnOnce() + Send + 'a>;
 type Work<'a, I, T> = Box<dyn FnMut(I) -> T + Send + 'a>;
 
 /// Starts a thread, if the system allows, and returns the task that joins it.
-pub(super) struct Spawner<'a>(Box<dyn Fn(Task<'a>) -> Option<Task<'a>> + Send + 'a>);
+pub(crate) struct Spawner<'a>(Box<dyn Fn(Thunk<'a>) -> Option<Thunk<'a>> + Send + 'a>);
 
 fn builder() -> thread::Builder {
     thread::Builder::new().name("jsonreel".into())
 }
 
 impl Spawner<'static> {
-    pub(super) fn unscoped() -> Self {
+    pub(crate) fn unscoped() -> Self {
         Spawner(Box::new(|task| {
             let thread = builder().spawn(task).ok()?;
             Some(Box::new(|| _ = thread.join()))
@@ -67,7 +67,7 @@ impl Spawner<'static> {
 }
 
 impl<'a> Spawner<'a> {
-    pub(super) fn scoped(scope: &'a Scope<'a, '_>) -> Self {
+    pub(crate) fn scoped(scope: &'a Scope<'a, '_>) -> Self {
         Spawner(Box::new(move |task| {
             let thread = builder().spawn_scoped(scope, task).ok()?;
             Some(Box::new(|| _ = thread.join()))
@@ -97,7 +97,7 @@ pub struct Pool<'a, I, T> {
     work: Work<'a, I, T>,
     clone_work: Box<dyn Fn() -> Work<'a, I, T> + Send + 'a>,
     spawner: Spawner<'a>,
-    joins: Vec<Task<'a>>,
+    joins: Vec<Thunk<'a>>,
 }
 
 struct Shared<I, T> {
@@ -162,7 +162,7 @@ impl<'a, I: Send + 'a, T: Send + 'a> Pool<'a, I, T> {
         Pool::with_spawner(Spawner::scoped(scope), threads, work)
     }
 
-    pub(super) fn with_spawner(
+    pub(crate) fn with_spawner(
         spawner: Spawner<'a>,
         threads: usize,
         work: impl FnMut(I) -> T + Clone + Send + 'a,
@@ -239,7 +239,7 @@ impl<I, T> Pool<'_, I, T> {
         self.in_hand > if self.threads == 1 { 0 } else { 2 * self.threads }
     }
 
-    pub(super) fn in_hand(&self) -> usize {
+    pub(crate) fn in_hand(&self) -> usize {
         self.in_hand
     }
 }
