@@ -170,7 +170,7 @@ impl Failure {
     fn of_io(error: &io::Error) -> Self {
         match (Unreadable::of(error), error.kind()) {
             (Some(Unreadable::Binary), _) => Self::usage(error).with_hint(
-                "head, schema and convert read those from a file that is not compressed whole",
+                "head, schema and convert read it, from a file that is not piped or wrapped in .gz",
             ),
             (Some(Unreadable::Corrupt(_, why)), _)
                 if why.kind() == io::ErrorKind::UnexpectedEof =>

@@ -15,7 +15,7 @@ use crate::terminal::quoted;
 
 pub const BAD_LINE: &str = "to skip bad lines and save them, add --rejects FILE";
 pub const DEEPER_ROWS: &str = "if the rows are inside it, name them with --rows QUERY";
-pub const ELEMENTS: &str = "to count the elements, add --rows '$'";
+pub const ELEMENTS: &str = "to take the elements, add --rows '$'";
 pub const FILTER_OF_ROWS: &str = "this filter tests the members of each value; to test lines or whole values, use --where FILTER";
 const SCRIPT: &str = "this is JavaScript, with text before the JSON; to cut that";
 

@@ -117,7 +117,11 @@ pub fn count(arguments: &Count) -> Result<()> {
     let mut rows = Rows::new(&arguments.rows)?;
     let files = Files::list(&arguments.files, &arguments.parsing, None, Style::MINIFIED)?;
     let count = files.read(Some(arguments.rows.salvage), |reader| match rows.are_asked_for() {
-        true => rows.read(reader, &mut Ignore),
+        true => rows.read(reader, &mut Ignore).map(|()| {
+            if let Some(why) = reader.parser.why_no_match() {
+                note(&format!("{} has no rows: {why}", reader.source.input));
+            }
+        }),
         false => count_values(reader, arguments.parsing.framing.is_some()),
     })?;
     rows.note_absent_keys();
@@ -184,9 +188,13 @@ impl Rows {
             None if is_of_values => Selection::from(&top),
             None => Selection::children(&top, Kind::Array),
         };
+        let is_of_arrays = is_of_values && reader.drive(PushParser::peek)? == Some(Kind::Array);
         reader.matches(selection, self.condition.as_mut(), job)?;
         self.has_tested |= reader.count + reader.dropped > 0;
-        if is_of_values && (reader.count, reader.dropped) == (0, 1) {
+        let lacks_keys = self.condition.as_ref().is_some_and(|it| !it.absent_keys.is_empty());
+        if is_of_arrays && lacks_keys {
+            note(&format!("each line of {} is one row; {}", reader.source.input, hints::ELEMENTS));
+        } else if is_of_values && (reader.count, reader.dropped) == (0, 1) {
             note(&format!("{} is read as one row; {}", reader.source.input, hints::DEEPER_ROWS));
         }
         Ok(())

@@ -69,6 +69,7 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("jsonreel get '$[?@.a>1]' rows.json", Do("jsonreel get --where '@.a>1' rows.json"), r#"{"a":2}"#),
     ("echo '[1, 2][3]' | jsonreel count", Add(0, ""), "3"),
     ("echo '[1, 2]' >a.ndjson; jsonreel count a.ndjson", Add(0, ""), "2"),
+    (r#"printf '[{"a":2}]\n[{"a":3}]' >a.jsonl; jsonreel count a.jsonl --where '@.a>1'"#, Add(0, ""), "2"),
     ("cat page.json keyed.json | jsonreel count --rows /data", Do("cat page.json keyed.json | jsonreel count --rows '/data/*'"), "2"),
     ("jsonreel count --where '@.a>1' page.json", Add(0, "/data"), "1"),
     ("jsonreel count keyed.json --rows $", Do("jsonreel count keyed.json --rows '$.*'"), "2"),

@@ -50,6 +50,8 @@ fn rows_are_filtered_and_picked_alike_in_every_layout() {
     }
     assert_eq!(folder.run("count a.log a.json --where @.status>600").output(), "0\n");
     folder.run("get a.log --where @.status>600").ends(1, "no row passes");
+    let no_rows = folder.run("count wrapped.json --rows $.date[*]");
+    assert_eq!(no_rows.ends(0, "has no key \"date\"").stdout, "0\n");
     let misspelled = folder.run("count a.log a.json --where @.id>1&&@.stat>1");
     assert_eq!(misspelled.stderr, "note: no row has the key \"stat\", which the filter reads\n");
     folder.run("get a.log -c id,nome").ends(0, "no row has the column \"nome\"");
