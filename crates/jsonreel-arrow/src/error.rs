@@ -33,7 +33,7 @@ pub enum ErrorKind {
     Format,
     /// A batch cannot be written as JSON.
     Write,
-    /// The gzip or zstd data is corrupt or cut short, or the input is packed in another way.
+    /// The compressed data is corrupt or cut short, or the input is packed in another way.
     Compression,
     /// Reading or writing failed.
     Io,
@@ -96,6 +96,7 @@ struct Details {
     remedies: Vec<Remedy>,
     layout: Option<Layout>,
     is_cut_off: bool,
+    is_final: bool,
     position: Option<Position>,
     /// False in a split, which does not know how many lines precede it.
     knows_line: bool,
@@ -193,7 +194,14 @@ impl Error {
     pub(crate) fn is_skippable(&self) -> bool {
         let is_of_a_row = matches!(self.kind(), ErrorKind::Type | ErrorKind::DuplicateKey)
             || self.kind() == ErrorKind::Limit && self.path().is_some();
-        is_of_a_row || self.kind() == ErrorKind::Syntax && self.io_error().is_none()
+        let is_of_a_line = self.kind() == ErrorKind::Syntax && self.io_error().is_none();
+        (is_of_a_row || is_of_a_line) && !self.0.is_final
+    }
+
+    /// Makes it end the read, even where bad lines are skipped.
+    pub(crate) fn unskippable(mut self) -> Self {
+        (self.0.is_final, self.0.bad_line) = (true, None);
+        self
     }
 
     #[cold]
@@ -205,6 +213,7 @@ impl Error {
             remedies: Vec::new(),
             layout: None,
             is_cut_off: false,
+            is_final: false,
             position: None,
             knows_line: true,
             input_index: None,
@@ -348,7 +357,7 @@ impl From<io::Error> for Error {
         };
         let mut this = Self::new(kind, &error);
         this.0.hint = unreadable.and_then(Unreadable::hint);
-        this.0.is_cut_off = matches!(unreadable, Some(Unreadable::Corrupt(_, cause)) if cause.kind() == io::ErrorKind::UnexpectedEof);
+        this.0.is_cut_off = unreadable.is_some_and(Unreadable::is_cut_short);
         this.0.io = (kind != ErrorKind::Compression).then(|| Arc::new(error));
         this
     }

@@ -12,6 +12,9 @@ const MEMBERS_COMPARED: usize = 100;
 /// An object with more keys than this is keyed by ids, whatever its values.
 const MOST_NAMES: usize = 1000;
 
+/// Rows under one of these keys are the table, even if what describes them is longer.
+const USUAL_KEYS: [&str; 3] = ["data", "rows", "records"];
+
 /// How many objects may stand around the rows.
 const DEEPEST_WRAPPER: usize = 8;
 
@@ -32,7 +35,7 @@ pub enum Note {
     CutOff {
         /// The input's name.
         input: Option<String>,
-        /// How many rows it gave.
+        /// How many it has, whether a filter keeps them or not.
         rows: u64,
     },
     /// Columns were sniffed as JSON text, because their values are of several types.
@@ -101,10 +104,9 @@ impl fmt::Display for Layout {
 impl Layout {
     pub(crate) fn of(row: Cursor) -> Option<Self> {
         let named = |rows: &str| Some(Self { rows: Some(rows.into()), key_column: None });
-        let is_array = |key| row.find(key).is_some_and(|value| value.kind() == Kind::Array);
         if is_columns(row.members().ok()?) {
             named("columns")
-        } else if row.len().ok()? <= 3 && is_array("columns") && is_array("data") {
+        } else if is_split(row) {
             named("split")
         } else {
             Self::search(row)
@@ -116,23 +118,27 @@ impl Layout {
         Self::search(row).filter(|_| !row.members().is_ok_and(is_columns))
     }
 
-    /// Follows the longest member. A small part of the row is a detail, not the table it wraps.
+    /// Follows a usual key, or else the longest member. A small part of the row is a detail, not
+    /// the table it wraps.
     fn search(row: Cursor) -> Option<Self> {
         let (mut value, mut pointer) = (row, None::<String>);
         for _ in 0..=DEEPEST_WRAPPER {
             let Ok(members) = value.members() else {
                 return holds_rows(value).then_some(Self { rows: pointer, key_column: None });
             };
-            if is_keyed(members.clone()) {
+            let named =
+                members.clone().find(|&(key, rows)| USUAL_KEYS.contains(&key) && holds_rows(rows));
+            if named.is_none() && is_keyed(members.clone()) {
                 let is_free = |name: &&str| members.clone().all(|(_, v)| v.find(name).is_none());
                 let name = ["id", "key"].into_iter().find(is_free).unwrap_or("_key");
                 return Some(Self { rows: pointer, key_column: Some(name.into()) });
             }
+            let longest = members.max_by_key(|(_, value)| value.source().len());
+            let is_large = |(_, value): &(_, Cursor)| {
+                value.source().len() >= row.source().len() / 4 && value.len().is_ok()
+            };
             let key;
-            (key, value) = members.max_by_key(|(_, value)| value.source().len())?;
-            if value.source().len() < row.source().len() / 4 || value.len().is_err() {
-                break;
-            }
+            (key, value) = named.or(longest.filter(is_large))?;
             let segment = key.replace('~', "~0").replace('/', "~1");
             pointer = Some(format!("{}/{segment}", pointer.unwrap_or_default()));
         }
@@ -149,14 +155,32 @@ fn starts_with_scalar(value: Cursor) -> bool {
     value.at(0).is_ok_and(|first| first.len().is_err())
 }
 
-/// Whether the keys are very many, or name records that mostly have their fields in common.
+/// Whether it has the arrays `columns` and `data`, with a name for each value of a row.
+fn is_split(row: Cursor) -> bool {
+    let names = row.find("columns").filter(|&names| starts_with_scalar(names));
+    let first_row = row.find("data").and_then(|rows| rows.at(0).ok()?.elements().ok());
+    names.zip(first_row).is_some_and(|(names, cells)| names.len().ok() == Some(cells.len()))
+        && row.len().is_ok_and(|len| len <= 3)
+}
+
+/// Whether a key is a number or starts as a date does, and so is data rather than a name.
+fn is_label(key: &str) -> bool {
+    let year = key.split_once('-').map(|(year, _)| year).filter(|year| year.len() == 4);
+    year.unwrap_or(key).parse::<i64>().is_ok()
+}
+
+/// Whether the keys are very many or are labels, or name records, or lists of records, that mostly
+/// have their fields in common.
 fn is_keyed(members: Members) -> bool {
-    let len = members.len();
-    let values = members.take(MEMBERS_COMPARED).map(|(_, value)| value);
-    if len > MOST_NAMES || len > MEMBERS_COMPARED && only_kind(values.clone()).is_some() {
+    let (len, members) = (members.len(), members.take(MEMBERS_COMPARED));
+    let values = members.clone().map(|(_, value)| value);
+    let are_ids =
+        len > MEMBERS_COMPARED || len > 1 && members.clone().all(|(key, _)| is_label(key));
+    if len > MOST_NAMES || are_ids && only_kind(values.clone()).is_some() {
         return true;
     }
-    if only_kind(values.clone()) != Some(Kind::Object) {
+    let values = values.map(|value| value.at(0).unwrap_or(value));
+    if len < 2 || only_kind(values.clone()) != Some(Kind::Object) {
         return false;
     }
     // A key that one record repeats is not in common with another.
@@ -182,14 +206,13 @@ fn is_columns(members: Members) -> bool {
         column.members().into_iter().flatten().take(MEMBERS_COMPARED)
     }
     let labels = |column| cells(column).map(|(label, _)| label);
-    let is_number = |key: &str| key.parse::<i64>().is_ok();
     // Records keyed by ids are alike, where columns differ from each other and not within.
     let kinds = columns.clone().map(|column| only_kind(cells(column).map(|(_, cell)| cell)));
     let are_typed = kinds.clone().all(|kind| kind.is_some())
         && kinds.clone().any(|kind| Some(kind) != kinds.clone().next());
     len > Some(0)
         && columns.clone().all(|column| labels(column).eq(labels(first)))
-        && (labels(first).all(is_number) || are_typed && len > Some(1))
+        && (labels(first).all(is_label) || are_typed && len > Some(1))
 }
 
 /// The kind of all the values that are not null.

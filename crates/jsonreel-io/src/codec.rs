@@ -59,8 +59,12 @@ impl Codec {
     /// Reads every member, frame or stream of `stored`.
     pub(crate) fn decoder<'a>(self, stored: impl BufRead + Send + 'a) -> io::Result<Bytes<'a>> {
         Ok(match self {
-            Self::Gzip => Box::new(Members::new(stored, GzDecoder::new, GzDecoder::into_inner)),
-            Self::Bzip2 => Box::new(Members::new(stored, BzDecoder::new, BzDecoder::into_inner)),
+            Self::Gzip => {
+                Box::new(Concatenation::new(stored, GzDecoder::new, GzDecoder::into_inner))
+            }
+            Self::Bzip2 => {
+                Box::new(Concatenation::new(stored, BzDecoder::new, BzDecoder::into_inner))
+            }
             Self::Zstd => {
                 let mut zstd = zstd::Decoder::with_buffer(stored)?;
                 zstd.window_log_max(MOST_WINDOW_BITS)?;
@@ -86,8 +90,9 @@ impl fmt::Display for Codec {
 }
 
 /// One member after another, and then any zeros that fill the last block of a tape or a disk.
-/// The commands accept those, and the libraries' own decoders of several members do not.
-struct Members<R, D> {
+/// The commands accept those, and the libraries' own decoders of several members do not. Line
+/// breaks are passed over too, which delivery services put after each record.
+struct Concatenation<R, D> {
     place: Place<R, D>,
     open: fn(R) -> D,
     close: fn(D) -> R,
@@ -100,13 +105,13 @@ enum Place<R, D> {
     End,
 }
 
-impl<R, D> Members<R, D> {
+impl<R, D> Concatenation<R, D> {
     fn new(stored: R, open: fn(R) -> D, close: fn(D) -> R) -> Self {
         Self { place: Place::Between(stored), open, close }
     }
 }
 
-impl<R: BufRead, D: Read> Read for Members<R, D> {
+impl<R: BufRead, D: Read> Read for Concatenation<R, D> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let next_byte = match &mut self.place {
@@ -120,6 +125,10 @@ impl<R: BufRead, D: Read> Read for Members<R, D> {
             };
             self.place = match (mem::replace(&mut self.place, Place::End), next_byte) {
                 (Place::Inside(member), _) => Place::Between((self.close)(member)),
+                (Place::Between(mut stored), Some(b'\n' | b'\r')) => {
+                    stored.consume(1);
+                    Place::Between(stored)
+                }
                 (Place::Between(stored), Some(0)) => Place::Padding(stored),
                 (Place::Between(stored), Some(_)) => Place::Inside((self.open)(stored)),
                 _ => Place::End,

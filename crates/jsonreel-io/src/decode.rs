@@ -1,6 +1,5 @@
 //! From stored bytes to UTF-8 text, by their first bytes, whatever the file is called.
 
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
@@ -10,12 +9,13 @@ use encoding_rs_rw::{DecodingReader, MalformedError};
 use crate::Bytes;
 use crate::codec::Codec;
 use crate::name::{FileFormat, extension};
+use crate::unreadable::Unreadable;
 
 const SIGNATURE_BYTES: u64 = 6;
 
 /// Packings that are only recognised: where their signature is, its bytes, their name, and the
 /// command that prints their contents.
-const FOREIGN: [(usize, &[u8], &str, &str); 15] = [
+const FOREIGN: [(usize, &[u8], &str, &str); 18] = [
     (0, b"PK\x03\x04", "zip", "unzip -p FILE"),
     (257, b"ustar\0", "tar", "tar -xOf FILE"),
     (257, b"ustar  \0", "tar", "tar -xOf FILE"),
@@ -26,6 +26,9 @@ const FOREIGN: [(usize, &[u8], &str, &str); 15] = [
     (0, b"\x5D\0\0", "lzma", "xz -dc FILE"),
     (0, b"LZIP\x01", "lzip", "lzip -dc FILE"),
     (0, b"\x89LZO\0", "lzop", "lzop -dc FILE"),
+    (0, b"\xFF\x06\0\0sN", "snappy", "snzip -dc FILE"),
+    (0, b"\x82SNAPP", "snappy", "snzip -dc FILE"),
+    (0, b"Obj\x01", "Avro", "fastavro FILE"),
     (0, b"\x1F\x9D", "compress", "gzip -dc FILE"),
     (0, b"\x78\x01", "zlib", "pigz -dc FILE"),
     (0, b"\x78\x5E", "zlib", "pigz -dc FILE"),
@@ -41,7 +44,13 @@ const FOREIGN: [(usize, &[u8], &str, &str); 15] = [
 /// As for [`decompress`], and when the bytes are Parquet, Arrow, or in an encoding that is not read.
 pub fn text<'a>(stored: impl Read + Send + 'a) -> io::Result<Bytes<'a>> {
     let (mut plain, codec) = unpack(stored)?;
-    let start = read_start(&mut plain)?;
+    let start = match read_start(&mut plain) {
+        // A reader then meets a cut in the first block as it does one in any other.
+        Err(cut) if Unreadable::of(&cut).is_some_and(Unreadable::is_cut_short) => {
+            return Ok(Box::new(Failing(Some(cut))));
+        }
+        start => start?,
+    };
     check_is_text(&start, codec)?;
     let is_utf16 = is_utf16(&start);
     let whole = rejoin(start, plain);
@@ -166,89 +175,6 @@ fn is_utf16(start: &[u8]) -> bool {
     matches!(start, [0xFE, 0xFF, ..] | [0xFF, 0xFE, ..])
 }
 
-/// Why stored bytes hold no text, as opposed to a failure to read them. It travels inside an
-/// [`io::Error`] of kind [`InvalidData`](io::ErrorKind::InvalidData).
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Unreadable {
-    /// The decompressor's own complaint.
-    Corrupt(Codec, io::Error),
-    /// A compression or an archive that jsonreel does not open.
-    Packed {
-        /// Such as `zip`, or `tar inside gzip`.
-        name: String,
-        /// The command that prints the contents, such as `unzip -p FILE`.
-        pipe: String,
-    },
-    /// UTF-32, or UTF-16 without a byte order mark.
-    Encoded {
-        /// Such as `UTF-16LE`.
-        name: &'static str,
-        /// The command that prints the text in UTF-8.
-        pipe: String,
-    },
-    /// CSV or TSV.
-    Delimited,
-    /// Parquet or Arrow.
-    Binary,
-    /// Malformed UTF-16.
-    Utf16,
-}
-
-impl Unreadable {
-    /// The cause that `error` carries, if it is one of these.
-    pub fn of(error: &io::Error) -> Option<&Self> {
-        error.get_ref()?.downcast_ref()
-    }
-
-    /// What to do about it, if that is the same in every interface.
-    pub fn hint(&self) -> Option<String> {
-        match self {
-            Self::Packed { pipe, .. } => {
-                Some(format!("unpack it first, or pipe it in from `{pipe}`"))
-            }
-            Self::Encoded { pipe, .. } => {
-                Some(format!("save it as UTF-8, or pipe it in from `{pipe}`"))
-            }
-            Self::Delimited => {
-                Some("turn it into JSON or Parquet first, as DuckDB and pandas can".to_owned())
-            }
-            Self::Utf16 => Some("it may be cut short, or not be text".to_owned()),
-            Self::Corrupt(..) | Self::Binary => None,
-        }
-    }
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Corrupt(codec, cause) if cause.kind() == io::ErrorKind::UnexpectedEof => {
-                write!(f, "the {codec} data is cut short")
-            }
-            Self::Corrupt(codec, cause) => {
-                write!(f, "the {codec} data cannot be decompressed: {cause}")
-            }
-            Self::Packed { name, .. } => {
-                write!(f, "the input is packed with {name}, which jsonreel does not unpack")
-            }
-            Self::Encoded { name, .. } => write!(f, "the input is in {name}, not UTF-8"),
-            Self::Delimited => {
-                f.write_str("the input is CSV or TSV, which jsonreel writes but does not read")
-            }
-            Self::Binary => f.write_str("the input is Parquet or Arrow, not JSON"),
-            Self::Utf16 => f.write_str("the input starts like UTF-16, but is not valid UTF-16"),
-        }
-    }
-}
-
-impl std::error::Error for Unreadable {}
-
-impl From<Unreadable> for io::Error {
-    fn from(cause: Unreadable) -> Self {
-        Self::new(io::ErrorKind::InvalidData, cause)
-    }
-}
-
 /// Wraps the reader's errors in a second `io::Error`, by which [`Decompressed`] knows them.
 struct Beneath<R>(R);
 
@@ -268,6 +194,14 @@ impl Read for Decompressed<'_> {
         read.inspect(|&count| self.0.consume(count)).map_err(|error| {
             error.downcast().unwrap_or_else(|cause| Unreadable::Corrupt(self.1, cause).into())
         })
+    }
+}
+
+struct Failing(Option<io::Error>);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(self.0.take().unwrap_or(io::ErrorKind::UnexpectedEof.into()))
     }
 }
 

@@ -29,14 +29,16 @@ mod name;
 mod open;
 mod output;
 mod text;
+mod unreadable;
 
 pub use self::codec::Codec;
-pub use self::decode::{Unreadable, decompress, is_plain, text};
+pub use self::decode::{decompress, is_plain, text};
 pub use self::list::{PartitionColumn, PartitionValues, Partitions, is_marker, list, partition};
 pub use self::name::{FileFormat, check_name, is_jsonc};
 pub use self::open::{FileReader, Opened, StoredFile, Waiting, open};
 pub use self::output::{Output, is_same_file, is_stream, would_overwrite};
 pub use self::text::{Counted, Text};
+pub use self::unreadable::Unreadable;
 
 /// Any source of bytes.
 pub type Bytes<'a> = Box<dyn std::io::Read + Send + 'a>;

@@ -52,6 +52,7 @@ fn the_padding_that_a_format_allows_is_passed_over() {
     let between = |extension, gap: &[u8]| {
         read(&[&packed(extension, "1"), gap, &packed(extension, "2"), gap].concat())
     };
+    assert_eq!(between("gz", b"\r\n").unwrap(), "12");
     assert_eq!(between("xz", &[0; 8]).unwrap(), "12");
     assert_eq!(between("zst", b"\x5e\x2a\x4d\x18\x02\0\0\0ab").unwrap(), "12");
     for extension in ["gz", "bz2", "zst"] {

@@ -72,7 +72,7 @@ impl Sniffing {
                 .map_err(|error| layout.into_iter().fold(error, Error::with_layout))?;
         }
         let mut format = self.inference.format()?;
-        format.notes.extend(self.scanner.findings().note(None, self.scanner.rows()));
+        format.notes.extend(self.scanner.findings().note(None));
         Poll::Ready(Ok((format, std::mem::take(&mut self.taken))))
     }
 }

@@ -103,6 +103,7 @@ impl ColumnType {
             }
             Self::Time(unit) => DataType::Time64(*unit),
             Self::Timestamp(unit, zone) => DataType::Timestamp(*unit, zone.clone()),
+            Self::TimestampWithoutUnit => DataType::Timestamp(TimeUnit::Microsecond, None),
             Self::List(item) => {
                 DataType::List(Arc::new(item.to_field(Field::LIST_FIELD_DEFAULT_NAME)))
             }

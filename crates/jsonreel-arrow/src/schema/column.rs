@@ -71,6 +71,9 @@ pub enum ColumnType {
     /// A string such as `"2026-01-31T23:59:01Z"`. One without an offset is in the given zone.
     /// Without a zone, the only offset allowed is zero.
     Timestamp(TimeUnit, Option<Arc<str>>),
+    /// `timestamp` alone. It is `timestamp(us)`, but takes no count since 1970, whose unit would
+    /// be a guess.
+    TimestampWithoutUnit,
     /// An array whose elements have this type.
     List(Box<ColumnType>),
     /// An object with any keys, whose values have this type.

@@ -123,6 +123,21 @@ impl Format {
         &self.framing
     }
 
+    /// Whether an input's first bytes would lead to the same rows. They cannot tell an array of
+    /// single values from one row, nor a row that starts with an array or object from a table.
+    pub(crate) fn has_detectable_framing(&self) -> bool {
+        use ColumnType::{List, Map, Struct};
+        let positions = self.choices.naming.positions.as_deref();
+        let first = positions.and_then(<[_]>::first).cloned().unwrap_or(Naming::numbered(0));
+        let starts_nested = self.columns.iter().any(|column| {
+            column.name() == first && matches!(column.column_type, List(_) | Map(_) | Struct(_))
+        });
+        match self.framing {
+            Framing::Array => !matches!(positions, Some([_])),
+            _ => self.framing.is_detectable() && !starts_nested,
+        }
+    }
+
     /// The columns, in order.
     pub fn columns(&self) -> &[Column] {
         &self.columns

@@ -30,8 +30,8 @@ pub enum Framing {
     Concatenated,
     /// The elements of the array at a JSON Pointer, such as `/data`.
     Pointer(String),
-    /// The matches of a JSONPath query, such as `$.Records[*]`. One that names a single place, such
-    /// as `$.Records`, is read as a pointer is.
+    /// The matches of a query, such as `$.Records[*]` or `/Records/*`. One that names a single
+    /// place, such as `$.Records`, is read as a pointer is.
     Query(Query),
     /// An object of columns, each an array or an object keyed by the rows' labels. It is what
     /// pandas' `to_json` writes by default.
@@ -74,14 +74,15 @@ impl FromStr for Framing {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        let has_wildcard = text.starts_with('/') && text.split('/').any(|key| key == "*");
         match text {
             "lines" => Ok(Self::Lines),
             "array" | "" => Ok(Self::Array),
             "concatenated" => Ok(Self::Concatenated),
             "columns" => Ok(Self::Columns),
             "split" => Ok(Self::Split),
-            _ if text.starts_with('$') => {
-                Query::json_path(text).map(Self::Query).map_err(|error| {
+            _ if text.starts_with('$') || has_wildcard => {
+                Query::parse(text).map(Self::Query).map_err(|error| {
                     let (message, at) = (error.message(), error.offset() + 1);
                     let ours =
                         Error::format(format!("in the query {text}, at byte {at}: {message}"));

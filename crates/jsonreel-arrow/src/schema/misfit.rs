@@ -111,6 +111,9 @@ impl Expected {
             (saved, Kind::String) if saved.has_spellings() && !self.takes_spellings => {
                 "a saved type reads no string, so declare the column's type"
             }
+            (Type::Date | Type::TimestampWithoutUnit, Kind::Number) => {
+                "a count since 1970 needs its unit, so declare timestamp(s), timestamp(ms) or the like"
+            }
             (Type::Null, _) => "declare the column's type",
             _ => "correct the value, or declare the column as string or json",
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, excerpt, quoted};
 use crate::limits::MAX_NESTING;
 
 /// The first name of each type is the one that is printed.
-const NAMES: [(&str, ColumnType); 21] = [
+const NAMES: [(&str, ColumnType); 22] = [
     ("null", ColumnType::Null),
     ("boolean", ColumnType::Boolean),
     ("int8", ColumnType::Int8),
@@ -29,6 +29,7 @@ const NAMES: [(&str, ColumnType); 21] = [
     ("json", ColumnType::Json),
     ("dictionary", ColumnType::Dictionary),
     ("date", ColumnType::Date),
+    ("timestamp", ColumnType::TimestampWithoutUnit),
     ("bool", ColumnType::Boolean),
     ("double", ColumnType::Float64),
     ("utf8", ColumnType::String),
@@ -129,7 +130,6 @@ impl<'a> TypeParser<'a> {
             },
             ("time", []) => ColumnType::Time(TimeUnit::Microsecond),
             ("time", [name]) => ColumnType::Time(unit(name)?),
-            ("timestamp", []) => ColumnType::Timestamp(TimeUnit::Microsecond, None),
             ("timestamp", [name]) => ColumnType::Timestamp(unit(name)?, None),
             ("timestamp", [name, zone]) => ColumnType::Timestamp(unit(name)?, Some((*zone).into())),
             (name, []) => named(&NAMES, name)?,

@@ -34,7 +34,7 @@ struct Path {
 }
 
 /// The value at each path, and the number of the path that it was found in.
-type Found<'a> = Vec<Option<(Cursor<'a>, usize)>>;
+type PathValues<'a> = Vec<Option<(Cursor<'a>, usize)>>;
 
 impl Picker {
     /// A picker of the values with these names.
@@ -93,8 +93,8 @@ impl Picker {
             .filter_map(move |&path| Some((&*self.paths[path].text, found[path]?.0))))
     }
 
-    fn find<'a>(&self, row: Cursor<'a>, last_counts: bool) -> Result<Found<'a>, Box<Misfit>> {
-        let mut found: Found = vec![None; self.paths.len()];
+    fn find<'a>(&self, row: Cursor<'a>, last_counts: bool) -> Result<PathValues<'a>, Box<Misfit>> {
+        let mut found: PathValues = vec![None; self.paths.len()];
         found[0] = Some((row, 0));
         for (number, path) in self.paths.iter().enumerate() {
             let Some((object, _)) = found[number].filter(|_| !path.leads_to.is_empty()) else {

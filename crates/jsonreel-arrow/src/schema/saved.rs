@@ -6,7 +6,7 @@ use jsonreel::{Cursor, Document, Value};
 
 use super::column::{Column, ColumnType, Origin, change_all, find, has_any};
 use super::shape::{Numbers, Object, Shape};
-use super::{Format, Inference, Naming};
+use super::{Format, Framing, Inference, Naming};
 use crate::error::{Error, Result, excerpt, quoted};
 use crate::limits::MAX_NESTING;
 
@@ -87,12 +87,19 @@ impl Format {
             check_keys(root, &[&keys[..], &SETTINGS].concat())?;
             let saved_columns = || root.get("columns")?.elements();
             let columns: Vec<Column> = saved_columns()?.map(load_column).collect::<Result<_>>()?;
-            let mut format = Self::new(parse(root.get("framing")?)?, columns)?;
+            let is_legacy = root.get("version")?.as_u64()? < 3;
+            let framing = match parse(root.get("framing")?)? {
+                // Before version 3, a `*` in a pointer is a key.
+                Framing::Query(query) if is_legacy && query.as_str().starts_with('/') => {
+                    Framing::Pointer(query.as_str().into())
+                }
+                framing => framing,
+            };
+            let mut format = Self::new(framing, columns)?;
             for (column, saved) in format.columns.iter_mut().zip(saved_columns()?) {
                 load_exactness(column, saved)?;
             }
             load_paths(&mut format.columns, root.find("skip_in"), Origin::Skipping)?;
-            let is_legacy = root.get("version")?.as_u64()? < 3;
             change_all(&mut format.columns, &|column| column.is_legacy = is_legacy);
             format.load_settings(root)?;
             match root.find("other_keys") {
@@ -152,7 +159,10 @@ impl Format {
 fn needs_version_3(column: &Column) -> bool {
     match column.column_type.innermost() {
         ColumnType::Null => true,
-        ColumnType::Float64 | ColumnType::Date | ColumnType::Timestamp(..) => !column.is_legacy,
+        ColumnType::Float64
+        | ColumnType::Date
+        | ColumnType::Timestamp(..)
+        | ColumnType::TimestampWithoutUnit => !column.is_legacy,
         other => other.has_spellings() && column.takes_spellings(),
     }
 }

@@ -168,7 +168,7 @@ fn a_cut_off_member_or_stray_bytes_after_a_whole_member_are_refused() {
     for compress in [gzip, zstd] {
         let member = compress("{\"n\":0}\n");
         let cut_off = (1..member.len()).map(|len| &member[..len]);
-        for tail in cut_off.chain([&b"\n"[..], b"{\"n\":1}\n{\"n\":2}\n", b"\0\0\0\0x"]) {
+        for tail in cut_off.chain([&b"\nx"[..], b"{\"n\":1}\n{\"n\":2}\n", b"\0\0\0\0x"]) {
             assert_eq!(fault(file([&member, tail].concat())).kind(), ErrorKind::Compression);
         }
     }

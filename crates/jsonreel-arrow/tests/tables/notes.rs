@@ -29,6 +29,12 @@ fn a_lone_row_that_holds_a_table_names_what_reads_it() {
         ("{'city':{'x':'Oslo','y':'Lima'},'temp':{'x':3.5,'y':19.0}}", Some("columns"), None),
         ("{'city':['Oslo','Lima'],'temp':[3.5,19.0]}", Some("columns"), None),
         ("{'columns':['c'],'index':[0,1],'data':[[1],[2]]}", Some("split"), None),
+        ("{'columns':['c'],'data':[{'c':1},{'c':2}]}", Some("/data"), None),
+        ("{'schema':{'fields':[{'name':'c','type':'any'}]},'data':[[1],[2]]}", Some("/data"), None),
+        ("{'data':[{'id':1},{'id':2}],'included':[{'id':3}]}", Some("/data"), None),
+        ("{'a':{'2026-01':1,'2026-02':2},'b':{'2026-01':3,'2026-02':4}}", Some("columns"), None),
+        ("{'17':'Oslo','42':'Lima'}", None, Some("id")),
+        ("{'ana':[{'n':1}],'bo':[{'n':2}]}", None, Some("id")),
     ] {
         let text = json(text);
         let layout = layout(file(&text)).expect(&text);

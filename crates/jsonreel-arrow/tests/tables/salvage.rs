@@ -49,8 +49,22 @@ fn a_truncated_gzip_file_is_salvaged_and_later_inputs_are_read() {
 }
 
 #[test]
+fn a_cut_before_the_first_text_is_salvaged_too() {
+    let inputs = || [Input::bytes(b"BZh91AY&SY"), Input::bytes("{\"n\":0}")];
+    assert_eq!(fault(Source::from_inputs(inputs())).remedies(), [Remedy::Salvage]);
+    assert_eq!(outcome(|| Source::from_inputs(inputs()).salvage(true)), Ok(numbered_rows(1)));
+}
+
+#[test]
+fn the_rows_before_a_cut_are_counted_before_any_filter() {
+    let source = || file(numbered_rows(50) + "{").salvage(true).filter("@.n < 2".parse().unwrap());
+    assert_eq!(outcome(|| source().limit(9)), Ok(numbered_rows(2)));
+    assert_eq!(read(source()).format.notes(), [Note::CutOff { input: None, rows: 50 }]);
+}
+
+#[test]
 fn salvage_hides_no_other_fault() {
-    for text in ["[{'n':1},oops,{'n':2}", "[{'n':1}}", ""] {
+    for text in ["[{'n':1},oops,{'n':2}", "[{'n':1}}", "", "{'n':1}\n{'n':\n{'n':3}\n"] {
         assert!(outcome(|| file(json(text)).salvage(true)).is_err(), "{text}");
     }
     let wrapper = fault(file(json("{'data':[{'n':1},{'n':2},{'n'")).salvage(true));

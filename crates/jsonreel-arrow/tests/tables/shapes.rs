@@ -125,6 +125,69 @@ fn each_input_and_page_may_have_the_header() {
 }
 
 #[test]
+fn a_named_column_is_there_even_if_no_row_reaches_it() {
+    for source in [text("[['a','b'],[1]]").header(true), text("[[1]]").columns(["a", "b"])] {
+        assert_eq!(Ok(lines(&read(source))), rows("{'a':1,'b':null}"));
+    }
+}
+
+#[test]
+fn a_bad_header_is_never_skipped() {
+    for (place, input) in [
+        ("lines", "['a','a']\n['x','y']\n[1,2]"),
+        ("lines", "['a','b'\n['x','y']\n[1,2]"),
+        ("/R", "{'R':[['a','b'],[1,2]]}\n{'R':[['b','a'],[4,3]]}"),
+    ] {
+        assert!(outcome(|| skipping(at(place, input).header(true)).0).is_err(), "{input}");
+    }
+    let after_a_banner = || skipping(text("ready\n['a']\n[1]").header(true)).0;
+    assert_eq!(outcome(after_a_banner), rows("{'a':1}"));
+    let renamed = || at("$[1:]", "[['a','a'],[1,2]]").columns(["a", "b"]);
+    assert_eq!(outcome(renamed), rows("{'a':1,'b':2}"));
+}
+
+#[test]
+fn an_array_of_single_values_is_a_column_once_it_is_named() {
+    assert_eq!(fault(text("[1,2]")).remedies(), [Remedy::PointToRows, Remedy::NameColumns]);
+    assert_eq!(fault(at("/ids", "{'ids':[1,2]}")).remedies(), [Remedy::NameColumns]);
+    for (place, input) in [("array", "[1,null,3]"), ("/ids", "{'ids':[1,null]} {'ids':[3]}")] {
+        assert_eq!(outcome(|| at(place, input).columns(["id"])), rows("{'id':1} {} {'id':3}"));
+    }
+    assert!(outcome(|| at("array", "[1,{'id':2}]").columns(["id"])).is_err());
+    assert!(outcome(|| text("404").columns(["id"])).is_err());
+}
+
+#[test]
+fn a_filter_on_arrays_must_name_the_columns() {
+    let kept = |filter: &str| outcome(|| text("[[1],[2]]").filter(filter.parse().unwrap()));
+    assert!(kept("@[0] > 1").unwrap_err().contains("@.column_1"));
+    assert_eq!(kept("@.column_1 > 1"), rows("{'column_1':2}"));
+}
+
+#[test]
+fn a_star_in_a_pointer_is_a_wildcard_except_in_an_early_format() {
+    assert_eq!(outcome(|| at("/*/r", "[{'r':{'n':0}},{'r':{'n':1}}]")), Ok(numbered_rows(2)));
+    let saved = "{'version':1,'framing':'/*','columns':[{'name':'n','type':'int8'}]}";
+    let saved = Format::from_json(json(saved)).unwrap();
+    assert_eq!(lines(&read(text("{'*':[{'n':0}]}").format(saved))), numbered_rows(1));
+}
+
+#[test]
+fn bad_lines_are_skipped_among_pages_that_are_arrays() {
+    let pages = || skipping(text("[{'n':0}]\n[{'n':9},oops]\n[{'n':1}]\n")).0;
+    assert_eq!(outcome(pages), Ok(numbered_rows(2)));
+    assert!(outcome(|| skipping(text("[{'n':0},\noops]\n")).0).is_err());
+}
+
+#[test]
+fn rows_that_a_query_takes_out_of_order_are_all_rejected() {
+    let source = at("$.R[2,1,0]", "{'R':[{'n':300},{'n':301},{'n':0}]}\n");
+    let (source, rejects) = skipping(source.column_type("n", ty("int8")));
+    assert_eq!(lines(&read(source)), numbered_rows(1));
+    assert_eq!(rejects.lock().unwrap().len(), 2);
+}
+
+#[test]
 fn arrays_that_would_lose_or_misplace_values_are_refused() {
     for (source, message) in [
         (text("[[1,2],[3,4,5]]").columns(["a", "b"]), "a row has 3 values"),
@@ -147,6 +210,8 @@ fn arrays_that_would_lose_or_misplace_values_are_refused() {
 fn a_stray_element_names_two_ways_to_read_its_array() {
     for (input, place, expected) in [
         ("[{'n':0},null]", "$[?@ != null]", "{'n':0}"),
+        ("[null,{'n':0}]", "$[?@ != null]", "{'n':0}"),
+        ("[{'page':1},[{'n':0}]]", "$[1][*]", "{'n':0}"),
         ("[{'n':0},1]\n", "lines", "{'column_1':{'n':0},'column_2':1}"),
     ] {
         assert_eq!(fault(text(input)).remedies(), [Remedy::PointToRows]);
@@ -197,7 +262,7 @@ fn pandas_layouts_keep_the_labels_that_are_data() {
 #[test]
 fn a_saved_format_reads_the_same_way_again() {
     type Setup = fn(Source) -> Source;
-    let cases: [(&str, Setup); 8] = [
+    let cases: [(&str, Setup); 10] = [
         ("{'a':{'n':1}}", |source| source.key_column("id")),
         ("{'n':1}", |source| source.file_column("f")),
         ("[['a','b'],[1,2]]", |source| source.header(true).columns(["b"])),
@@ -206,6 +271,8 @@ fn a_saved_format_reads_the_same_way_again() {
         ("{'R':[{'n':1},]}", |source| source.framing("$.R[*]".parse().unwrap()).lenient(true)),
         ("{'n':{'a':1}}", |source| source.framing("columns".parse().unwrap())),
         ("[[1,2]]", |source| source),
+        ("[1,2]", |source| source.framing("array".parse().unwrap()).columns(["id"])),
+        ("[[1,2],[3,4]]", |source| source.framing("lines".parse().unwrap())),
     ];
     for (input, setup) in cases {
         let table = read(setup(text(input)));

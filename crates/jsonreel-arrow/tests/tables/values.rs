@@ -287,6 +287,9 @@ fn a_declared_timestamp_takes_a_count_of_its_unit() {
         [("1717236000250", instant), ("\"1717236000250\"", instant), ("1717236000250.0", instant)];
     check("timestamp(ms,UTC)", &reads, &["0.5", "NaN", "\"20240601\"", "true"]);
     check("timestamp(s)", &[("-1", r#""1969-12-31T23:59:59""#)], &["1717236000250"]);
+    check("timestamp(ms)", &[], &["\"202601312359\""]);
+    let text = r#""2026-01-31T10:00:00""#;
+    check("timestamp", &[(text, text)], &["1717236000250"]);
 }
 
 #[test]

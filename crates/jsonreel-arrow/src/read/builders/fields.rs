@@ -5,7 +5,7 @@ use arrow_schema::FieldRef;
 use jsonreel::{Cursor, Members};
 
 use super::blocks::Blocks;
-use super::{Builder, Rules, builder};
+use super::{Builder, Settings, builder};
 use crate::schema::{Column, Keys, Misfit, Outcome, last_of_each};
 
 /// What becomes of a key that has no column.
@@ -19,12 +19,12 @@ pub(super) enum OtherKeys {
 /// Hands the members of an object to their columns.
 pub(super) struct Fields {
     keys: Keys,
-    fields: Vec<Field>,
+    fields: Vec<FieldBuilder>,
     others: OtherKeys,
     is_lenient: bool,
 }
 
-struct Field {
+struct FieldBuilder {
     builder: Box<dyn Builder>,
     /// One past the last slot that had this key, to spot it being given twice.
     seen_until: usize,
@@ -32,7 +32,7 @@ struct Field {
     nulls: Option<ArrayRef>,
 }
 
-impl Field {
+impl FieldBuilder {
     fn take(&mut self, len: usize, blocks: &mut Blocks) -> ArrayRef {
         if std::mem::take(&mut self.seen_until) > 0 {
             return self.builder.take(len, blocks);
@@ -43,15 +43,20 @@ impl Field {
 }
 
 impl Fields {
-    pub fn new(columns: &[Column], schema: &[FieldRef], others: OtherKeys, rules: Rules) -> Self {
-        let field = |(column, field): (&Column, &FieldRef)| Field {
-            builder: builder(column, &column.column_type, field, rules),
+    pub fn new(
+        columns: &[Column],
+        schema: &[FieldRef],
+        others: OtherKeys,
+        settings: Settings,
+    ) -> Self {
+        let field = |(column, field): (&Column, &FieldRef)| FieldBuilder {
+            builder: builder(column, &column.column_type, field, settings),
             seen_until: 0,
             nulls: None,
         };
         let keys = columns.iter().map(|column| column.name.clone()).collect();
         let fields = columns.iter().zip(schema).map(field).collect();
-        Self { keys, fields, others, is_lenient: rules.is_lenient }
+        Self { keys, fields, others, is_lenient: settings.is_lenient }
     }
 
     #[inline]

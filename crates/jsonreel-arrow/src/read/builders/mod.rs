@@ -55,7 +55,7 @@ trait Builder: Send {
 
 /// What all the builders of a table have in common.
 #[derive(Clone, Copy)]
-struct Rules {
+struct Settings {
     /// What a declared struct does with the keys that it does not list.
     stated: OtherKeys,
     clock_changes: ClockChanges,
@@ -69,7 +69,7 @@ fn builder(
     column: &Column,
     column_type: &ColumnType,
     field: &Field,
-    rules: Rules,
+    settings: Settings,
 ) -> Box<dyn Builder> {
     let origin = column.origin;
     let expected = Expected::new(column_type, column);
@@ -79,26 +79,26 @@ fn builder(
             _,
         ) => text::builder(column_type, expected),
         (ColumnType::List(item_type), DataType::List(item)) => {
-            Box::new(List::new(item.clone(), builder(column, item_type, item, rules), expected))
+            Box::new(List::new(item.clone(), builder(column, item_type, item, settings), expected))
         }
         (ColumnType::Map(value_type), DataType::Map(entries, _)) => {
             let DataType::Struct(pair) = entries.data_type() else {
                 unreachable!("a map's entries are structs")
             };
-            let values = builder(column, value_type, &pair[1], rules);
-            Box::new(Map::new(entries.clone(), pair.clone(), values, expected, rules.is_lenient))
+            let values = builder(column, value_type, &pair[1], settings);
+            Box::new(Map::new(entries.clone(), pair.clone(), values, expected, settings.is_lenient))
         }
         (ColumnType::Struct(columns), DataType::Struct(schema)) => {
             let others = match origin {
                 Origin::Skipping => OtherKeys::Skip,
-                _ if origin.is_declared() => rules.stated,
+                _ if origin.is_declared() => settings.stated,
                 _ => OtherKeys::Drift,
             };
-            let fields = Fields::new(columns, schema, others, rules);
+            let fields = Fields::new(columns, schema, others, settings);
             Box::new(Struct::new(schema.clone(), fields, expected))
         }
         _ => {
-            let (changes, is_legacy) = (rules.clock_changes, column.is_legacy);
+            let (changes, is_legacy) = (settings.clock_changes, column.is_legacy);
             let clock =
                 Clock { zone: None, changes, is_legacy, takes_counts: expected.takes_spellings };
             scalar::builder(column_type, expected, clock)
@@ -137,8 +137,8 @@ impl TableBuilder {
             (None, Some(_)) => OtherKeys::Drift,
             (None, None) => stated,
         };
-        let rules = Rules { stated, clock_changes, is_lenient: format.choices.is_lenient };
-        let fields = Fields::new(format.columns(), schema.fields(), others, rules);
+        let settings = Settings { stated, clock_changes, is_lenient: format.choices.is_lenient };
+        let fields = Fields::new(format.columns(), schema.fields(), others, settings);
         let bytes_between_counts = (MAX_BATCH_CELLS / count_fields(format.columns())) as u64;
         let names = format.columns().iter().map(Column::name);
         let picker = format.choices.has_paths.then(|| Picker::new(&names.collect::<Vec<_>>()));

@@ -59,6 +59,9 @@ pub(super) fn builder(
         ColumnType::Time(unit @ TimeUnit::Millisecond) => of.time::<Time32MillisecondType>(unit),
         ColumnType::Time(unit @ TimeUnit::Microsecond) => of.time::<Time64MicrosecondType>(unit),
         ColumnType::Time(unit @ TimeUnit::Nanosecond) => of.time::<Time64NanosecondType>(unit),
+        ColumnType::TimestampWithoutUnit => {
+            of.timestamp::<TimestampMicrosecondType>(None, Clock { takes_counts: false, ..clock })
+        }
         ColumnType::Timestamp(unit, ref zone) => match unit {
             TimeUnit::Second => of.timestamp::<TimestampSecondType>(zone.as_deref(), clock),
             TimeUnit::Millisecond => {

@@ -136,12 +136,19 @@ fn string(value: Cursor<'_>) -> Result<&str, Fix> {
     if is_too_fine { Err(FINER_THAN_ANY) } else { Ok(text) }
 }
 
-/// The number that `value` spells, unless it is a string as long as `2026`, `20260131` or
-/// `20260131235901`, which is more likely a date.
+/// The number that `value` spells, unless it is a string that is more likely a date.
 fn count_text(value: Cursor<'_>) -> Option<&str> {
-    let may_be_date =
-        matches!(value.value(), Value::String(text) if [4, 8, 14].contains(&text.len()));
-    numeral(value, !may_be_date)
+    numeral(value, !matches!(value.value(), Value::String(text) if may_be_date(text)))
+}
+
+/// Whether it is like `20260131235901123`, or a shorter form of that. Ten and thirteen digits are
+/// today's counts of seconds and milliseconds.
+fn may_be_date(digits: &str) -> bool {
+    match digits.len() {
+        4 | 8 | 14 => true,
+        6 | 12 | 17 => digits.starts_with("19") || digits.starts_with("20"),
+        _ => false,
+    }
 }
 
 fn count(text: &str, unit: TimeUnit) -> Result<i64, Fix> {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use jsonreel::{Cursor, PathStep, Position, Value};
 
 use super::pandas::{self, FindRows};
-use super::shaper::{Found, Shaper};
+use super::shaper::{Fate, RawRow, Shaper};
 use super::{Plan, Sink};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::limits::{MAX_ROW_VALUES, UNCOUNTED_BYTES};
@@ -32,6 +32,7 @@ pub(super) struct Done<B> {
     pub records: u64,
     /// How many rows were accepted.
     pub rows: u64,
+    pub filtered_out: u64,
     /// Where the last skipped line ends.
     pub skipped_until: u64,
     /// Cleared for good by the first row that shares or spans a line.
@@ -42,14 +43,16 @@ pub(super) struct Done<B> {
 
 impl<B> Done<B> {
     pub fn new(may_be_lines: bool) -> Self {
-        let (items, has_failed, records, rows, skipped_until, lines) = Default::default();
-        Self { items, has_failed, records, rows, skipped_until, may_be_lines, lines }
+        let (items, has_failed, records, rows, filtered_out, skipped_until, lines) =
+            Default::default();
+        Self { items, has_failed, records, rows, filtered_out, skipped_until, may_be_lines, lines }
     }
 
     pub fn append(&mut self, later: Self) {
         self.items.extend(later.items);
         self.has_failed |= later.has_failed;
         (self.records, self.rows) = (self.records + later.records, self.rows + later.rows);
+        self.filtered_out += later.filtered_out;
         self.skipped_until = self.skipped_until.max(later.skipped_until);
         self.may_be_lines &= later.may_be_lines;
         later.lines.into_iter().for_each(|lines| self.add_lines(lines));
@@ -92,9 +95,9 @@ impl<S: Sink> Batcher<S> {
         self.done.records += 1;
         let found = match (self.pandas, step) {
             (Some(find_rows), _) => return self.add_page(record, find_rows, origin),
-            (_, Some(PathStep::Key(key))) if self.is_keyed => Found::Member(key, record),
-            (_, Some(PathStep::Index(0))) => Found::First(record),
-            _ => Found::Value(record),
+            (_, Some(PathStep::Key(key))) if self.is_keyed => RawRow::Member(key, record),
+            (_, Some(PathStep::Index(0))) => RawRow::First(record),
+            _ => RawRow::Value(record),
         };
         self.add_row(found, origin)
     }
@@ -106,13 +109,13 @@ impl<S: Sink> Batcher<S> {
             !self.done.has_failed && self.done.rows < self.max_rows
         });
         if let Err(error) = outcome {
-            self.refuse(Found::Value(page), error, origin);
+            self.refuse(RawRow::Value(page), error, origin);
         }
         has_filled
     }
 
     #[inline]
-    fn add_row(&mut self, found: Found, origin: Option<Position>) -> bool {
+    fn add_row(&mut self, found: RawRow, origin: Option<Position>) -> bool {
         let (sink, is_dry, mut len) = (&mut self.sink, self.is_dry, 0);
         let take = |row: Cursor| match row.value() {
             Value::Object(members) if !is_dry => {
@@ -122,13 +125,17 @@ impl<S: Sink> Batcher<S> {
             _ => Ok(()),
         };
         let row = found.extent();
-        let is_kept = match self.shaper.is_plain(found) {
+        let fate = match self.shaper.is_plain(found) {
             true => self.shaper.if_kept(row, row, take),
             false => self.shaper.shape(found, take),
         };
-        match is_kept {
-            Ok(true) => self.done.rows += 1,
-            Ok(false) => return false,
+        match fate {
+            Ok(Fate::Kept) => self.done.rows += 1,
+            Ok(Fate::FilteredOut) => {
+                self.done.filtered_out += 1;
+                return false;
+            }
+            Ok(Fate::Header) => return false,
             Err(error) => self.refuse(found, error, origin),
         }
         if S::SNIFFS && self.done.may_be_lines && !self.done.has_failed {
@@ -144,13 +151,13 @@ impl<S: Sink> Batcher<S> {
     }
 
     #[cold]
-    fn refuse(&mut self, found: Found, error: Error, origin: Option<Position>) {
+    fn refuse(&mut self, found: RawRow, error: Error, origin: Option<Position>) {
         let error = error.counted_from(origin);
         let text = match found {
             _ if !self.skips_bad_lines || !error.is_skippable() => return self.fail(error),
-            Found::Cells { .. } => return self.fail(error),
-            Found::Value(row) | Found::First(row) => row.source().into(),
-            Found::Member(key, row) => format!("{{{}:{}}}", quoted(key), row.source()),
+            RawRow::Cells { .. } => return self.fail(error),
+            RawRow::Value(row) | RawRow::First(row) => row.source().into(),
+            RawRow::Member(key, row) => format!("{{{}:{}}}", quoted(key), row.source()),
         };
         let offset = origin.map_or(0, |origin| origin.offset) + found.extent().span().start;
         self.done.items.push_back(Err(error.skipping(text.into_bytes(), offset)));
@@ -158,8 +165,12 @@ impl<S: Sink> Batcher<S> {
 
     /// Queues the error of a line that the parser has skipped.
     pub fn skip(&mut self, error: jsonreel::Error) {
-        let len = error.bad_line().map_or(0, |line| line.bytes.len() as u64);
-        self.done.skipped_until = error.offset() + 1 - error.column() + len;
+        let line = error.bad_line().map_or(&[][..], |line| &line.bytes);
+        // The first row would be taken for the header.
+        if self.shaper.awaits_header() && line.trim_ascii_start().starts_with(b"[") {
+            return self.fail(Error::from(error).unskippable());
+        }
+        self.done.skipped_until = error.offset() + 1 - error.column() + line.len() as u64;
         self.done.items.push_back(Err(error.into()));
     }
 

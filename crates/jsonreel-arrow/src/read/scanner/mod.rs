@@ -7,9 +7,11 @@
 //! The parser selects the records. The `batcher` takes their rows through the `shaper` to a `sink`.
 
 mod batcher;
+mod faults;
 mod opening;
 mod pandas;
 mod plan;
+mod row_copy;
 mod shaper;
 mod sink;
 mod threads;
@@ -17,16 +19,17 @@ mod threads;
 use std::io::{self, Read};
 use std::task::Poll;
 
-use jsonreel::{Cursor, Kind, Position, PushParser};
+use jsonreel::{Kind, Position, PushParser};
 
 use self::batcher::{Batcher, count_values, too_many_values};
+use self::faults::{lone_array, parser_fault};
 pub(crate) use self::opening::Opening;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::shaper::Rules;
 pub(crate) use self::sink::{Partition, Sink, Sniffer};
 pub(crate) use self::threads::Scan;
-use crate::error::{Error, ErrorKind, Remedy, Result};
-use crate::limits::{MAX_COLUMNS, MAX_ROW_VALUES, UNCOUNTED_BYTES};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits::{MAX_ROW_VALUES, UNCOUNTED_BYTES};
 use crate::note::{Layout, Note};
 use crate::schema::Framing;
 
@@ -53,15 +56,18 @@ pub(crate) struct Findings {
     pub is_whole: bool,
     /// Whether it ended too soon, and its whole rows were salvaged.
     pub is_cut_off: bool,
-    pub has_array_rows: bool,
+    /// Whether its rows have no keys of their own.
+    pub has_bare_values: bool,
+    /// How many rows it has had, with those that the filter left out.
+    rows: u64,
 }
 
 impl Findings {
-    /// The note on a text of this name, which has given so many rows.
-    pub fn note(self, input: Option<&str>, rows: u64) -> Option<Note> {
+    /// The note on a text of this name.
+    pub fn note(self, input: Option<&str>) -> Option<Note> {
         let input = input.map(str::to_owned);
         if self.is_cut_off {
-            return Some(Note::CutOff { input, rows });
+            return Some(Note::CutOff { input, rows: self.rows });
         }
         Some(Note::OneRow { input, layout: self.layout.filter(|_| self.is_whole)? })
     }
@@ -123,7 +129,13 @@ impl<S: Sink> Scanner<S> {
 
     pub fn findings(&self) -> Findings {
         let layout = self.findings.layout.clone().filter(|_| self.batcher.done.records == 1);
-        Findings { layout, has_array_rows: self.batcher.shaper.has_arrays(), ..self.findings }
+        let rows = self.rows() + self.batcher.done.filtered_out;
+        Findings {
+            layout,
+            rows,
+            has_bare_values: self.batcher.shaper.has_bare_values(),
+            ..self.findings
+        }
     }
 
     /// The sink, and about how much text the rows that were kept in it cover.
@@ -318,104 +330,6 @@ impl<S: Sink> Scanner<S> {
             self.batcher.fail(fault);
         }
     }
-}
-
-/// Faults, and the options that would cure them.
-impl<S: Sink> Scanner<S> {
-    /// The error to end with, unless the rows before it are salvaged.
-    #[cold]
-    fn end_at(&mut self, mut fault: Error) -> Option<Error> {
-        let is_huge = fault.kind() == ErrorKind::Limit && fault.remedies() == [Remedy::PointToRows];
-        let is_first_row = self.batcher.done.records == 0 && !self.is_selecting;
-        let may_be_table = is_first_row && (is_huge || fault.is_cut_off());
-        match may_be_table.then(|| Opening::new(&self.opening).layout()).flatten() {
-            Some(layout) => fault = fault.with_layout(layout),
-            None if fault.is_cut_off() && self.plan.salvages => {
-                self.findings.is_cut_off = true;
-                return None;
-            }
-            None => {}
-        }
-        if fault.is_cut_off() && !self.plan.salvages {
-            let hint = "the whole rows before that can be salvaged";
-            return Some(fault.or_try(hint, Remedy::Salvage));
-        }
-        // Sniffed lines may hold rows of several lines, so a cut-off one fails on the next line.
-        let may_be_cut_short = self.plan.framing.is_none()
-            && !self.is_selecting
-            && fault.kind() == ErrorKind::Syntax
-            && fault.column() == Some(1)
-            && fault.line() > Some(1);
-        if may_be_cut_short && fault.hint().is_none() {
-            fault = fault.with_hint("check that the line before is complete");
-        }
-        let is_stray = fault.kind() == ErrorKind::Type && fault.path().is_none();
-        if is_stray && fault.hint().is_none() && self.framing() == Framing::Array {
-            let hint =
-                "pick the rows with a query such as $[?@ != null], or say that each line is one";
-            return Some(fault.with_hint(hint).with_remedies(&[Remedy::PointToRows]));
-        }
-        // Leniency loses nothing, so it is the better cure.
-        let is_bad_line = fault.is_skippable() && !fault.remedies().contains(&Remedy::Lenient);
-        if self.plan.suggests_rejects && is_bad_line && self.is_on_a_line(&fault) {
-            fault = fault.or_try("bad lines can be set aside as rejects", Remedy::SkipBadLines);
-        }
-        Some(fault)
-    }
-
-    /// Whether the text seems to be lines, by what comes before `fault`.
-    fn is_on_a_line(&self, fault: &Error) -> bool {
-        let len = fault.offset().unwrap_or(0).saturating_sub(self.plan.start.offset);
-        let before = &self.opening[..len.min(self.opening.len() as u64) as usize];
-        match self.framing() {
-            _ if self.plan.framing == Some(Framing::Lines) => true,
-            Framing::Array => false,
-            Framing::Concatenated if self.plan.framing.is_some() => false,
-            _ if self.findings.is_whole => false,
-            _ if self.opening.trim_ascii().is_empty() => false,
-            _ if fault.line() == Some(1) && (self.is_selecting || len > OPENING_BYTES as u64) => {
-                false
-            }
-            // As in `[INFO] ready`.
-            _ if fault.line() == Some(1) && before.starts_with(b"[") => true,
-            _ => Opening::new(before).framing() == Framing::Lines,
-        }
-    }
-}
-
-/// The parser's fault, with advice if it has not found the rows where it was told.
-#[cold]
-fn parser_fault(fault: jsonreel::Error) -> Error {
-    let fault = Error::from(fault);
-    match fault.kind() {
-        ErrorKind::NoRows => fault
-            .with_hint(
-                "check where the rows are; a query such as $.data[*] allows pages without any",
-            )
-            .with_remedies(&[Remedy::PointToRows]),
-        ErrorKind::Type => fault
-            .with_hint(
-                "rows are the elements of an array, or with a key column an object's members",
-            )
-            .with_remedies(&[Remedy::PointToRows, Remedy::KeyColumn]),
-        _ => fault,
-    }
-}
-
-/// An array such as `[1, 2]` is a row among others like it. Alone, it may as well be a column.
-fn lone_array(first: Cursor, plan: &Plan) -> Result<Option<Error>> {
-    let naming = &plan.rules.naming;
-    let is_asked_for = plan.framing.is_some() || naming.has_header || naming.positions.is_some();
-    let Some(value) = first.elements().into_iter().flatten().next().filter(|_| !is_asked_for)
-    else {
-        return Ok(None);
-    };
-    let fault = shaper::not_an_object(value);
-    if first.len()? > MAX_COLUMNS {
-        return Err(fault);
-    }
-    let hint = "if the whole array is one row, say that the rows are lines";
-    Ok(Some(fault.with_hint(hint).with_remedies(&[Remedy::PointToRows])))
 }
 
 /// Refuses a reader that claims to have read more than `buffer` holds.

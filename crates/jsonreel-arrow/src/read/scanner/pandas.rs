@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jsonreel::{Cursor, Elements, Pointer, Value};
 
-use super::shaper::{Found, header, unexpected};
+use super::shaper::{RawRow, header, unexpected};
 use crate::error::{Error, ErrorKind, Result, excerpt, quoted};
 use crate::schema::Framing;
 
@@ -12,7 +12,7 @@ use crate::schema::Framing;
 /// rows are left out, unless the flag keeps them.
 pub(super) type FindRows = fn(Cursor, bool, Take) -> Result<()>;
 
-type Take<'t> = &'t mut dyn FnMut(Found) -> bool;
+type Take<'t> = &'t mut dyn FnMut(RawRow) -> bool;
 
 pub(super) fn finder(framing: &Framing) -> Option<FindRows> {
     match framing {
@@ -56,7 +56,7 @@ fn columns(page: Cursor, keeps_labels: bool, take: Take) -> Result<()> {
     let keeps_labels = keeps_labels || !are_row_numbers(rows.iter().map(|(label, _)| &**label));
     _ = rows.iter().all(|(label, cells)| {
         let label = keeps_labels.then(|| quoted(label));
-        take(Found::Cells { page, label: label.as_deref(), cells })
+        take(RawRow::Cells { page, label: label.as_deref(), cells })
     });
     Ok(())
 }
@@ -76,7 +76,7 @@ fn split(page: Cursor, keeps_labels: bool, take: Take) -> Result<()> {
         };
         let cells: Vec<_> = names.iter().map(String::as_str).zip(cells).collect();
         let label = labels.as_mut().and_then(Iterator::next);
-        if !take(Found::Cells { page: row, label, cells: &cells }) {
+        if !take(RawRow::Cells { page: row, label, cells: &cells }) {
             break;
         }
     }

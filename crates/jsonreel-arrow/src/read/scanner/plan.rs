@@ -55,7 +55,7 @@ impl Plan {
         offset + self.piece_len() - (offset - self.start.offset) % self.piece_len()
     }
 
-    pub(super) fn is_keyed(&self) -> bool {
+    pub fn is_keyed(&self) -> bool {
         self.rules.naming.key_column.is_some()
     }
 

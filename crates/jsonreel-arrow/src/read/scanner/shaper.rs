@@ -4,10 +4,10 @@
 //! again. So filters, sniffing and columns know one kind of row, and plain objects pay nothing.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use jsonreel::{Cursor, Document, Filter, Kind, Options, Position, Value, write};
+use jsonreel::{Cursor, Document, Filter, Kind, Options, Value, write};
 
+use super::row_copy::RowCopy;
 use crate::error::{Error, ErrorKind, Remedy, Result, excerpt};
 use crate::limits::MAX_COLUMNS;
 use crate::schema::{Format, Naming};
@@ -45,7 +45,7 @@ impl Rules {
 
 /// A row as the text has it.
 #[derive(Clone, Copy)]
-pub(super) enum Found<'a> {
+pub(super) enum RawRow<'a> {
     /// An object or an array.
     Value(Cursor<'a>),
     /// The same, as the first element of its array.
@@ -56,7 +56,7 @@ pub(super) enum Found<'a> {
     Cells { page: Cursor<'a>, label: Option<&'a str>, cells: &'a [(&'a str, Cursor<'a>)] },
 }
 
-impl<'a> Found<'a> {
+impl<'a> RawRow<'a> {
     /// The value that holds all of the row.
     pub fn extent(self) -> Cursor<'a> {
         match self {
@@ -73,6 +73,15 @@ enum Form {
     Objects,
     /// With the names of their values.
     Arrays(Vec<String>),
+    /// The elements of an array such as `[1, 2]`, with the name of their column.
+    Scalars(String),
+}
+
+/// What becomes of a row.
+pub(super) enum Fate {
+    Kept,
+    FilteredOut,
+    Header,
 }
 
 #[derive(Clone)]
@@ -81,19 +90,14 @@ pub(super) struct Shaper {
     form: Form,
     /// Whether an object is a row as it stands.
     is_plain: bool,
-    header_len: usize,
+    /// How many values of an array the header or the user has named.
+    named_len: usize,
     copy: RowCopy,
 }
 
 impl Shaper {
     pub fn new(rules: Rules) -> Self {
-        Self {
-            rules,
-            form: Form::Unknown,
-            is_plain: false,
-            header_len: 0,
-            copy: RowCopy::default(),
-        }
+        Self { rules, form: Form::Unknown, is_plain: false, named_len: 0, copy: RowCopy::default() }
     }
 
     /// Whether clones will treat the later rows as this does.
@@ -101,8 +105,13 @@ impl Shaper {
         !matches!(self.form, Form::Unknown)
     }
 
-    pub fn has_arrays(&self) -> bool {
-        matches!(self.form, Form::Arrays(_))
+    /// Whether the rows have no keys of their own.
+    pub fn has_bare_values(&self) -> bool {
+        matches!(self.form, Form::Arrays(_) | Form::Scalars(_))
+    }
+
+    pub fn awaits_header(&self) -> bool {
+        self.rules.naming.has_header && !self.is_settled()
     }
 
     pub fn refuse_arrays(&mut self) {
@@ -111,60 +120,60 @@ impl Shaper {
 
     /// Whether `found` is an object that needs no shaping.
     #[inline(always)]
-    pub fn is_plain(&self, found: Found) -> bool {
-        self.is_plain && matches!(found, Found::Value(row) if row.kind() == Kind::Object)
+    pub fn is_plain(&self, found: RawRow) -> bool {
+        self.is_plain && matches!(found, RawRow::Value(row) if row.kind() == Kind::Object)
     }
 
-    /// Gives `row` to `take` if the filter keeps what is `shown` to it, and says whether it did.
+    /// Gives `row` to `take` if the filter keeps what is `shown` to it.
     #[inline(always)]
     pub fn if_kept(
         &self,
         shown: Cursor,
         row: Cursor,
         take: impl FnOnce(Cursor) -> Result<()>,
-    ) -> Result<bool> {
+    ) -> Result<Fate> {
         match &self.rules.filter {
-            Some(filter) if !filter.test(shown)? => Ok(false),
-            _ => take(row).map(|()| true),
+            Some(filter) if !filter.test(shown)? => Ok(Fate::FilteredOut),
+            _ => take(row).map(|()| Fate::Kept),
         }
     }
 
-    /// Gives the row to `take`, unless it is a header or filtered out. Returns whether it did.
-    pub fn shape(&mut self, found: Found, take: impl FnOnce(Cursor) -> Result<()>) -> Result<bool> {
+    /// Gives the row to `take`, unless it is a header or filtered out.
+    pub fn shape(
+        &mut self,
+        found: RawRow,
+        take: impl FnOnce(Cursor) -> Result<()>,
+    ) -> Result<Fate> {
         self.copy.clear();
         match found {
-            Found::Value(row) | Found::First(row) => {
+            RawRow::Value(row) | RawRow::First(row) => {
                 let is_header = match found {
-                    _ if !self.is_settled() => self.settle(row)?,
-                    Found::First(_) => self.repeats_header(row)?,
+                    _ if !self.is_settled() => self.settle(found)?,
+                    RawRow::First(_) => self.repeats_header(row)?,
                     _ => false,
                 };
                 if is_header {
-                    return Ok(false);
-                } else if self.is_plain(Found::Value(row)) {
+                    return Ok(Fate::Header);
+                } else if self.is_plain(RawRow::Value(row)) {
                     return self.if_kept(row, row, take);
                 }
                 self.write_value(row)?;
             }
-            Found::Member(key, value) => self.write_member(key, value)?,
-            Found::Cells { label, cells, .. } => self.write_cells(label, cells)?,
+            RawRow::Member(key, value) => self.write_member(key, value)?,
+            RawRow::Cells { label, cells, .. } => self.write_cells(label, cells)?,
         }
-        self.copy.text.push(b'}');
+        self.copy.end();
         self.take_copy(take).map_err(|error| self.copy.place(error, found.extent()))
     }
 
-    fn take_copy(&self, take: impl FnOnce(Cursor) -> Result<()>) -> Result<bool> {
-        let document = Document::parse_with(&self.copy.text, row_options())?;
+    fn take_copy(&self, take: impl FnOnce(Cursor) -> Result<()>) -> Result<Fate> {
+        let document = Document::parse_with(self.copy.text(), row_options())?;
         let row = document.root();
         if self.rules.folders.is_empty() {
             return self.if_kept(row, row, take);
         }
-        let mut shown = self.copy.text[..self.copy.text.len() - 1].to_vec();
-        for (key, json) in self.rules.folders.iter().filter(|(key, _)| row.find(key).is_none()) {
-            write_key(&mut shown, key);
-            shown.extend(json.as_bytes());
-        }
-        shown.push(b'}');
+        let folders = self.rules.folders.iter().filter(|(key, _)| row.find(key).is_none());
+        let shown = self.copy.text_with(folders);
         self.if_kept(Document::parse_with(&shown, row_options())?.root(), row, take)
     }
 
@@ -174,51 +183,67 @@ impl Shaper {
             return Ok(false);
         };
         let cells = || row.elements().into_iter().flatten();
-        let is_name =
-            |cell: Cursor| cell.as_str().is_ok_and(|cell| names.iter().any(|n| n == cell));
-        match header(cells()) {
-            Ok(again) if again == names[..self.header_len] => Ok(true),
-            _ if cells().any(is_name) => {
-                Err(unexpected("every page must have the same header", row))
-            }
-            _ => Ok(false),
+        let names = &names[..self.named_len];
+        if header(cells()).is_ok_and(|again| again == names) {
+            return Ok(true);
         }
+        let names: HashSet<&str> = names.iter().map(String::as_str).collect();
+        if cells().any(|cell| matches!(cell.value(), Value::String(name) if names.contains(name))) {
+            return Err(unexpected("every page must have the same header", row).unskippable());
+        }
+        Ok(false)
     }
 
     /// Learns the form of the rows from the first. Returns whether that is a header.
     #[cold]
-    fn settle(&mut self, row: Cursor) -> Result<bool> {
-        let Rules { naming, numbers_values, folders, .. } = &self.rules;
+    fn settle(&mut self, found: RawRow) -> Result<bool> {
+        let Rules { naming, numbers_values, folders, filter, .. } = &self.rules;
+        let row = found.extent();
         let refuse =
             |hint, remedies| Err(not_an_object(row).with_hint(hint).with_remedies(remedies));
-        self.form = match (row.value(), &naming.positions) {
+        let starts_scalars = matches!(found, RawRow::First(_)) && is_scalar(row) && !row.is_null();
+        let form = match (row.value(), naming.positions.as_deref()) {
             _ if naming.key_column.is_some() => {
                 return Err(unexpected(WITHOUT_KEY, row));
             }
             (Value::Array(cells), _) if naming.has_header => {
-                self.header_len = cells.len();
-                Form::Arrays(header(cells)?)
+                Form::Arrays(header(cells).map_err(|error| {
+                    error
+                        .with_hint("start after the header, as with $[1:], and name the columns")
+                        .with_remedies(&[Remedy::PointToRows, Remedy::NameColumns])
+                        .unskippable()
+                })?)
             }
             _ if naming.has_header => return Err(unexpected("a header must be an array", row)),
             (Value::Object(_), _) => {
                 self.is_plain = naming.file_column.is_none() && folders.is_empty();
                 Form::Objects
             }
-            (Value::Array(cells), _)
-                if cells.len() > 0 && cells.clone().all(|cell| cell.kind() == Kind::Object) =>
-            {
-                let hint =
-                    "if its elements are the rows, select them with a query that ends in [*]";
-                return refuse(hint, &[Remedy::PointToRows]);
-            }
-            (Value::Array(_), Some(names)) => Form::Arrays(names.clone()),
+            _ if holds_objects(row) || holds_quoted_json(row) => return Err(not_an_object(row)),
+            (Value::Array(_), Some(names)) => Form::Arrays(names.into()),
             (Value::Array(_), None) if *numbers_values => Form::Arrays(Vec::new()),
             (Value::Array(_), None) => {
                 let hint = "if the rows are arrays, name their columns or take a header";
                 return refuse(hint, &[Remedy::NameColumns, Remedy::Header]);
             }
+            (_, Some([name])) if starts_scalars => Form::Scalars(name.clone()),
+            _ if starts_scalars => {
+                return refuse(
+                    "if each value is a row, name their one column",
+                    &[Remedy::NameColumns],
+                );
+            }
             _ => return Err(not_an_object(row)),
         };
+        if let Form::Arrays(names) = &form {
+            self.named_len = names.len();
+        }
+        // A filter such as `@[0] > 1` would match nothing in the copy, and nobody would know why.
+        if !matches!(form, Form::Objects) && filter.as_ref().is_some_and(|f| f.keys().is_none()) {
+            let message = "a filter sees each row as an object, so it must name the columns";
+            return Err(Error::format(message).with_hint("write @.column_1 or @.name, not @[0]"));
+        }
+        self.form = form;
         Ok(naming.has_header)
     }
 
@@ -228,13 +253,7 @@ impl Shaper {
             _ if key_column.is_some() => return Err(unexpected(WITHOUT_KEY, row)),
             (Form::Arrays(names), Value::Array(cells)) => {
                 if cells.len() > names.len() && !has_header && positions.is_some() {
-                    let (len, named) = (cells.len(), names.len());
-                    let message =
-                        format!("a row has {len} values, but there are names for {named}");
-                    return Err(Error::new(ErrorKind::Type, message)
-                        .at(row.position())
-                        .with_hint("name a column for each value, or take the names from a header")
-                        .with_remedies(&[Remedy::NameColumns, Remedy::Header]));
+                    return Err(too_few_names(cells.len(), names.len()).at(row.position()));
                 }
                 if cells.len() > names.len().max(MAX_COLUMNS) {
                     let message = format!("a row has more than {MAX_COLUMNS} values without names");
@@ -244,6 +263,16 @@ impl Shaper {
                 let find = |name: &str| row.at(names.iter().position(|own| own == name)?).ok();
                 self.copy.start(&self.rules, None, find)?;
                 names.iter().zip(cells).for_each(|(name, cell)| self.copy.add(name, cell));
+                // A column is there even if no row reaches it.
+                let unreached = names[..self.named_len].iter().skip(row.len()?);
+                unreached.for_each(|name| self.copy.add_null(name));
+            }
+            (Form::Scalars(name), _) if is_scalar(row) => {
+                self.copy.start(&self.rules, None, |_| None)?;
+                self.copy.add(name, row);
+            }
+            (Form::Scalars(_), _) => {
+                return Err(unexpected("a row must be a single value, as the first is", row));
             }
             (Form::Arrays(_), _) => {
                 return Err(unexpected("a row must be an array, as the first is", row));
@@ -285,8 +314,48 @@ impl Shaper {
 const WITHOUT_KEY: &str = "with a key column, a row must be a member of an object";
 
 #[cold]
+fn too_few_names(values: usize, names: usize) -> Error {
+    let message = format!("a row has {values} values, but there are names for {names}");
+    let error = Error::new(ErrorKind::Type, message)
+        .with_hint("name a column for each value, or take the names from a header")
+        .with_remedies(&[Remedy::NameColumns, Remedy::Header]);
+    match names {
+        1 => error
+            .or_try("if each value is a row, say that the rows are an array", Remedy::PointToRows),
+        _ => error,
+    }
+}
+
+fn is_scalar(value: Cursor) -> bool {
+    !matches!(value.kind(), Kind::Array | Kind::Object)
+}
+
+fn holds_objects(value: Cursor) -> bool {
+    let is_object = |element: Cursor| element.kind() == Kind::Object;
+    matches!(value.value(), Value::Array(all) if all.len() > 0 && all.clone().all(is_object))
+}
+
+/// Whether it is a row or a table that was written as JSON twice.
+fn holds_quoted_json(value: Cursor) -> bool {
+    let starts_as_json = |text: &str| text.starts_with("{\"") || text.starts_with("[{");
+    matches!(value.value(), Value::String(text) if starts_as_json(text))
+}
+
+#[cold]
 pub(super) fn not_an_object(row: Cursor) -> Error {
-    unexpected("a row must be an object", row)
+    let error = unexpected("a row must be an object", row);
+    if holds_objects(row) {
+        let hint =
+            "if its elements are the rows, select them with a query such as $[*][*] or $[1][*]";
+        error.with_hint(hint).with_remedies(&[Remedy::PointToRows])
+    } else if holds_quoted_json(row) {
+        error.with_hint(
+            "it is JSON inside a string, so pipe it in from `jsonreel get --raw '$' FILE`, \
+             with '$[*]' for an array of such strings",
+        )
+    } else {
+        error
+    }
 }
 
 #[cold]
@@ -311,87 +380,4 @@ pub(super) fn header<'a>(cells: impl Iterator<Item = Cursor<'a>>) -> Result<Vec<
         Ok(name)
     };
     cells.enumerate().map(name).collect()
-}
-
-/// A row, written as an object.
-#[derive(Clone, Default)]
-struct RowCopy {
-    text: Vec<u8>,
-    /// The parts of it that are from the input, each with its offset there.
-    parts: Vec<(Range<usize>, u64)>,
-}
-
-impl RowCopy {
-    fn clear(&mut self) {
-        self.text.clear();
-        self.parts.clear();
-    }
-
-    /// Writes the columns of the file and the `key`. `find` looks for them among the row's own.
-    fn start<'a>(
-        &mut self,
-        rules: &Rules,
-        key: Option<(&str, &[u8])>,
-        find: impl Fn(&str) -> Option<Cursor<'a>>,
-    ) -> Result<()> {
-        let check = |name, remedy| {
-            find(name).map_or(Ok(()), |own| Err(Error::clash(name, remedy).at(own.position())))
-        };
-        self.text.push(b'{');
-        if let Some(column) = &rules.naming.file_column {
-            check(column, Remedy::FileColumn)?;
-            write_key(&mut self.text, column);
-            match &rules.file_name {
-                Some(name) => write::string(&mut self.text, name),
-                None => self.text.extend(b"null"),
-            }
-        }
-        if let Some((column, json)) = key {
-            check(column, Remedy::KeyColumn)?;
-            write_key(&mut self.text, column);
-            self.text.extend(json);
-        }
-        Ok(())
-    }
-
-    fn add(&mut self, name: &str, value: Cursor) {
-        write_key(&mut self.text, name);
-        self.add_text(value.source(), value.span().start);
-    }
-
-    fn add_members(&mut self, object: Cursor) {
-        if object.len().is_ok_and(|len| len > 0) {
-            separate(&mut self.text);
-            let source = object.source();
-            self.add_text(&source[1..source.len() - 1], object.span().start + 1);
-        }
-    }
-
-    fn add_text(&mut self, text: &str, offset: u64) {
-        self.parts.push((self.text.len()..self.text.len() + text.len(), offset));
-        self.text.extend(text.as_bytes());
-    }
-
-    /// Moves an error in the copy to the input's text, which lies in `extent`.
-    #[cold]
-    fn place(&self, error: Error, extent: Cursor) -> Error {
-        let Some(at) = error.offset().map(|at| at as usize) else { return error };
-        let part = self.parts.iter().find(|(part, _)| at < part.end);
-        let len = part.map_or(0, |(part, offset)| {
-            (offset - extent.span().start) as usize + at.saturating_sub(part.start)
-        });
-        error.at(Position::after(extent.position(), &extent.source().as_bytes()[..len]))
-    }
-}
-
-fn separate(text: &mut Vec<u8>) {
-    if text.len() > 1 {
-        text.push(b',');
-    }
-}
-
-fn write_key(text: &mut Vec<u8>, key: &str) {
-    separate(text);
-    write::string(text, key);
-    text.push(b':');
 }

@@ -13,8 +13,9 @@ use jsonreel::{Cursor, Document, Match, PathStep, Position};
 use jsonreel_io::Text;
 
 use super::batcher::{Batcher, Done};
+use super::faults::parser_fault;
 use super::shaper::row_options;
-use super::{Plan, Scanner, Sink, Stage, parser_fault};
+use super::{Plan, Scanner, Sink, Stage};
 use crate::error::{Error, Result};
 
 /// After this much text without a row, the scanner takes over, to report progress and to count
@@ -191,9 +192,12 @@ impl<S: Sink + Clone> Worker<S> {
     fn is_wanted(&mut self, record: Cursor, step: Option<PathStep>) -> bool {
         let before = mem::replace(&mut self.batcher.done, Done::new(false));
         self.batcher.add(record, step, None);
-        let Done { rows, items, .. } = mem::replace(&mut self.batcher.done, before);
+        let Done { rows, filtered_out, items, .. } = mem::replace(&mut self.batcher.done, before);
         let is_wanted = rows > 0 || !items.is_empty();
-        self.batcher.done.records += u64::from(!is_wanted);
+        if !is_wanted {
+            self.batcher.done.records += 1;
+            self.batcher.done.filtered_out += filtered_out;
+        }
         is_wanted
     }
 }

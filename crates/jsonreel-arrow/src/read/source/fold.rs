@@ -15,7 +15,8 @@ impl Source {
     /// Folds the rows of each batch into a `T`, on any thread, and gives those to `take` in order.
     ///
     /// Each row is an object, with its key, its file and the names of its values. No columns are
-    /// picked, and its input's [folders](crate::Input::with_partition) come beside it. It returns the notes on the inputs.
+    /// picked, and its input's [folders](crate::Input::with_partition) come beside it.
+    /// It returns the notes on the inputs.
     ///
     /// ```
     /// use jsonreel_arrow::{Error, Input, Source};
@@ -37,7 +38,7 @@ impl Source {
         fold: impl Fn(Cursor, &[(String, Option<String>)], &mut T) + Send + Sync + 'static,
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<Vec<Note>, E> {
-        let sink = Fold { fold: Arc::new(fold), folders: Vec::new(), batch: None };
+        let sink = RowFolder { fold: Arc::new(fold), folders: Vec::new(), batch: None };
         let mut pass = Pass::new(sink, Visit::Last, Quota::total(self.limit));
         while let Some(batch) = pass.next(&mut self) {
             match batch {
@@ -53,13 +54,13 @@ impl Source {
 type FoldRow<T> = dyn Fn(Cursor, &[(String, Option<String>)], &mut T) + Send + Sync;
 
 #[derive(Clone)]
-struct Fold<T> {
+struct RowFolder<T> {
     fold: Arc<FoldRow<T>>,
     folders: Partition,
     batch: Option<T>,
 }
 
-impl<T: Default> Sink for Fold<T> {
+impl<T: Default> Sink for RowFolder<T> {
     type Batch = T;
 
     fn start_input(&mut self, folders: &Partition) {

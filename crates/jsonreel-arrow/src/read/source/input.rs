@@ -200,9 +200,15 @@ impl Input {
         if line.len() as u64 == LONGEST_FIRST_LINE {
             return Ok(None);
         }
-        let options = jsonreel::Options::new().non_finite(true).lenient(is_lenient);
-        let is_value = jsonreel::Document::parse_with(&line, options).is_ok();
+        let is_value = is_value(&line, is_lenient);
         Ok(Some(is_value || self.opening_framing(1, is_lenient)? == Framing::Lines))
+    }
+
+    /// Whether the first line is one value, and others follow.
+    pub(super) fn starts_with_whole_line(&self, is_lenient: bool) -> Result<bool> {
+        let mut lines = first_lines(self.open(Visit::NotLast, &Arc::default())?.0);
+        let is_whole = matches!(lines.next(), Some(Ok(line)) if is_value(&line, is_lenient));
+        Ok(is_whole && lines.next().is_some())
     }
 
     /// The text, decompressed and in UTF-8, for reading it as something else than a table.
@@ -298,11 +304,19 @@ impl fmt::Debug for Input {
     }
 }
 
-/// Reads no further than the first line that is not blank, so that a live pipe is not waited for.
+/// The lines that are not blank, each read when it is wanted, so that a live pipe is not waited for.
+fn first_lines(text: impl Read) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    let lines = BufReader::new(text.take(LONGEST_FIRST_LINE)).split(b'\n');
+    lines.filter(|line| !line.as_ref().is_ok_and(|line| Opening::new(line).is_blank()))
+}
+
 fn first_line(text: impl Read) -> io::Result<Vec<u8>> {
-    let mut lines = BufReader::new(text.take(LONGEST_FIRST_LINE)).split(b'\n');
-    let line = lines.find(|line| !line.as_ref().is_ok_and(|line| Opening::new(line).is_blank()));
-    line.unwrap_or(Ok(Vec::new()))
+    first_lines(text).next().unwrap_or(Ok(Vec::new()))
+}
+
+fn is_value(line: &[u8], is_lenient: bool) -> bool {
+    let options = jsonreel::Options::new().non_finite(true).lenient(is_lenient);
+    jsonreel::Document::parse_with(line, options).is_ok()
 }
 
 /// Whether a pipe must keep what is read for a later pass.

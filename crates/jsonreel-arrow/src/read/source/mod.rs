@@ -55,8 +55,10 @@ pub struct Source {
     sniffs_past_limit: bool,
     sniffing_visit: Visit,
     on_bad_line: Callback<Error, io::Result<()>>,
-    /// The input and offset of the last bad line reported, so that a redo does not repeat it.
+    /// The input and offset of the furthest bad line reported.
     last_bad_line: (Option<usize>, Option<u64>),
+    /// The same, as it was before this pass. Within one, a query may take rows out of order.
+    reported_until: (Option<usize>, Option<u64>),
     on_progress: Callback<Progress, ControlFlow<()>>,
 }
 
@@ -110,7 +112,7 @@ impl ReadOptions {
             is_lenient: this.lenient || source.choices.is_lenient,
         };
         Source {
-            detects_framing: this.schema.as_ref().is_some_and(|f| f.framing().is_detectable()),
+            detects_framing: this.schema.as_ref().is_some_and(|f| f.has_detectable_framing()),
             format: this.schema,
             choices,
             filter: this.filter,
@@ -177,6 +179,7 @@ impl Source {
             sniffing_visit: Visit::NotLast,
             on_bad_line: None,
             last_bad_line: (None, None),
+            reported_until: (None, None),
             on_progress: None,
         }
     }
@@ -210,7 +213,8 @@ impl Source {
     }
 
     /// Reads only these columns, in this order; see [`Format::project`]. If the rows are arrays
-    /// without a [header](Self::header), these are the names of their values.
+    /// without a [header](Self::header), these are the names of their values. A single name also
+    /// makes a column of an array such as `[1, 2]`, if the [framing](Self::framing) points to it.
     #[must_use]
     pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.choices.projection = Some(names.into_iter().map(Into::into).collect());
@@ -300,7 +304,7 @@ impl Source {
     }
 
     /// Sets how many threads parse the rows, the calling one included. The default, 0, is one for
-    /// each core. Inputs are only ever read on the calling thread.
+    /// each core. Only plain files are read on any but the calling thread.
     #[must_use]
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
@@ -352,8 +356,8 @@ impl Source {
     fn report_bad_line(&mut self, error: Error) -> Result<()> {
         // The line's start, since a redo may find its fault in another place.
         let line = (error.input_index(), error.bad_line_offset());
-        if let Some(report) = self.on_bad_line.as_mut().filter(|_| line > self.last_bad_line) {
-            self.last_bad_line = line;
+        if let Some(report) = self.on_bad_line.as_mut().filter(|_| line > self.reported_until) {
+            self.last_bad_line = line.max(self.last_bad_line);
             report(error)?;
         }
         Ok(())

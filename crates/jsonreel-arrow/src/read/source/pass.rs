@@ -52,7 +52,7 @@ pub(super) struct Pass<S: Sink> {
     pub rows: u64,
     /// Whether the quota may have kept rows unread.
     pub was_cut_short: bool,
-    pub has_array_rows: bool,
+    pub has_bare_values: bool,
     /// On the inputs that are done.
     pub notes: Vec<Note>,
     /// The columns of all the inputs' folders, once they are needed.
@@ -62,7 +62,7 @@ pub(super) struct Pass<S: Sink> {
 impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
         let (index, scan, kept, kept_bytes, bytes_read, rows, was_cut_short) = Default::default();
-        let (has_array_rows, notes, folders) = Default::default();
+        let (has_bare_values, notes, folders) = Default::default();
         Self {
             sink,
             visit,
@@ -74,7 +74,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             bytes_read,
             rows,
             was_cut_short,
-            has_array_rows,
+            has_bare_values,
             notes,
             folders,
         }
@@ -148,8 +148,8 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
         if let Some(Scan { scanner, .. }) = self.scan.take_if(|_| batch.is_none()) {
             let findings = scanner.findings();
             self.was_cut_short |= !findings.is_whole && !findings.is_cut_off;
-            self.has_array_rows |= findings.has_array_rows;
-            let note = findings.note(name.as_deref(), scanner.rows());
+            self.has_bare_values |= findings.has_bare_values;
+            let note = findings.note(name.as_deref());
             let is_new = |note: &Note| note.layout().is_none() || self.layout().is_none();
             self.notes.extend(note.filter(is_new));
             self.rows += scanner.rows();

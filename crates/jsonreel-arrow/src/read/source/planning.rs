@@ -46,9 +46,22 @@ impl Source {
                     "bad lines can be skipped only where each row is a line",
                 ));
             }
-            _ => input.opening_framing(1, is_lenient)? == Framing::Lines,
+            _ => match input.opening_framing(1, is_lenient)? {
+                Framing::Array if input.starts_with_whole_line(is_lenient)? => {
+                    if !plan.is_keyed() {
+                        plan.framing.get_or_insert(Framing::Array);
+                    }
+                    true
+                }
+                framing => framing == Framing::Lines,
+            },
         };
-        if plan.skips_bad_lines {
+        // Otherwise a broken line may swallow those after it, and pass for the cut.
+        let salvages_lines = self.salvages
+            && plan.framing.is_none()
+            && input.starts_with_whole_line(is_lenient)?
+            && input.opening_framing(2, is_lenient)? == Framing::Lines;
+        if plan.skips_bad_lines || salvages_lines {
             plan.framing.get_or_insert(Framing::Lines);
         }
         let (batch_bytes, salvages, suggests_rejects) =

@@ -48,7 +48,7 @@ struct Survey {
     inference: Inference,
     fault: Option<Error>,
     has_bad_lines: bool,
-    has_array_rows: bool,
+    has_bare_values: bool,
     notes: Vec<Note>,
     /// No larger sample would find anything else.
     is_final: bool,
@@ -177,7 +177,7 @@ impl Source {
                     if source.detects_framing {
                         choices.framing = source.choices.framing.clone();
                     }
-                    self = Self { choices, ..source };
+                    self = Self { choices, reported_until: source.last_bad_line, ..source };
                     let rows = if was_first_try && rows_read < sample { sample } else { u64::MAX };
                     Verdict::SniffAgain(Reach { needs_every_row: true, ..reach.with_rows(rows) })
                 }
@@ -201,7 +201,7 @@ impl Source {
 
     /// Sniffs as far as `reach`, and says whether that was far enough.
     fn judge(&mut self, reach: Reach) -> Result<Verdict> {
-        let Survey { mut inference, fault, has_bad_lines, has_array_rows, notes, is_final } =
+        let Survey { mut inference, fault, has_bad_lines, has_bare_values, notes, is_final } =
             self.survey(reach)?;
         let can_widen = !is_final && self.is_reopenable();
         let every_row = Verdict::SniffAgain(reach.with_rows(u64::MAX));
@@ -223,7 +223,7 @@ impl Source {
             }
         };
         format.notes = notes;
-        if has_array_rows {
+        if has_bare_values {
             format.choices.naming = self.naming(&self.inputs[0]);
         }
         let repeated = format.check_no_repeated_keys().err();
@@ -270,8 +270,8 @@ impl Source {
         }
         self.folders().columns().iter().for_each(|folder| inference.add_partition(folder));
         let is_final = fault.is_some() || !pass.was_cut_short || inference.rows() >= reach.limit;
-        let Pass { has_array_rows, notes, .. } = pass;
-        Ok(Survey { inference, fault, has_bad_lines, has_array_rows, notes, is_final })
+        let Pass { has_bare_values, notes, .. } = pass;
+        Ok(Survey { inference, fault, has_bad_lines, has_bare_values, notes, is_final })
     }
 
     /// The rows that the filter keeps may be none, or lack a column that is named. Those columns
