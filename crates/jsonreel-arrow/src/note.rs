@@ -180,7 +180,7 @@ fn is_keyed(members: Members) -> bool {
         return true;
     }
     let values = values.map(|value| value.at(0).unwrap_or(value));
-    if len < 2 || only_kind(values.clone()) != Some(Kind::Object) {
+    if only_kind(values.clone()) != Some(Kind::Object) {
         return false;
     }
     // A key that one record repeats is not in common with another.

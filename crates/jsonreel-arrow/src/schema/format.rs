@@ -238,8 +238,9 @@ impl Format {
             near.extend(
                 (likeness >= 0.6 && path != name).then(|| (likeness, shown(&excerpt(path)))),
             );
-            if matches!(column.column_type, ColumnType::List(_)) && path_below(name, path).is_some()
-            {
+            let is_indexed = name.strip_prefix(path).is_some_and(|rest| rest.starts_with('['));
+            let leads_inside = is_indexed || path_below(name, path).is_some();
+            if matches!(column.column_type, ColumnType::List(_)) && leads_inside {
                 list.get_or_insert_with(|| shown(&excerpt(path)));
             }
         });
@@ -251,7 +252,9 @@ impl Format {
             names.push(format!("and {} more", self.columns.len() - LISTED));
         }
         match (list, names.join(", ")) {
-            (Some(list), _) if find(&mut self.columns.clone(), name).is_some() => {
+            (Some(list), _)
+                if name.contains('[') || find(&mut self.columns.clone(), name).is_some() =>
+            {
                 format!("{list} is a list, so read it whole, or make its elements the rows")
             }
             (_, names) if near.is_empty() => format!("the columns are {names}"),
