@@ -32,6 +32,9 @@ const GROUP_BYTES: usize = 128 << 20;
 /// hash a whole row group of unique numbers, and makes `convert` about a fifth slower.
 const DICTIONARY_BYTES: usize = 128 << 10;
 
+/// A page of this size stays in the cache, and no thread waits long for one to be compressed.
+const PAGE_BYTES: usize = 256 << 10;
+
 /// A run has about this much memory for each thread, so that it is still in the cache when encoded.
 const RUN_BYTES: usize = 2 << 20;
 
@@ -173,7 +176,9 @@ impl<W: Write + Send> Pipeline<W> {
 }
 
 fn properties(schema: &SchemaRef) -> WriterProperties {
-    let builder = WriterProperties::builder().set_dictionary_page_size_limit(DICTIONARY_BYTES);
+    let builder = WriterProperties::builder()
+        .set_data_page_size_limit(PAGE_BYTES)
+        .set_dictionary_page_size_limit(DICTIONARY_BYTES);
     // Readers that know no Arrow schema look for the notes here.
     let notes =
         schema.metadata().iter().map(|(key, text)| KeyValue::new(key.clone(), text.clone()));
