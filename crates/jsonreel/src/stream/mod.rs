@@ -2,7 +2,7 @@
 //!
 //! - `producer` runs the engine over the tape's window, and applies framing and limits.
 //! - `walker` moves along the tape, and `task` does so in the calls that keep nothing.
-//! - `pieces` reads a string while it arrives.
+//! - `long_string` reads a string while it arrives.
 //! - `search` follows the queries of a `selection`, and gives threads an `errand` each.
 //! - `push`, with `matches`, joins them into a parser that owns all state and does no I/O.
 //! - `blocking` and `pipeline` only fill that, which is why dropping a future loses nothing.
@@ -13,15 +13,14 @@ mod drain;
 mod errand;
 mod event;
 mod lines;
+mod long_string;
 mod matches;
-mod pieces;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 mod pipeline;
 mod producer;
 mod push;
 mod search;
 mod selection;
-mod skip;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 mod source;
 pub(crate) mod step;

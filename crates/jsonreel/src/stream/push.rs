@@ -5,14 +5,13 @@ use std::ops::Range;
 use std::task::Poll;
 
 use super::event::{Event, StringPiece};
-use super::pieces::LastPiece;
+use super::long_string::LastPiece;
 use super::producer::Inflow;
 use super::search::Search;
 use super::selection::Selection;
-use super::skip::Skip;
 use super::step::{Step, Unfinished, poll};
 use super::task::Task;
-use super::walker::{Place, Walker};
+use super::walker::{Place, Skip, Walker};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::Result;
 use crate::options::Options;

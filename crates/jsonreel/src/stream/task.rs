@@ -4,9 +4,8 @@
 //! is kept as a [`Task`]. Repeating the call resumes it, and any other call completes it first.
 
 use super::search::Search;
-use super::skip::Skip;
 use super::step::{Step, Unfinished};
-use super::walker::Walker;
+use super::walker::{Skip, Walker};
 
 pub(super) enum Task {
     Skip(Skip),

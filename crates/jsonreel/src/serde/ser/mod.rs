@@ -31,6 +31,9 @@ use crate::error::Result;
 use crate::write::layout::{Indented, Layout, Minified};
 use emitter::Emitter;
 
+/// The name of a type or a variant.
+type Name = &'static str;
+
 /// The minified JSON of `value`.
 ///
 /// ```

@@ -5,6 +5,7 @@ use std::io;
 
 use serde::ser::{self, Serialize};
 
+use super::Name;
 use super::emitter::{Compound, Emitter};
 use crate::error::{Error, Result};
 use crate::write::layout::Layout;
@@ -85,8 +86,6 @@ macro_rules! containers {
         }
     )*};
 }
-
-type Name = &'static str;
 
 impl<'a, W: io::Write, F: Formatter> ser::Serializer for &'a mut Serializer<W, F> {
     type Ok = ();

@@ -2,6 +2,7 @@
 
 use serde::ser::{self, Impossible, Serialize};
 
+use super::Name;
 use crate::appender::into_string;
 use crate::error::{Error, ErrorKind, Result};
 use crate::serde::NOT_A_KEY;
@@ -41,7 +42,6 @@ macro_rules! refused {
 }
 
 type Never = Impossible<TextTaken, Error>;
-type Name = &'static str;
 
 impl<F: FnMut(&str) -> Result<()>, const MANY: bool> ser::Serializer for AsText<F, MANY> {
     type Ok = TextTaken;

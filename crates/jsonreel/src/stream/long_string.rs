@@ -3,10 +3,9 @@
 use std::iter::successors;
 
 use super::event::StringPiece;
-use super::skip::Skip;
 use super::step::{Step, Unfinished};
 use super::task::Task;
-use super::walker::Walker;
+use super::walker::{Skip, Walker};
 use crate::document::{Document, Kind};
 
 /// The last piece that was read.
