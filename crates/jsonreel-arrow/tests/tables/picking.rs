@@ -44,6 +44,7 @@ fn a_name_that_matches_nothing_lists_near_ones() {
         ("user.geo.ctiy", "did you mean user.geo.city"),
         ("City", "did you mean user.geo.city"),
         ("items.qty", "items is a list"),
+        ("items[0]", "items is a list"),
         ("zzz", "the columns are user, items"),
     ] {
         let error = fault(file(&text).columns([name]));

@@ -37,7 +37,7 @@ impl Reach {
 enum Verdict {
     /// `can_widen` if a larger sample could be taken, and might change the format.
     Read {
-        format: Format,
+        format: Box<Format>,
         can_widen: bool,
     },
     SniffAgain(Reach),
@@ -72,7 +72,7 @@ impl Source {
         let mut reach = self.sample_of_each_input();
         loop {
             match self.judge(reach)? {
-                Verdict::Read { format, .. } => return Ok(format),
+                Verdict::Read { format, .. } => return Ok(*format),
                 Verdict::SniffAgain(further) => reach = further,
             }
         }
@@ -155,7 +155,7 @@ impl Source {
             // With no rows to read, nothing would show that a first try fell short.
             let format = self.sniff()?;
             let can_widen = self.is_reopenable() && format.inference.is_some();
-            Verdict::Read { format, can_widen }
+            Verdict::Read { format: Box::new(format), can_widen }
         } else if self.sniffs_past_limit || sample == u64::MAX {
             Verdict::SniffAgain(reach.with_rows(sample))
         } else {
@@ -171,7 +171,7 @@ impl Source {
                 Verdict::Read { format, can_widen } => {
                     let was_first_try = reach.sample.total < sample;
                     let mut choices = format.choices.clone();
-                    let mut batches = Batches::new(self, format, can_widen);
+                    let mut batches = Batches::new(self, *format, can_widen);
                     let result = consume(&mut batches);
                     let Some((source, rows_read)) = batches.into_retry() else { return result };
                     if source.detects_framing {
@@ -247,7 +247,7 @@ impl Source {
             }
             None => {}
         }
-        Ok(Verdict::Read { format, can_widen })
+        Ok(Verdict::Read { format: Box::new(format), can_widen })
     }
 
     fn survey(&mut self, reach: Reach) -> Result<Survey> {
