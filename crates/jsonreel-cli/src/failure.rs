@@ -48,6 +48,8 @@ enum Cause {
     Syntax,
     /// A fault of syntax that lenient reading passes over.
     Blemish,
+    /// Valid JSON that is not what a table takes.
+    Type,
     CutOff,
     NoRows,
     #[default]
@@ -110,6 +112,8 @@ impl Failure {
             Cause::Syntax | Cause::CutOff => mishap(),
             // No pipe is needed where an option will do.
             Cause::Blemish => mishap().filter(|mishap| matches!(mishap, Mishap::BadLine)),
+            // A number before each line is JSON too.
+            Cause::Type => mishap().filter(|mishap| matches!(mishap, Mishap::PrefixedLines)),
             Cause::NoRows | Cause::Other => None,
         };
         self
@@ -258,6 +262,7 @@ impl From<jsonreel_arrow::Error> for Failure {
                 (Status::BadData, Cause::Blemish)
             }
             Kind::Syntax => (Status::BadData, Cause::Syntax),
+            Kind::Type => (Status::BadData, Cause::Type),
             Kind::NoRows => (Status::BadData, Cause::NoRows),
             _ => (Status::BadData, Cause::Other),
         };

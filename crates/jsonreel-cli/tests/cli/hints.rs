@@ -49,6 +49,7 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("cat logs/a | jsonreel convert - -", Pipe, ROWS),
     (r#"sed 's/^/2026-01-01T10:00:00Z /' rows.json >a; jsonreel get /a a"#, Pipe, "1 2"),
     (r#"sed 's/^/[INFO] /' rows.json >a; jsonreel convert a -"#, Pipe, ROWS),
+    ("nl -w1 rows.json >a; jsonreel convert a -", Pipe, ROWS),
     ("jsonreel convert posts.js -", Pipe, ROWS),
     ("echo 'export const a: T[] = [1, 2];' | jsonreel count", Pipe, "2"),
     ("echo 'export default [1, 2];' | jsonreel count", Pipe, "2"),
