@@ -1,7 +1,7 @@
 //! Queries: JSONPath and pointers, compiled once and run on the tape.
 //!
 //! - `syntax` reads a text into a `tree`, and `pattern` reads its regular expressions.
-//! - `evaluate` runs a tree on a value that is whole.
+//! - `evaluate` runs a tree on a value that is whole, and `pick` the simplest trees sooner.
 //! - `progress` lets a stream follow the segments that go in order, and run the rest on each value
 //!   that they lead to.
 #![cfg_attr(not(feature = "query"), allow(dead_code, reason = "pointers use part of the tree"))]
@@ -10,6 +10,7 @@ mod evaluate;
 mod path;
 #[cfg(feature = "query")]
 mod pattern;
+mod pick;
 mod progress;
 #[cfg(feature = "query")]
 mod syntax;
@@ -120,6 +121,33 @@ impl Query {
     #[inline]
     pub fn matches<'q, 'a: 'q>(&'q self, value: Cursor<'a>) -> Matches<'q, 'a> {
         Matches { descent: Descent::new(self.segments(), 0, value), scope: Scope::new(value) }
+    }
+
+    /// Gives `each` the [`matches`](Self::matches) in `value`. This is the quicker way for a
+    /// query of names, indexes and wildcards.
+    ///
+    /// ```
+    /// let doc = jsonreel::Document::parse(r#"{"user": {"id": 7, "name": "Ada"}}"#)?;
+    /// let (query, mut found) = (jsonreel::Query::parse("/user/id")?, Vec::new());
+    /// query.for_each_match(doc.root(), |id| found.push(id.source()))?;
+    /// assert_eq!(found, ["7"]);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Only [`QueryLimit`](crate::ErrorKind::QueryLimit).
+    #[inline]
+    pub fn for_each_match<'a>(
+        &self,
+        value: Cursor<'a>,
+        mut each: impl FnMut(Cursor<'a>),
+    ) -> Result<()> {
+        if pick::suffices_for(self.segments()) {
+            pick::pick(self.segments(), value, &mut each);
+            return Ok(());
+        }
+        self.matches(value).try_for_each(|found| found.map(&mut each))
     }
 
     #[inline]

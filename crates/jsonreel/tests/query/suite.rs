@@ -31,6 +31,9 @@ fn cursors_give_the_values_and_paths_of_the_suite() {
         let query = Query::json_path(text).expect(text);
         let (paths, values): (Vec<_>, Vec<_>) =
             query.matches(document).with_paths().map(Result::unwrap).unzip();
+        let mut given = Vec::new();
+        query.for_each_match(document, |found| given.push(found.span())).unwrap();
+        assert!(values.iter().map(|found| found.span()).eq(given), "{text}");
         let at = allowed(case, "result", "results").iter().position(|list| *list == values);
         let expected = &allowed(case, "result_paths", "results_paths")[at.expect(text)];
         assert!(expected.iter().map(|path| path.as_str().unwrap()).eq(&paths), "{text}");
