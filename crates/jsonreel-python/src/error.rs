@@ -29,8 +29,11 @@ pub fn exception(py: Python, error: &jsonreel_arrow::Error) -> PyErr {
     if let Some(cause) = error.io_error().filter(|_| error.kind() == ErrorKind::Io) {
         return io_exception(py, cause, error.input());
     }
-    let options = match error.layout() {
-        Some(layout) => vec![layout_options(layout)],
+    let options = match error.layout().map(layout_options) {
+        Some(layout) if error.remedies().contains(&Remedy::Salvage) => {
+            vec![format!("{layout}, {SALVAGE}")]
+        }
+        Some(layout) => vec![layout],
         None => error.remedies().iter().filter_map(|&remedy| option(remedy, error)).collect(),
     };
     let options =
@@ -148,6 +151,7 @@ pub fn refusal(cause: &PyErr) -> String {
 }
 
 const LENIENT: &str = "lenient=True";
+const SALVAGE: &str = "salvage=True";
 
 fn engine_hint(error: &jsonreel::Error) -> Option<String> {
     use jsonreel::error::Remedy;
@@ -175,11 +179,11 @@ fn option(remedy: Remedy, error: &jsonreel_arrow::Error) -> Option<String> {
         Remedy::SampleAll => r#"sample="all""#,
         Remedy::NameColumns => "columns=[...]",
         Remedy::StateSchema => "schema=...",
-        Remedy::PointToRows => r#"rows="/...""#,
+        Remedy::PointToRows => "rows=...",
         Remedy::SpellNonFinite => r#"nan="null" or nan="string""#,
         Remedy::SpellBytes => r#"bytes="base64" or bytes="hex""#,
         Remedy::Lenient => LENIENT,
-        Remedy::Salvage => "salvage=True",
+        Remedy::Salvage => SALVAGE,
         Remedy::SkipBadLines => "rejects=...",
         Remedy::KeyColumn => "key_column=...",
         Remedy::FileColumn => "file_column=...",

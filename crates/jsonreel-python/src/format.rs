@@ -62,6 +62,10 @@ impl Format {
         capsule::export_schema(py, &self.0.schema())
     }
 
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
+        Ok((py.get_type::<Self>().getattr("from_json")?, (self.to_json(),)))
+    }
+
     pub fn __repr__(&self) -> String {
         advice(&self.0.notes()).fold(self.0.to_string(), |text, advice| text + "\n" + &advice)
     }

@@ -14,6 +14,7 @@ mod notebook;
 mod objects;
 mod rejects;
 mod source;
+mod surrogates;
 mod table;
 mod write;
 

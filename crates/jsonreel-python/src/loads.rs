@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
-use jsonreel::{Cursor, Document, Options, Parser, Query};
-use pyo3::exceptions::{PyTypeError, PyUnicodeEncodeError};
+use jsonreel::{Cursor, Document, Error, Options, Parser, Query};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyMemoryView, PyString};
 use smallvec::SmallVec;
@@ -13,24 +13,55 @@ use crate::error::{
     JSONDecodeError, compiled, decode_error, decode_exception, refusal, with_refusal,
 };
 use crate::objects::{self, Object, Unbuilt};
+use crate::surrogates;
 
 /// A kept parser holds up to 8 times its longest text.
 const LONGEST_FOR_KEPT_PARSER: usize = 128 << 10;
 /// A shorter text is parsed sooner than a busy thread would give the GIL back.
 const LONGEST_UNDER_GIL: usize = 1 << 20;
 const MOST_KEPT_QUERIES: usize = 256;
+const SURROGATE_UTF8: (&str, &str) = ("utf-8", "surrogatepass");
 
 /// What a thread keeps between calls, because making it takes longer than parsing a message.
 struct Kept {
     strict: Parser,
     lenient: Parser,
-    queries: HashMap<String, Query>,
+    queries: Queries,
+}
+
+#[derive(Default)]
+struct Queries {
+    /// A loop nearly always gives the same one again.
+    last: Option<Query>,
+    by_text: HashMap<String, Query>,
+}
+
+impl Queries {
+    #[inline]
+    fn get(&mut self, py: Python, text: &str) -> PyResult<&Query> {
+        let query = match self.last.take().filter(|last| last.as_str() == text) {
+            Some(last) => last,
+            None => self.look_up(py, text)?,
+        };
+        Ok(self.last.insert(query))
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, py: Python, text: &str) -> PyResult<Query> {
+        if let Some(known) = self.by_text.get(text) {
+            return Ok(known.clone());
+        }
+        if self.by_text.len() == MOST_KEPT_QUERIES {
+            self.by_text.clear();
+        }
+        Ok(self.by_text.entry(text.into()).or_insert(compile(py, text)?).clone())
+    }
 }
 
 impl Kept {
     fn new() -> Self {
         let [strict, lenient] = [false, true].map(options).map(Parser::with_options);
-        Self { strict, lenient, queries: HashMap::default() }
+        Self { strict, lenient, queries: Queries::default() }
     }
 }
 
@@ -104,12 +135,8 @@ impl<'py> Call<'py, '_> {
                 let message = "the str starts with a byte order mark; decode it as utf-8-sig";
                 Err(JSONDecodeError::new_err((message, text.to_owned(), 0)))
             }
-            Err(cause) if cause.is_instance_of::<PyUnicodeEncodeError>(self.py) => {
-                let at = cause.value(self.py).getattr("start")?.unbind();
-                let message = "the str holds half a surrogate pair, which is not text";
-                Err(JSONDecodeError::new_err((message, string.clone().unbind(), at)))
-            }
-            Err(cause) => Err(cause),
+            // It holds half a surrogate pair.
+            Err(_) => self.read(string.call_method1("encode", SURROGATE_UTF8)?.extract()?),
         }
     }
 
@@ -123,17 +150,8 @@ impl<'py> Call<'py, '_> {
     }
 
     fn read_with(self, kept: &mut Kept, text: &[u8]) -> PyResult<Object<'py>> {
-        let Self { py, decimal, lenient, .. } = self;
-        let query = match self.query.map(|text| (text, kept.queries.get(text))) {
-            None => None,
-            Some((_, Some(query))) => Some(query),
-            Some((text, None)) => {
-                if kept.queries.len() == MOST_KEPT_QUERIES {
-                    kept.queries.clear();
-                }
-                Some(&*kept.queries.entry(text.into()).or_insert(compile(py, text)?))
-            }
-        };
+        let Self { py, lenient, .. } = self;
+        let query = self.query.map(|text| kept.queries.get(py, text)).transpose()?;
         let parse = || Document::parse_with(text, options(lenient));
         let document = match text.len() {
             ..=LONGEST_FOR_KEPT_PARSER if lenient => kept.lenient.parse(text),
@@ -141,15 +159,21 @@ impl<'py> Call<'py, '_> {
             len if len <= LONGEST_UNDER_GIL => parse(),
             _ => py.detach(parse),
         };
-        let fault = |error| decode_exception(py, error, text);
-        let root = document.as_ref().map_err(|error| fault(error.clone()))?.root();
+        match &document {
+            Ok(document) => self.build(document.root(), query, text),
+            Err(error) => self.read_past_surrogates(error, query, text),
+        }
+    }
+
+    #[inline(always)]
+    fn build(self, root: Cursor, query: Option<&Query>, text: &[u8]) -> PyResult<Object<'py>> {
+        let Self { py, decimal, .. } = self;
         let built = match query {
             None => objects::build(py, root, decimal),
             Some(query) => {
                 let mut matches = SmallVec::<[Cursor; 8]>::new();
-                for found in query.matches(root) {
-                    matches.push(found.map_err(fault)?);
-                }
+                let outcome = query.for_each_match(root, |found| matches.push(found));
+                outcome.map_err(|error| decode_exception(py, error, text))?;
                 objects::build_list(py, &matches, decimal)
             }
         };
@@ -157,6 +181,33 @@ impl<'py> Call<'py, '_> {
             Some(at) => with_refusal(py, decode_error(refusal(&cause), text, at), cause, None, at),
             None => cause,
         })
+    }
+
+    /// Raises `error`, unless halves of surrogate pairs are all that is wrong.
+    #[cold]
+    fn read_past_surrogates(
+        self,
+        error: &Error,
+        query: Option<&Query>,
+        text: &[u8],
+    ) -> PyResult<Object<'py>> {
+        use jsonreel::ErrorKind::{InvalidUtf8, UnpairedSurrogate};
+        let Self { py, decimal, lenient, .. } = self;
+        let may_have_halves = matches!(error.kind(), InvalidUtf8 | UnpairedSurrogate);
+        let Some(mended) = may_have_halves.then(|| surrogates::mended(text)).flatten() else {
+            return Err(decode_exception(py, error.clone(), text));
+        };
+        let fault = |error| decode_exception(py, error, &mended);
+        let document = Document::parse_with(&mended, options(lenient)).map_err(fault)?;
+        let (root, mut matches) = (document.root(), Vec::new());
+        match query {
+            _ if lenient => self.build(root, query, &mended),
+            None => surrogates::build_list(py, &[root], text, decimal)?.get_item(0),
+            Some(query) => {
+                query.for_each_match(root, |found| matches.push(found)).map_err(fault)?;
+                surrogates::build_list(py, &matches, text, decimal)
+            }
+        }
     }
 }
 

@@ -51,6 +51,10 @@ impl Skipped {
         Self { rejects, draft: Arc::default() }
     }
 
+    pub fn function(&self) -> Option<&Py<PyAny>> {
+        if let Rejects::Function { report, .. } = &*self.rejects { Some(report) } else { None }
+    }
+
     pub fn add(
         &self,
         line: &[u8],

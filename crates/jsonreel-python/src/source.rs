@@ -61,7 +61,7 @@ impl Source {
         let types = types.into_iter().flatten();
         let types = types.map(|(path, stated)| Ok((path.extract()?, extract_type(&stated)?)));
         let sample = sample.map(|rows| rows.to_string().parse()).transpose().or_raise()?;
-        let filter = r#where.map(|text| compiled(py, Filter::parse(text), text, Filter::warning));
+        let filter = r#where.map(|text| compile_filter(py, text));
         let options = ReadOptions {
             schema: schema.map(extract_format).transpose()?,
             types: types.collect::<PyResult<_>>()?,
@@ -144,10 +144,14 @@ impl Source {
     }
 }
 
+pub fn compile_filter(py: Python, text: &str) -> PyResult<Filter> {
+    compiled(py, Filter::parse(text), text, Filter::warning)
+}
+
 /// The keys of a row that a filter names.
 #[pyfunction]
 pub fn filter_keys(py: Python, text: &str) -> PyResult<Vec<String>> {
-    let filter = compiled(py, Filter::parse(text), text, Filter::warning)?;
+    let filter = compile_filter(py, text)?;
     Ok(filter.keys().into_iter().flatten().map(str::to_owned).collect())
 }
 

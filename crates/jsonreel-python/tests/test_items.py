@@ -2,6 +2,7 @@
 
 import asyncio
 import bz2
+import gc
 import gzip
 import http.client
 import io
@@ -10,7 +11,9 @@ import lzma
 import os
 import pickle
 import socket
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, closing
 from decimal import Decimal
 
 import pyarrow as pa
@@ -64,6 +67,7 @@ WAYS = pytest.mark.parametrize("read", [stored, piped, fed])
 def test_every_kind_of_source_gives_the_same_items(text, save):
     for source in (save(text), text, bytearray(text), io.BytesIO(text), Pipe(text)):
         assert stored(source) == ROWS
+    assert stored(part for byte in text for part in (b"", bytes([byte]))) == ROWS
     for size in (1, 2, 7, 1000):
         assert fed(text, size=size) == fed(bytearray(text), size=size) == ROWS
 
@@ -99,6 +103,22 @@ def test_queries_and_options(read):
         read(b"[1, [2, " + b"9" * 5000 + b"]]", "$[*]")
 
 
+@WAYS
+def test_where_keeps_the_lines_or_matches_that_pass(read):
+    assert read(TEXT * 3, where="@.n == 1") == ROWS[:1] * 3
+    assert read(b'{"a": [1, 5, "9", 7]}', "$.a[*]", where="@ > 2") == [5, 7]
+    with pytest.raises(jsonreel.Error, match=r"^@\.n = 1: .*column 5"):
+        read(TEXT, where="@.n = 1")
+
+
+def test_an_iterator_gives_the_chunks_of_one_text_or_else_sources(save):
+    assert stored(iter([b"1", bytearray(b"2 3")])) == [12, 3]
+    assert stored(save(TEXT).parent.glob("*.ndjson")) == ROWS
+    assert stored(iter([])) == []
+    with pytest.raises(TypeError, match="is bytes, not str"):
+        stored(iter([b"1", "2"]))
+
+
 def test_several_files_and_a_fault_after_the_items_before_it(save, tmp_path):
     save(b"// settings\n[0,]", "a.jsonc")
     path = save(TEXT + b'{"n":oops}\n' + TEXT, "b.ndjson")
@@ -124,6 +144,54 @@ def test_bad_lines_are_skipped_and_reported(read, tmp_path):
 def test_rejects_skip_no_line_of_one_indented_document(read):
     for value in ({"a": ROWS}, ROWS):
         assert read(json.dumps(value, indent=1).encode(), rejects=pytest.fail) == [value]
+
+
+@WAYS
+def test_no_scrap_of_an_indented_value_among_lines_is_an_item(read):
+    indented, errors = json.dumps({"a": [1, 2], "b": [{}]}, indent=1).encode() + b"\n", []
+    assert read(TEXT + indented + b"3\n" + TEXT, rejects=errors.append) == [*ROWS, 3, *ROWS]
+    assert [error.bad_line.strip() for error in errors] == [
+        *map(bytes.strip, indented.splitlines())
+    ]
+
+
+@pytest.mark.parametrize("read", [stored, piped])
+def test_rejects_are_advised_only_where_they_help(read):
+    for text in (b"ready\n" + TEXT, TEXT + b"oops\n"):
+        with pytest.raises(jsonreel.Error, match="rejects="):
+            read(text)
+        assert read(text, rejects=id) == ROWS
+    with pytest.raises(jsonreel.Error) as caught:
+        read(b"[\n1,\noops\n]")
+    assert "rejects" not in str(caught.value)
+
+
+def test_a_loop_that_was_interrupted_does_not_seem_to_have_ended():
+    def interrupted():
+        yield TEXT
+        raise KeyboardInterrupt
+
+    found = jsonreel.items(interrupted())
+    with pytest.raises(KeyboardInterrupt):
+        list(found)
+    with pytest.raises(RuntimeError, match="interrupted"):
+        next(found)
+
+
+def test_a_loop_can_be_closed_and_is_collected_in_a_cycle(events_path):
+    class Job:
+        def __init__(self):
+            self.found = jsonreel.items(events_path, threads=2, rejects=self.note)
+            next(self.found)
+
+        def note(self, error): ...
+
+    with closing(Job().found) as found:
+        assert next(found)["id"] == 2**60 + 1
+    assert list(found) == []
+    job = weakref.ref(Job())
+    gc.collect()
+    assert job() is None
 
 
 def test_a_loop_that_stops_early_lets_go_of_everything(save, events_path):
@@ -177,6 +245,34 @@ def test_an_async_source_is_not_asked_for_more_before_an_item_is_delivered():
     with pytest.raises(ConnectionResetError):
         asyncio.run(consume())
     assert log == [b'[{"n":1},{"n"', {"n": 1}, b":2}", {"n": 2}, b"]"]
+
+
+def test_an_async_stream_is_read_past_a_timeout_and_a_long_line():
+    async def consume():
+        stream = asyncio.StreamReader()
+        async with aclosing(jsonreel.items(stream, "$[*]")) as found:
+            stream.feed_data(b"[1")
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(anext(found), 0.01)
+            stream.feed_data(b"2" + b",0" * 50_000 + b"]")
+            stream.feed_eof()
+            return [item async for item in found]
+
+    assert asyncio.run(consume()) == [12] + [0] * 50_000
+
+
+def test_a_generator_that_a_timeout_has_ended_is_not_taken_for_a_whole_input():
+    async def slow():
+        yield await asyncio.sleep(600, TEXT)
+
+    async def consume():
+        found = jsonreel.items(slow())
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(anext(found), 0.01)
+        await anext(found)
+
+    with pytest.raises(RuntimeError, match="a timeout"):
+        asyncio.run(consume())
 
 
 def test_what_a_file_or_the_rejects_function_raises_comes_through():

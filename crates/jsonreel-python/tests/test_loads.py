@@ -9,6 +9,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -25,6 +26,8 @@ NUMBERS = st.from_regex(
 WORDS = st.sampled_from(["null", "true", "false", "NaN", "Infinity", "-Infinity", "-0", "-0.0"])
 # Few keys and values, so that they repeat within an object and from one object to the next.
 TEXTS = st.sampled_from(["", "a", "b", "é", "abcde", "abXde", "k" * 70]) | st.text()
+# Halves of surrogate pairs, and what only looks like one.
+TEXTS |= st.text(st.sampled_from("\ud83c\udf19\ufffd\\ud8"), max_size=8)
 STRINGS = st.builds(json.dumps, TEXTS, ensure_ascii=st.booleans())
 
 
@@ -45,10 +48,13 @@ QUICK = settings(max_examples=200, deadline=None, database=None)
 @QUICK
 @given(JSON)
 def test_any_text_gives_what_the_standard_library_gives(text):
-    for form in (text, text.encode()):
+    for form in (text, text.encode("utf-8", "surrogatepass")):
         assert repr(jsonreel.loads(form)) == repr(json.loads(form))
     assert repr(jsonreel.loads(text, decimal=True)) == repr(json.loads(text, parse_float=Decimal))
-    assert repr(list(jsonreel.items(text.encode()))) == repr([json.loads(text)])
+    assert repr(jsonreel.loads(text, "$")) == repr([json.loads(text)])
+    whole = jsonreel.loads(text, lenient=True)
+    with suppress(UnicodeEncodeError):
+        assert repr(list(jsonreel.items(text.encode(), lenient=True))) == repr([whole])
 
 
 @QUICK
@@ -60,12 +66,10 @@ def test_a_damaged_text_is_refused_if_the_standard_library_refuses_it(text, at, 
     def outcome(loads):
         try:
             return repr(loads(text))
-        except json.JSONDecodeError as error:
-            return "half a pair" if "surrogate" in error.msg else None
+        except json.JSONDecodeError:
+            return None
 
-    theirs = outcome(json.loads)
-    allowed = [theirs, "half a pair"] if "\\ud" in text else [theirs]
-    assert outcome(jsonreel.loads) in allowed
+    assert outcome(jsonreel.loads) == outcome(json.loads)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +94,16 @@ def test_edge_cases_in_every_form_of_text(text):
         assert repr(jsonreel.loads(form)) == repr(json.loads(text))
 
 
+def test_half_a_surrogate_pair_is_kept_unless_reading_is_lenient():
+    text = r'{"\ud83c": 1, "\udf19": [2.50, "\\ud83c \ud83c\ud83c\udf19"], "a": "' + '\udf19"}'
+    expected = {"\ud83c": 1} | {"\udf19": [2.5, "\\ud83c \ud83c🌙"], "a": "\udf19"}
+    for form in (text, *(text.encode(name, "surrogatepass") for name in ("utf-8", "utf-16"))):
+        assert jsonreel.loads(form) == json.loads(form) == expected
+    assert jsonreel.loads(text, "$.*") == list(expected.values())
+    assert repr(jsonreel.loads(text, "$.*[0]", decimal=True)) == "[Decimal('2.50')]"
+    assert jsonreel.loads(text, "$.a", lenient=True) == ["\ufffd"]
+
+
 def test_results_share_nothing_that_can_change():
     first = jsonreel.loads('{"a": "x", "b": null, "c": []}')
     first["c"].append(1)
@@ -101,7 +115,9 @@ def test_a_query_gives_a_list_of_its_matches():
     text = '{"id": 7, "user": {"name": "Ada"}, "tags": [{"n": 1}, {"n": 2.50}]}'
     assert jsonreel.loads(text, "$['id', 'user']") == [7, {"name": "Ada"}]
     assert jsonreel.loads(text, "/user/name") == ["Ada"]
-    assert jsonreel.loads(text, "$.missing") == []
+    assert jsonreel.loads(text, "$.tags[-1, 5, 'n', 0, 0]") == [{"n": 2.5}, {"n": 1}, {"n": 1}]
+    assert jsonreel.loads(text, "$.missing") == jsonreel.loads(text, "$.id.x['a', 'b']") == []
+    assert jsonreel.loads(text, "$..n") == jsonreel.loads(text, "$.tags[0, 1].n") == [1, 2.5]
     assert repr(jsonreel.loads(text, "$.tags[?@.n > 1].n", decimal=True)) == "[Decimal('2.50')]"
     numbers = json.dumps(list(range(600)))
     assert [jsonreel.loads(numbers, f"$[{n}]") for n in range(600)] == [[n] for n in range(600)]
@@ -132,8 +148,8 @@ def test_an_error_counts_characters_and_survives_pickling(encoding):
     ("text", "reason"),
     [
         ("", "empty|end"),
-        (r'["\ud83c"]', "surrogate.*lenient=True"),
-        ('["\ud83c"]', "surrogate"),
+        (r'["\ud83c", 1,]', r"lenient=True.*\(char 13\)"),
+        ('["\ud83c", x]', r"\(char 6\)"),
         ("\ufeff{}", "byte order mark"),
         (b'["caf\xe9"]', "convert it to UTF-8"),
         ("[1]".encode("utf-16")[:-1], "utf-16"),
@@ -213,9 +229,10 @@ def test_a_collector_that_is_off_stays_off():
 def test_nothing_leaks_from_results_or_failures():
     good = '{"a": ["word", 1000, 2.5, 99999999999999999999, {"é": "ж", "é": null}], "b": true'
     texts = [good + "}", good + ",}", good + ', "c": [[], ' + "9" * 5000 + "]}"]
+    texts.append(good + r', "c": "\ud83c"}')
 
     def work():
-        for text in texts * 300:
+        for text in texts * 150:
             for query in (None, "$.*"):
                 try:
                     jsonreel.loads(text, query, decimal=query is None)
@@ -228,5 +245,5 @@ def test_nothing_leaks_from_results_or_failures():
     tracemalloc.start()
     before, after = work(), work()
     tracemalloc.stop()
-    assert after[0] - before[0] < 10_000
+    assert after[0] - before[0] < 5_000
     assert abs(after[1] - before[1]) < 100

@@ -24,7 +24,8 @@ def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
     async def chunks():
         yield text.encode()
 
-    assert (names["strong"], asyncio.run(names["ids"](chunks()))) == (["b"], ["a", "b"])
+    assert asyncio.run(names["ids"](chunks())) == ["a", "b"]
+    assert {event["kind"] for event in names["refunds"]} == {"refund"}
 
 
 @pytest.mark.parametrize(("name", "needs"), [("jsonreel", "os"), ("jsonreel.spark", "pyspark")])

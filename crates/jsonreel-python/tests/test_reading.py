@@ -215,6 +215,11 @@ def test_a_format_is_sniffed_printed_saved_and_loaded(save):
         assert (len(table), table.format.columns) == (2, sniffed.columns)
 
 
+def test_a_format_can_be_sent_to_another_process():
+    sent = pickle.loads(pickle.dumps(jsonreel.sniff(TEXT)))
+    assert (sent.columns, read(TEXT, schema=sent)) == ({"n": "int64"}, read(TEXT))
+
+
 def test_each_rejected_line_is_reported_once(tmp_path):
     text, errors, path = b'{"n":1}\n{"n":.5}\n{"n":2}\n[\n', [], tmp_path / "rejects"
     scan = jsonreel.scan(text, rejects=errors.append)
@@ -279,6 +284,10 @@ def test_an_error_has_its_place_and_survives_pickling(save):
         (TEXT, {"schema": "missing.json"}, FileNotFoundError, "missing.json"),
         (io.StringIO("{}"), {}, TypeError, "text mode"),
         (7, {}, TypeError, "not int"),
+        ("s3://bucket/key", {}, FileNotFoundError, "fsspec.open"),
+        (TEXT, {"threads": -1}, TypeError, "threads takes a count"),
+        (TEXT, {"columns": "n"}, TypeError, "columns takes a list"),
+        (TEXT, {"rejects": True}, TypeError, "rejects takes a path or a function"),
         (TEXT, {"colums": ["n"]}, TypeError, "unknown option 'colums'"),
         (TEXT, {"columns": ["m"]}, jsonreel.Error, 'no column "m"'),
         (TEXT, {"types": {"n": "whole"}}, jsonreel.Error, "whole"),

@@ -8,7 +8,7 @@ import re
 
 import pyarrow as pa
 import pytest
-from support import ROOT, rows_of
+from support import ROOT, Pipe, rows_of
 
 import jsonreel
 
@@ -70,8 +70,9 @@ def test_one_row_that_looks_like_a_table_gets_a_warning(read, files, shape, save
 
 
 @READERS
-def test_an_array_that_was_cut_off_is_salvaged_with_one_warning(read):
-    text = json.dumps(ROWS * 2).encode()[:50]
+@pytest.mark.parametrize("wrapper", [b"", b'{"meta": {}, "data": '])
+def test_an_array_that_was_cut_off_is_salvaged_with_one_warning(read, wrapper):
+    text = wrapper + json.dumps(ROWS * 2).encode()[:50]
     with pytest.raises(jsonreel.Error) as refusal:
         rows_of(read(text))
     with pytest.warns(UserWarning, match=r"\b2 ") as caught:
@@ -108,10 +109,46 @@ def test_a_bad_filter_is_pointed_into():
     assert caught.value.kind == "Format"
 
 
-def test_the_sample_reads_the_same_in_every_compression():
+def in_two(compress):
+    return lambda text: compress(text[:99].encode()) + compress(text[99:].encode())
+
+
+SAVED = {
+    "byte order mark": lambda text: text.encode("utf-8-sig"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "blank lines": lambda text: text.replace("\n", "\n \n\n").encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+    "UTF-16 LE": lambda text: f"\ufeff{text}".encode("utf-16-le"),
+    "UTF-16 BE in gzip": lambda text: gzip.compress(f"\ufeff{text}".encode("utf-16-be")),
+    "gzip with padding": lambda text: gzip.compress(text.encode()) + bytes(512),
+    "gzip": in_two(gzip.compress),
+    "zstd": in_two(lambda part: pa.compress(part, "zstd", asbytes=True)),
+    "bzip2": in_two(bz2.compress),
+    "xz": in_two(lzma.compress),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize(("name", "rows"), [("events.ndjson", None), ("sample.json", "/films")])
+def test_the_samples_read_the_same_however_they_are_saved(name, rows, way, save):
+    text = (ROOT / "data" / name).read_text("utf-8")
+    values = list(map(json.loads, [text] if rows else text.splitlines()))
+    table, saved = rows_of(jsonreel.read_table(text.encode(), rows=rows)), SAVED[way](text)
+    for source in (lambda: save(saved, name), lambda: Pipe(saved)):
+        assert rows_of(jsonreel.read_table(source(), rows=rows)) == table
+        assert list(jsonreel.items(source())) == values
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda rows: json.dumps(rows, indent=2),
+        lambda rows: "".join(json.dumps(row, indent=1) for row in rows),
+        lambda rows: json.dumps(rows[:9]) + "\n" + json.dumps(rows[9:]),
+    ],
+    ids=["array", "indented", "batches"],
+)
+def test_the_sample_reads_the_same_in_every_layout(write):
     text = (ROOT / "data/events.ndjson").read_bytes()
-    table, lines = rows_of(jsonreel.read_table(text)), list(map(json.loads, text.splitlines()))
-    zstd = pa.compress(text, "zstd", asbytes=True)
-    for packed in (gzip.compress(text), zstd, bz2.compress(text), lzma.compress(text)):
-        assert rows_of(jsonreel.read_table(packed)) == table
-        assert list(jsonreel.items(packed)) == lines
+    saved = write(list(map(json.loads, text.splitlines()))).encode()
+    assert rows_of(jsonreel.read_table(saved)) == rows_of(jsonreel.read_table(text))

@@ -6,17 +6,18 @@ interface, so `pyarrow.table(...)`, `polars.DataFrame(...)` and DuckDB take them
 
 import io
 import os
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypedDict, Unpack, cast, overload
+from typing import Any, Literal, Protocol, SupportsIndex, TypedDict, Unpack, cast, overload
 
 from . import _native
+from ._asynchronous import AsyncItems, AsyncSource, is_asynchronous
 from ._errors import DriftError, Error, JSONDecodeError, warn
 from ._files import Sources, StrPath, Writable, inputs, is_file_object, send
 from ._frames import exportable
-from ._native import Batch, Format, Scan, Table, loads
+from ._native import Batch, Format, Items, Scan, Table, loads
 
 __version__ = _native.VERSION
 
@@ -51,11 +52,13 @@ class _ReadOptions(TypedDict, total=False):
     lenient: bool | None
     rejects: StrPath | Callable[[Error], object] | None
     threads: int | None
+    where: str | None
 
 
 class ItemOptions(_ReadOptions, total=False):
     """The keyword arguments of `items`: `lenient`, `rejects` and `threads` as in `Options`, and
 
+    where: keep only the matches that pass this JSONPath filter, such as "@.status >= 500".
     decimal: read a number with a fraction or an exponent as a `Decimal`.
     """
 
@@ -85,7 +88,6 @@ class Options(_ReadOptions, total=False):
     schema: Format | _ArrowSchema | StrPath | None
     types: Mapping[str, str | _ArrowSchema] | None
     columns: Sequence[str] | None
-    where: str | None
     rows: str | None
     key_column: str | None
     header: bool | None
@@ -96,41 +98,29 @@ class Options(_ReadOptions, total=False):
 
 
 @overload
-def items(
-    source: AsyncIterable[bytes], query: str = "$", **options: Unpack[ItemOptions]
-) -> AsyncIterator[Any]: ...
+def items(source: AsyncSource, query: str = "$", **options: Unpack[ItemOptions]) -> AsyncItems: ...
 @overload
-def items(source: Sources, query: str = "$", **options: Unpack[ItemOptions]) -> Iterator[Any]: ...
+def items(source: Sources, query: str = "$", **options: Unpack[ItemOptions]) -> Items: ...
 def items(
-    source: Sources | AsyncIterable[bytes], query: str = "$", **options: Unpack[ItemOptions]
-) -> Iterator[Any] | AsyncIterator[Any]:
+    source: Sources | AsyncSource, query: str = "$", **options: Unpack[ItemOptions]
+) -> Items | AsyncItems:
     """Yields each match of a JSONPath or JSON Pointer as plain objects, in constant memory.
 
     The query applies to every top-level value, so by default it yields the lines of NDJSON.
-    `source` is what `read_table` takes, or an async iterable of bytes for `async for`.
+    `source` is what `read_table` takes, or for `async for` an async iterable or stream of bytes.
     For the options, see `ItemOptions`.
     """
     arguments = _arguments(options, ItemOptions)
-    if isinstance(source, AsyncIterable):
-        return _fed(_native.Items(None, query, **arguments), source)
-    return _native.Items(list(inputs(source)), query, **arguments)
-
-
-async def _fed(matches: _native.Items, chunks: AsyncIterable[bytes]) -> AsyncIterator[Any]:
-    async for chunk in chunks:
-        matches.feed(chunk if type(chunk) is bytes else memoryview(chunk).tobytes())
-        for item in matches:
-            yield item
-    matches.feed(None)
-    for item in matches:
-        yield item
+    if is_asynchronous(source):
+        return AsyncItems(Items(None, query, **arguments), cast(AsyncSource, source))
+    return Items(list(inputs(cast(Sources, source))), query, **arguments)
 
 
 def read_table(source: Sources, **options: Unpack[Options]) -> Table:
     """Reads a whole table, with the types that sniffing every row would give.
 
-    `source` is a file, a folder, a glob, bytes, an open binary file or a list of those.
-    For the options, see `Options`.
+    `source` is a file, a folder, a glob, bytes, an open binary file, a list of those, or an
+    iterator over the chunks of one text. For the options, see `Options`.
     """
     return _native.read_table(_open(source, options))
 
@@ -163,12 +153,27 @@ def _arguments(options: Mapping[str, Any], known: type) -> dict[str, Any]:
         names = ", ".join(sorted(known.__annotations__))
         raise TypeError(f"unknown option {min(unknown)!r}; the options are {names}")
     arguments = {name: value for name, value in options.items() if value is not None}
+    for name, value in arguments.items():
+        if expected := _expected_instead(name, value):
+            raise TypeError(f"{name} takes {expected}, not {value!r}")
     for name in ("schema", "rejects"):
         if isinstance(path := arguments.get(name), str | os.PathLike):
             arguments[name] = Path(path).expanduser().absolute()
     if "types" in arguments:
         arguments["types"] = dict(arguments["types"])
     return arguments
+
+
+def _expected_instead(option: str, value: object) -> str | None:
+    """For the usual slips, which the native module would refuse without naming the option."""
+    match option, value:
+        case "threads" | "limit", _ if not isinstance(value, SupportsIndex) or int(value) < 0:
+            return "a count from 0, or None"
+        case "columns", str():
+            return "a list of names"
+        case "rejects", _ if not (callable(value) or isinstance(value, str | os.PathLike)):
+            return "a path or a function"
+    return None
 
 
 def write(
@@ -184,7 +189,8 @@ def write(
     """Writes a table from jsonreel, PyArrow, Polars, DuckDB or pandas as JSON, batch by batch.
 
     A path is replaced whole or not at all. It gets one array if it ends in ".json", and otherwise
-    lines; a further ".gz" or ".zst" compresses it. A binary file gets lines, and stays open.
+    lines; a further ".gz", ".zst", ".bz2" or ".xz" compresses it. A binary file gets lines, and
+    stays open.
 
     rows: "lines", "array" or a JSON Pointer such as "/data", instead of that choice.
     omit_nulls: leave out the keys whose value is null.

@@ -5,11 +5,13 @@ import glob
 import gzip
 import io
 import os
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, Protocol, TypeAlias, cast
 
@@ -25,12 +27,13 @@ class Writable(Protocol):
 
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Sources: TypeAlias = StrPath | bytes | bytearray | memoryview | Readable | Sequence["Sources"]
+Bytes: TypeAlias = bytes | bytearray | memoryview
+Sources: TypeAlias = StrPath | Bytes | Readable | Sequence["Sources"] | Iterator["Sources"]
 
 
 def inputs(source: Sources) -> Iterator[Input]:
     """Each text of the source, in order, with globs and folders replaced by their files."""
-    if isinstance(source, bytes | bytearray | memoryview):
+    if isinstance(source, Bytes):
         yield Input.memory(source.tobytes() if isinstance(source, memoryview) else source)
     elif is_file_object(source, "read"):
         yield _file_input(cast(BinaryIO, source))
@@ -39,11 +42,29 @@ def inputs(source: Sources) -> Iterator[Input]:
     elif isinstance(source, Sequence):
         for part in cast("Sequence[Sources]", source):
             yield from inputs(part)
+    elif isinstance(source, Iterator):
+        yield from _iterator_inputs(source)
     else:
         raise TypeError(
-            "a source is a path, a glob, bytes, an open binary file or a list of those, "
-            f"not {type(source).__name__}"
+            "a source is a path, a glob, bytes, an open binary file, a list of those "
+            f"or an iterator of bytes, not {type(source).__name__}"
         )
+
+
+def _iterator_inputs(parts: Iterator[Sources]) -> Iterator[Input]:
+    """Bytes are the chunks of one text, and anything else is a source of its own."""
+    first = next(parts, b"")
+    if isinstance(first, Bytes):
+        chunks = filter(None, map(as_bytes, chain([first], parts)))
+        yield Input.pipe(lambda _size: next(chunks, b""), "<chunks>", [])
+    else:
+        yield from inputs([first, *parts])
+
+
+def as_bytes(chunk: object) -> bytes:
+    if not isinstance(chunk, Bytes):
+        raise TypeError(f"a chunk of a source is bytes, not {type(chunk).__name__}")
+    return bytes(chunk)
 
 
 def is_file_object(given: object, method: str) -> bool:
@@ -59,6 +80,8 @@ def _matches(path: str) -> list[str]:
         return matches
     if path.lstrip().startswith(("{", "[{")):
         raise FileNotFoundError(errno.ENOENT, "A str is a path; give JSON text as bytes")
+    if re.match(r"[\w+]+://", path):
+        raise FileNotFoundError(errno.ENOENT, "Open a URL first, as with urlopen or fsspec.open")
     raise FileNotFoundError(errno.ENOENT, "No file matches", path)
 
 
@@ -73,6 +96,8 @@ def _file_input(file: BinaryIO) -> Input:
     if isinstance(file, io.TextIOBase):
         raise TypeError("the file is open in text mode; open it with 'rb'")
     name = str(getattr(file, "name", None) or getattr(file, "path", f"<{type(file).__name__}>"))
+    if isinstance(getattr(file, "name", None), int):
+        name = f"<file descriptor {file.name}>"
     paths = [os.path.abspath(name)] if os.path.isfile(name) else []
     # Asked for its descriptor, a spooled file would move to the disk.
     if not isinstance(file, SpooledTemporaryFile):

@@ -5,6 +5,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::{BuildHasher, Hasher};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use foldhash::fast::FixedState;
 use jsonreel::{Cursor, Members, Value};
@@ -21,8 +22,35 @@ const PROBES: usize = 4;
 const LONGEST_KEY: usize = 64;
 const LONGEST_WORD: usize = 16;
 const LARGEST_TEMPLATE: usize = 64;
+/// After so many offers in vain, a slot looks at only two in as many.
+const PATIENCE: usize = 32;
 /// After so many misses, the data has probably changed.
 const MOST_MISSES: usize = 1 << 14;
+
+/// The keys, for the time of one build.
+pub enum LentKeys {
+    Shared(MutexGuard<'static, Keys>),
+    /// The shared ones are in use only if another build has called Python code.
+    Own(Box<Keys>),
+}
+
+impl LentKeys {
+    #[inline]
+    pub fn take() -> Self {
+        static SHARED: LazyLock<Mutex<Keys>> = LazyLock::new(|| Mutex::new(Keys::new()));
+        let Ok(mut keys) = SHARED.try_lock() else { return Self::Own(Box::new(Keys::new())) };
+        keys.drop_stale_templates();
+        Self::Shared(keys)
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &Keys {
+        match self {
+            Self::Shared(keys) => keys,
+            Self::Own(keys) => keys,
+        }
+    }
+}
 
 pub struct Keys {
     /// The newer of a pair comes first.
@@ -38,6 +66,7 @@ struct Slot {
     template: OnceCell<Template>,
     /// A hash of the keys that were last offered.
     offered: Cell<u64>,
+    offers: Cell<usize>,
 }
 
 /// A dict to copy, and its entries.
@@ -66,7 +95,8 @@ impl Entry {
 }
 
 impl Keys {
-    pub fn new() -> Self {
+    #[cold]
+    fn new() -> Self {
         Self {
             keys: RefCell::new((0..KEY_PAIRS).map(|_| [None, None]).collect()),
             slots: (0..TEMPLATE_SLOTS).map(|_| Slot::default()).collect(),
@@ -75,7 +105,7 @@ impl Keys {
     }
 
     #[inline]
-    pub fn drop_stale_templates(&mut self) {
+    fn drop_stale_templates(&mut self) {
         if self.misses.get() > MOST_MISSES {
             self.slots.fill_with(Slot::default);
             self.misses.set(0);
@@ -126,6 +156,10 @@ impl Slot {
     /// Takes keys that come a second time in a row. Most others never come again.
     #[inline(never)]
     fn offer(&self, py: Python, members: &Members) -> Option<&Template> {
+        let offers = self.offers.replace(self.offers.get().wrapping_add(1));
+        if offers > PATIENCE && offers % PATIENCE > 1 {
+            return None;
+        }
         let mut hasher = FixedState::default().build_hasher();
         members.clone().for_each(|(key, _)| hasher.write(key.as_bytes()));
         let is_repeat = self.offered.replace(hasher.finish()) == hasher.finish();

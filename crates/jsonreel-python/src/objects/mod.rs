@@ -3,8 +3,7 @@
 mod keys;
 mod raw;
 
-use std::cell::Cell;
-use std::sync::Mutex;
+use std::cell::{Cell, OnceCell};
 
 use jsonreel::{Cursor, Elements, Members, Value};
 use pyo3::exceptions::PyException;
@@ -12,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyType};
 
-use self::keys::Keys;
+use self::keys::{Keys, LentKeys};
 pub use self::raw::Object;
 
 /// Why a value has not become an object.
@@ -40,26 +39,22 @@ pub fn build_list<'py>(
 
 /// Its methods give `None` if Python has raised an exception. They recurse, as deep as the parser's
 /// limit on nesting allows.
-struct Builder<'py, 'k> {
+struct Builder<'py> {
     py: Python<'py>,
-    keys: &'k Keys,
+    /// The first object takes them, so a few scalars need no lock.
+    keys: OnceCell<LentKeys>,
     decimal: bool,
     number_at: Cell<Option<u64>>,
 }
 
-impl<'py> Builder<'py, '_> {
+impl<'py> Builder<'py> {
     #[inline(always)]
     fn run(
         py: Python<'py>,
         decimal: bool,
-        work: impl FnOnce(&Builder<'py, '_>) -> Option<Object<'py>>,
+        work: impl FnOnce(&Builder<'py>) -> Option<Object<'py>>,
     ) -> Result<Object<'py>, Unbuilt> {
-        static KEYS: Mutex<Option<Keys>> = Mutex::new(None);
-        // They are in use only if another build has called Python code, as for a huge integer.
-        let (mut shared, mut own) = (KEYS.try_lock(), None);
-        let keys = shared.as_deref_mut().unwrap_or(&mut own).get_or_insert_with(Keys::new);
-        keys.drop_stale_templates();
-        let builder = Builder { py, keys, decimal, number_at: Cell::new(None) };
+        let builder = Builder { py, keys: OnceCell::new(), decimal, number_at: Cell::new(None) };
         let _pause = raw::CollectorPause::new(py);
         work(&builder)
             .ok_or_else(|| Unbuilt { cause: PyErr::fetch(py), number_at: builder.number_at.get() })
@@ -88,8 +83,9 @@ impl<'py> Builder<'py, '_> {
 
     #[inline(never)]
     fn dict(&self, members: Members) -> Option<Object<'py>> {
-        let Some(template) = self.keys.template(self.py, &members) else {
-            return self.dict_key_by_key(members);
+        let keys = self.keys.get_or_init(LentKeys::take).get();
+        let Some(template) = keys.template(self.py, &members) else {
+            return self.dict_key_by_key(members, keys);
         };
         let dict = raw::dict(self.py, Some(&template.dict))?;
         for (entry, (_, value)) in template.entries.iter().zip(members) {
@@ -101,11 +97,11 @@ impl<'py> Builder<'py, '_> {
     }
 
     #[inline(never)]
-    fn dict_key_by_key(&self, members: Members) -> Option<Object<'py>> {
+    fn dict_key_by_key(&self, members: Members, keys: &Keys) -> Option<Object<'py>> {
         let dict = raw::dict(self.py, None)?;
         for (key, value) in members {
             let value = self.value(value)?;
-            self.keys.with_key(self.py, key, |key| raw::set(&dict, key, value))?;
+            keys.with_key(self.py, key, |key| raw::set(&dict, key, value))?;
         }
         Some(dict.into_any())
     }

@@ -5,7 +5,9 @@ use std::task::Poll;
 use std::{mem, thread, vec};
 
 use jsonreel::parallel::{Fold, Folds, Records};
-use jsonreel::{Cursor, Elements, Error, Framing, OwnedDocument, PushParser, Query, Result};
+use jsonreel::{
+    Cursor, Elements, Error, Filter, Framing, OwnedDocument, PushParser, Query, Result,
+};
 use jsonreel_arrow::Input;
 use jsonreel_io::Bytes;
 
@@ -18,6 +20,7 @@ const PIECE_LEN: usize = 64 << 10;
 /// How every input is read.
 pub struct Search {
     pub query: Query,
+    pub filter: Option<Filter>,
     pub threads: usize,
     pub lenient: bool,
     pub skips_bad_lines: bool,
@@ -27,6 +30,14 @@ impl Search {
     pub fn takes_whole_values(&self) -> bool {
         self.query.as_str() == "$"
     }
+
+    pub fn finds_lines(&self, input: &Input) -> jsonreel_arrow::Result<bool> {
+        Ok(input.starts_as_lines(self.is_lenient(input))?.unwrap_or(self.takes_whole_values()))
+    }
+
+    fn is_lenient(&self, input: &Input) -> bool {
+        self.lenient || input.is_jsonc()
+    }
 }
 
 pub enum Step<'a> {
@@ -34,14 +45,16 @@ pub enum Step<'a> {
     Match(Cursor<'a>, i64),
     /// A skipped line, or the fault that ends the input.
     Fault(Error),
+    /// A match that the filter has dropped.
+    Dropped,
     NeedsInput,
     WouldBlock,
     End,
 }
 
-pub enum Matches {
+pub enum Finder {
     /// They are taken straight from the parser, and all that has arrived before the next read.
-    Direct(Box<PushParser>, Bytes<'static>),
+    Direct(Box<PushParser>, Bytes<'static>, Option<Filter>),
     /// Threads parse ahead, and copy them.
     Threaded {
         pieces: Box<Folds<'static, Interruptible<Bytes<'static>>, Vec<Result<Copies>>>>,
@@ -49,14 +62,13 @@ pub enum Matches {
     },
 }
 
-impl Matches {
+impl Finder {
     pub fn new(input: &Input, is_live: bool, search: &Search) -> jsonreel_arrow::Result<Self> {
-        let lenient = search.lenient || input.is_jsonc();
         // Skipping the lines of one document would leave the few that happen to be whole values.
-        let skips_bad_lines = search.skips_bad_lines
-            && input.starts_as_lines(lenient)?.unwrap_or(search.takes_whole_values());
+        let skips_bad_lines = search.skips_bad_lines && search.finds_lines(input)?;
         let framing = if skips_bad_lines { Framing::Lines } else { Framing::Multiple };
-        let options = options(lenient).framing(framing).skip_bad_lines(skips_bad_lines);
+        let options =
+            options(search.is_lenient(input)).framing(framing).skip_bad_lines(skips_bad_lines);
         let threads = match search.threads {
             _ if is_live => 1,
             0 => thread::available_parallelism().map_or(1, usize::from),
@@ -65,11 +77,12 @@ impl Matches {
         if threads == 1 {
             let mut parser = Box::new(PushParser::with_options(options));
             parser.select(&search.query);
-            return Ok(Self::Direct(parser, input.text()?));
+            return Ok(Self::Direct(parser, input.text()?, search.filter.clone()));
         }
         let text = Interruptible(input.text()?, Signals::new());
         let records = Records::new(text, options.threads(threads)).select(&search.query);
-        let pieces = Box::new(records.piece_len(PIECE_LEN).fold(Copier::default()));
+        let pieces =
+            Box::new(records.piece_len(PIECE_LEN).fold(Copier::new(search.filter.clone())));
         Ok(Self::Threaded { pieces, piece: Default::default() })
     }
 
@@ -77,8 +90,12 @@ impl Matches {
     #[inline]
     pub fn ready(&mut self) -> Step<'_> {
         match self {
-            Self::Direct(parser, _) => match parser.next_match() {
-                Ok(Poll::Ready(Some(found))) => Step::Match(found.value, 0),
+            Self::Direct(parser, _, filter) => match parser.next_match() {
+                Ok(Poll::Ready(Some(found))) => match passes(filter.as_ref(), found.value) {
+                    Ok(true) => Step::Match(found.value, 0),
+                    Ok(false) => Step::Dropped,
+                    Err(error) => Step::Fault(error),
+                },
                 Ok(Poll::Ready(None)) => Step::End,
                 Ok(Poll::Pending) => Step::NeedsInput,
                 Err(error) => Step::Fault(error),
@@ -104,7 +121,7 @@ impl Matches {
     /// Reads and parses the next piece, and gives its first step.
     pub fn wait(&mut self) -> Step<'_> {
         match self {
-            Self::Direct(parser, text) => {
+            Self::Direct(parser, text, _) => {
                 let space = parser.spare_capacity();
                 let len = space.len().min(PIECE_LEN);
                 match text.read(&mut space[..len]) {
@@ -124,6 +141,11 @@ impl Matches {
         }
         self.ready()
     }
+}
+
+#[inline]
+fn passes(filter: Option<&Filter>, value: Cursor) -> Result<bool> {
+    filter.map_or(Ok(true), |filter| filter.test(value))
 }
 
 self_cell::self_cell! {
@@ -151,6 +173,7 @@ impl Copies {
 
 #[derive(Default)]
 struct Copier {
+    filter: Option<Filter>,
     done: Vec<Result<Copies>>,
     /// An array that lacks its closing bracket, or nothing.
     text: Vec<u8>,
@@ -158,6 +181,10 @@ struct Copier {
 }
 
 impl Copier {
+    fn new(filter: Option<Filter>) -> Self {
+        Self { filter, ..Self::default() }
+    }
+
     fn end_array(&mut self) {
         if self.shifts.is_empty() {
             return;
@@ -176,7 +203,7 @@ impl Copier {
 
 impl Clone for Copier {
     fn clone(&self) -> Self {
-        Self::default()
+        Self::new(self.filter.clone())
     }
 }
 
@@ -185,15 +212,16 @@ impl Fold for Copier {
 
     #[inline]
     fn record(&mut self, value: Result<Cursor>) {
-        match value {
-            Ok(value) => {
+        match value.and_then(|value| Ok((value, passes(self.filter.as_ref(), value)?))) {
+            Ok((_, false)) => {}
+            Ok((value, true)) => {
                 self.text.push(if self.shifts.is_empty() { b'[' } else { b',' });
                 self.shifts.push(value.span().start as i64 - self.text.len() as i64);
                 self.text.extend_from_slice(value.source().as_bytes());
             }
-            Err(skipped) => {
+            Err(fault) => {
                 self.end_array();
-                self.done.push(Err(skipped));
+                self.done.push(Err(fault));
             }
         }
     }
