@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow
+import pyarrow.csv
 import pyarrow.parquet
 
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -18,6 +19,8 @@ OUT = SCRATCH / "out"
 OUT.mkdir()
 # A job that measures memory leaves its peak here, in KiB.
 PEAK = OUT / "peak"
+_CSV = pyarrow.csv.ParseOptions(newlines_in_values=True)
+_CELLS = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
 
 
 def stored_table(path: Path) -> pyarrow.Table:
@@ -51,6 +54,8 @@ def of_file(path: Path) -> list[Any]:
     """The same, for a table in a file."""
     if path.suffix in (".parquet", ".arrow", ".arrows"):
         return of_table(stored_table(path))
+    if path.suffix == ".csv":
+        return of_table(pyarrow.csv.read_csv(path, parse_options=_CSV, convert_options=_CELLS))
     rows = next(_values(path)) if path.suffix == ".json" else list(_values(path))
     counts = Counter(key for row in rows for key, value in row.items() if value is not None)
     return [len(rows), counts]
@@ -64,8 +69,9 @@ def of_objects(again: Callable[[], Iterable[Any]]) -> str:
 ANSWERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["minify", "pretty", "get", "pick", "query"], of_text),
     **dict.fromkeys(["read", "read_bytes", "read_object", "read_as", "read_column"], of_table),
+    "read_where": of_table,
     **dict.fromkeys(["convert", "to_parquet", "write", "write_frame", "written"], of_file),
-    **dict.fromkeys(["loads", "pick", "items"], of_objects),
+    **dict.fromkeys(["loads", "loads_fields", "items"], of_objects),
     "digest": lambda path: hashlib.sha256(path.read_bytes()).hexdigest(),
     **dict.fromkeys(["sniff", "schema"], sorted),
     **dict.fromkeys(["load", "load_as"], lambda answer: answer()),

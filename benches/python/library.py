@@ -39,6 +39,9 @@ class Wheel:
     def read_column(self, source: Path, like: Path) -> pyarrow.Table:
         return self.read(source, columns=table_in(like).column_names[:1])
 
+    def read_where(self, source: Path, test: str, fields: list[str]) -> pyarrow.Table:
+        return self.read(source, where=f"@{test}", columns=fields)
+
     def scan(self, source: Path) -> int:
         return sum(map(len, jsonreel.scan(source)))
 

@@ -39,7 +39,7 @@ class Json:
     def loads(self, name: str) -> Again:
         return timed(lambda: map(self.module.loads, _SETS[name]))
 
-    def pick(self, name: str, rows: list[str] | None, keys: list[str]) -> Again:
+    def loads_fields(self, name: str, rows: list[str] | None, keys: list[str]) -> Again:
         """Some fields of each text, or of each element of the array that `rows` leads to."""
 
         def of_rows(value: Any) -> list[Any]:
@@ -82,7 +82,7 @@ class Ijson:
 
 
 class Jsonreel(Json):
-    def pick(self, name: str, rows: list[str] | None, keys: list[str]) -> Again:
+    def loads_fields(self, name: str, rows: list[str] | None, keys: list[str]) -> Again:
         way = "" if rows is None else "".join(f".{key}" for key in rows) + "[*]"
         query = f"${way}{json.dumps(keys)}"
         return timed(lambda: map(self.module.loads, _SETS[name], repeat(query)))

@@ -4,15 +4,20 @@ done. Their options make them keep every key, as jsonreel does."""
 import gzip
 import io
 import json
+import operator
 import os
 import random
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import polars
 import pyarrow
+import pyarrow.compute
+import pyarrow.csv
+import pyarrow.dataset
 import pyarrow.json
 import pyarrow.parquet
 from answers import OUT, SCRATCH, stored_table
@@ -129,6 +134,19 @@ class PyArrow:
             raise NotImplementedError
         return save(self.read(source).to_reader(), ending)
 
+    def read_where(self, source: Path, test: str, fields: list[str]) -> pyarrow.Table:
+        def field(name: str) -> Any:
+            return pyarrow.compute.field(*name.split("."))
+
+        rows = pyarrow.dataset.dataset(self.read(source))
+        return rows.to_table({name: field(name) for name in fields}, expression(test, field))
+
+
+def expression(test: str, field: Callable[[str], Any]) -> Any:
+    """A test such as `.size.kg > 27`, in the terms of a library."""
+    name, sign, value = test.split(" ", 2)
+    return {"==": operator.eq, ">": operator.gt}[sign](field(name[1:]), json.loads(value))
+
 
 def save(batches: pyarrow.RecordBatchReader, ending: str) -> Path:
     writers = {
@@ -136,6 +154,7 @@ def save(batches: pyarrow.RecordBatchReader, ending: str) -> Path:
         "zstd.parquet": partial(pyarrow.parquet.ParquetWriter, compression="zstd"),
         "arrow": pyarrow.ipc.new_file,
         "arrows": pyarrow.ipc.new_stream,
+        "csv": pyarrow.csv.CSVWriter,
     }
     with writers[ending](target := OUT / f"table.{ending}", batches.schema) as writer:
         for batch in [batches.read_all()] if "parquet" in ending else batches:
@@ -198,6 +217,22 @@ class Polars:
         column.sink_csv(target, include_header=False, quote_style="non_numeric")
         return target
 
+    def picked(self, source: Path, test: str, fields: list[str]) -> polars.LazyFrame:
+        def field(name: str) -> polars.Expr:
+            column, *keys = name.split(".")
+            return reduce(lambda outer, key: outer.struct[key], keys, polars.col(column)).alias(
+                name
+            )
+
+        return self.lazy(source).filter(expression(test, field)).select(map(field, fields))
+
+    def pick(self, source: Path, test: str, fields: list[str]) -> Path:
+        self.picked(source, test, fields).sink_ndjson(target := OUT / "printed")
+        return target
+
+    def read_where(self, source: Path, test: str, fields: list[str]) -> polars.DataFrame:
+        return self.picked(source, test, fields).collect()
+
     def convert(self, source: Path, ending: str) -> Path:
         rows, target = self.lazy(source), OUT / f"table.{ending}"
         match ending:
@@ -209,6 +244,8 @@ class Polars:
                 rows.sink_ipc(target, compression="uncompressed")
             case "arrows":
                 rows.collect().write_ipc_stream(target)
+            case "csv":
+                rows.sink_csv(target)
             case "json":
                 rows.collect().write_json(target)
             case _:
@@ -287,10 +324,20 @@ class DuckDB:
     def get(self, source: Path, key: str) -> Path:
         return self.print(source, f"json -> '/{key}'")
 
+    def picked(self, source: Path, test: str, fields: list[str]) -> duckdb.DuckDBPyRelation:
+        rows = self.rows(source).filter(test[1:].replace('"', "'"))
+        return rows.select(", ".join(f'{name} as "{name}"' for name in fields))
+
+    def pick(self, source: Path, test: str, fields: list[str]) -> Path:
+        return self.copy(self.picked(source, test, fields), "ndjson")
+
+    def read_where(self, source: Path, test: str, fields: list[str]) -> pyarrow.Table:
+        return self.picked(source, test, fields).to_arrow_table()
+
     def copy(self, rows: duckdb.DuckDBPyRelation, ending: str) -> Path:
         if ending in ("arrow", "arrows"):
             return save(rows.to_arrow_reader(SAMPLE), ending)
-        layouts = {"parquet": "parquet", "zstd.parquet": "parquet, compression zstd"}
+        layouts = {"parquet": "parquet", "zstd.parquet": "parquet, compression zstd", "csv": "csv"}
         layout = layouts.get(ending, f"json, array {ending == 'json'}")
         target = OUT / f"table.{ending}"
         rows.query("rows", f"copy rows to '{target}' (format {layout})")

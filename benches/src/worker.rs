@@ -16,6 +16,14 @@ use crate::{Bench, Contender, Outcome, Pass, Row, Unable};
 /// The libraries that read tables.
 pub const TABLE_PEERS: [&str; 3] = ["DuckDB", "Polars", "PyArrow"];
 
+/// For each table, a test that 4 to 17% of its rows pass, and the fields to take from those.
+const FILTERS: [(&str, &str, &[&str]); 4] = [
+    ("traces", r#".service == "billing""#, &["time", "pod", "message"]),
+    ("shipments", ".size.kg > 27", &["id", "size.kg", "sender.address.town"]),
+    ("tracks", ".lat > 72", &["id", "lat", "lon"]),
+    ("surveys", ".q0_parcel > 0", &["id", "q0_parcel"]),
+];
+
 /// A job: the name of a method of the worker's libraries, and then its arguments.
 pub type Job = Value;
 
@@ -106,6 +114,12 @@ pub fn row(name: impl Into<String>, job: Job) -> Row<Job> {
     Row::new(name, 1, job)
 }
 
+/// The test and the fields of "filter and pick", for a scratch file of a generated table.
+pub fn filter_of(file: &Path) -> Option<(&'static str, &'static [&'static str])> {
+    let (_, test, fields) = FILTERS.iter().find(|(name, ..)| inputs::stem(file).ends_with(name))?;
+    Some((test, fields))
+}
+
 /// One core, and all of them if there are more.
 pub fn core_counts() -> Result<Vec<usize>> {
     let all = std::thread::available_parallelism()?.get();
@@ -123,6 +137,19 @@ pub fn table_answer(batches: &[arrow_array::RecordBatch]) -> u64 {
     }
     counts.retain(|_, count| *count > 0);
     digest(&json!([batches.iter().map(|batch| batch.num_rows()).sum::<usize>(), counts]))
+}
+
+/// Sums up the tables of [`each_size`]: a line for each job on large files, and one for all jobs on
+/// small ones.
+pub fn by_job(title: &str, row: &str) -> (String, String) {
+    let Some((size, setting)) = title.split_once(" KB of ") else {
+        return (title.into(), row.into());
+    };
+    let table = setting.split(' ').next().unwrap_or(setting);
+    match size {
+        "10" => ("Every job on 10 KB".into(), format!("{row} of {table}")),
+        _ => (row.into(), table.into()),
+    }
 }
 
 /// Calls `race` with a title and a scratch file for 10 KB and for 30 MB of each table, and says

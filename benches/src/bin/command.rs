@@ -5,7 +5,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use jsonreel_benches::worker::{Job, TABLE_PEERS, Worker, core_counts, each_size, row};
+use jsonreel_benches::worker::{
+    Job, TABLE_PEERS, Worker, by_job, core_counts, each_size, filter_of, row,
+};
 use jsonreel_benches::{Bench, Row, Unit, inputs};
 use serde_json::json;
 
@@ -24,16 +26,9 @@ const CONVERSIONS: [(&str, &str); 11] = [
     ("arrows", "ndjson"),
 ];
 
-/// For each table, a test that 4 to 17% of its rows pass, and the fields to take from those.
-const FILTERS: [(&str, &str, &[&str]); 4] = [
-    ("traces", r#".service == "billing""#, &["time", "pod", "message"]),
-    ("shipments", ".size.kg > 27", &["id", "size.kg", "sender.address.town"]),
-    ("tracks", ".lat > 72", &["id", "lat", "lon"]),
-    ("surveys", ".q0_parcel > 0", &["id", "q0_parcel"]),
-];
-
 fn main() -> Result<()> {
     Bench::run(&[], |bench| {
+        bench.summarise_by(by_job);
         let peers = [&["jq"][..], &TABLE_PEERS].concat();
         for cores in core_counts()? {
             let worker = Worker::start(cores, &peers)?;
@@ -74,6 +69,10 @@ fn jobs(worker: &Worker, lines: &Path) -> Result<Vec<Row<Job>>> {
     rows.push(row("`get`", json!(["get", lines, key])));
     rows.push(row("`get`, one array", json!(["get", array, key])));
     rows.push(row("`count`, one array", json!(["count", array])));
+    // The peers write no nested values to CSV, or spell them otherwise.
+    if inputs::stem(lines).ends_with("traces") {
+        rows.push(row("`convert` ndjson to csv", json!(["convert", lines, "csv"])));
+    }
     rows.extend(CONVERSIONS.map(|(from, to)| {
         row(format!("`convert` {from} to {to}"), json!(["convert", lines.with_extension(from), to]))
     }));
@@ -88,9 +87,7 @@ fn filters(bench: &Bench, worker: &Worker, cores: usize) -> Result<()> {
     let (mut rows, mut surveys) = (Vec::new(), Vec::new());
     for table in inputs::tables(bench)? {
         let name = inputs::stem(&table);
-        let Some((_, test, fields)) = FILTERS.iter().find(|(known, ..)| *known == name) else {
-            continue;
-        };
+        let Some((test, fields)) = filter_of(&table) else { continue };
         let lines = worker.repeat(&table, bench.large_bytes(30))?;
         worker.ask("Files", &json!(["add_array_and_gzip", lines]))?;
         let array = lines.with_extension("json");
@@ -100,7 +97,8 @@ fn filters(bench: &Bench, worker: &Worker, cores: usize) -> Result<()> {
         surveys.push(row(format!("`paths`, {name}"), json!(["run", "paths", lines])));
     }
     let ours = || worker.contender("jsonreel", "Command");
-    let contenders = vec![ours(), worker.contender("jq", "jq")];
+    let contenders =
+        [ours()].into_iter().chain(worker.peers(&["jq", "DuckDB", "Polars"])).collect();
     let results = bench.race(&title, Unit::Milliseconds, &rows, contenders);
     results.target("jsonreel", &["jq"], Some(12.0), Some(10.0));
     bench.race(&format!("{title}: paths"), Unit::Milliseconds, &surveys, vec![ours()]);
@@ -131,24 +129,23 @@ fn gain(bench: &Bench, worker: &Worker) -> Result<()> {
         return Ok(());
     }
     let mut rows = Vec::new();
-    let mut add = |name: &str, file: &Path, convert: Option<&[&str]>| {
+    let mut add = |name: &str, file: &Path, options: &[&str]| {
         rows.push(row(format!("`validate`, {name}"), json!(["validate", file])));
         rows.push(row(format!("`minify`, {name}"), json!(["digest", "minify", file])));
-        let job = |options| row(format!("`convert`, {name}"), json!(["to_parquet", file, options]));
-        rows.extend(convert.map(job));
+        rows.push(row(format!("`convert`, {name}"), json!(["to_parquet", file, options])));
     };
     let bytes = bench.large_bytes(100);
     for table in inputs::tables(bench)? {
         let (name, lines) = (inputs::stem(&table), worker.repeat(&table, bytes)?);
         worker.ask("Files", &json!(["add_array_and_gzip", lines]))?;
-        add(&format!("{name} as lines"), &lines, Some(&[]));
-        add(&format!("{name} as an array"), &lines.with_extension("json"), Some(&[]));
+        add(&format!("{name} as lines"), &lines, &[]);
+        add(&format!("{name} as an array"), &lines.with_extension("json"), &[]);
     }
     let shape = |method| -> Result<PathBuf> {
         Ok(serde_json::from_value(worker.ask("Files", &json!([method, bytes]))?)?)
     };
-    add("GeoJSON", &shape("geojson")?, Some(&["--rows", "/features"]));
-    add("an object keyed by ids", &shape("keyed")?, None);
+    add("GeoJSON", &shape("geojson")?, &["--rows", "/features"]);
+    add("an object keyed by ids", &shape("keyed")?, &["--key-column", "id"]);
 
     let alone = Worker::start(1, &[])?;
     let ours =

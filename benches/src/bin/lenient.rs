@@ -1,4 +1,6 @@
 //! Lenient reading of clean text, and of text with a comment on every line
+//!
+//! Needs:
 
 use anyhow::Result;
 use jsonreel::{Options, Parser, StreamReader};
@@ -26,9 +28,10 @@ fn main() -> Result<()> {
     Bench::run(&[], |bench| {
         let (_, clean) = inputs::main_set(bench)?;
         for (title, reader) in [("Documents", document as fn(_, _) -> _), ("Streams", stream)] {
-            let contenders = vec![reader("jsonreel", LENIENT), reader("strict", Options::new())];
+            let contenders =
+                vec![reader("jsonreel", LENIENT), reader("jsonreel, strict", Options::new())];
             let results = bench.race(title, Unit::GigabytesPerSecond, &clean, contenders);
-            results.target("jsonreel", &["strict"], Some(0.8), Some(0.8));
+            results.target("jsonreel", &["jsonreel, strict"], Some(0.8), Some(0.8));
         }
         let commented = [25_000, 250_000].map(|lines| {
             let members = "  \"retries\": 3, // five was too slow\n".repeat(lines);

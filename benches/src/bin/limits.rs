@@ -6,8 +6,8 @@ use std::fmt::Debug;
 use std::io::{self, Read};
 
 use anyhow::{Result, ensure};
-use jsonreel::ErrorKind::{DepthLimit, DocumentTooLarge, TokenLimit, ValueLimit};
-use jsonreel::{Deserializer, Document, Options, StreamReader};
+use jsonreel::ErrorKind::{DepthLimit, DocumentTooLarge, QueryLimit, TokenLimit, ValueLimit};
+use jsonreel::{Deserializer, Document, Options, Query, StreamReader};
 use jsonreel_arrow::{Input, Source};
 use jsonreel_benches::generate::numbered;
 use jsonreel_benches::{Bench, Contender, Row, Unit, capped};
@@ -16,7 +16,7 @@ use serde_json::Value;
 /// What is passed, the cap on memory in MiB, and the attempt.
 type Refusal = (&'static str, u64, fn() -> Result<()>);
 
-const REFUSALS: [Refusal; 15] = [
+const REFUSALS: &[Refusal] = &[
     ("document: nesting", 128, || {
         let text = vec![b'['; 64 << 20];
         refused(DepthLimit, || Document::parse(&text))
@@ -55,6 +55,23 @@ const REFUSALS: [Refusal; 15] = [
         let mut values = Deserializer::from_reader(endless("[", " ")).into_iter::<Value>();
         refused(ValueLimit, || values.next().transpose())
     }),
+    ("lenient: a comment", 2200, || {
+        let mut reader =
+            StreamReader::with_options(endless("[/*", "c"), Options::new().lenient(true));
+        refused(ValueLimit, || reader.next_value().map(drop))
+    }),
+    ("query: length", 64, || query_refused(&format!("${}", ".a".repeat(1 << 20)), "0")),
+    ("query: nesting", 64, || query_refused(&format!("$[?{}@", "(".repeat(10_000)), "0")),
+    ("query: a pattern", 64, || query_refused("$[?match(@, '((a{999}){999}){999}')]", "0")),
+    ("query: patterns", 64, || {
+        query_refused(&format!("$[?@{}]", numbered(999, |n| format!("||match(@, 'a{n}+')"))), "0")
+    }),
+    ("query: a pattern in the data", 64, || {
+        query_refused("$[?match(@, @)]", r#"["((a{999}){999}){999}"]"#)
+    }),
+    ("query: work", 64, || {
+        query_refused("$..*..*..*..*..*..*", &("[".repeat(1000) + &"]".repeat(1000)))
+    }),
     ("table: nesting", 128, || table_refused(Input::pipe(endless("{\"v\":", "[")))),
     ("table: columns", 256, || {
         table_refused(Input::bytes(numbered(1_000_000, |key| format!("{{\"{key}\":1}}\n"))))
@@ -87,6 +104,13 @@ fn main() -> Result<()> {
 
 fn refused<T>(kind: jsonreel::ErrorKind, read: impl FnOnce() -> jsonreel::Result<T>) -> Result<()> {
     capped::measure(|| expect(kind, read().err().map(|error| error.kind())))
+}
+
+fn query_refused(query: &str, text: &str) -> Result<()> {
+    let document = Document::parse(text)?;
+    refused(QueryLimit, || {
+        Query::parse(query)?.matches(document.root()).try_for_each(|found| found.map(drop))
+    })
 }
 
 fn table_refused(input: Input) -> Result<()> {

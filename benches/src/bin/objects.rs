@@ -51,9 +51,9 @@ fn loads(bench: &Bench, worker: &Worker, title: &str, sets: &[Row<Texts>]) -> Re
         worker.ask("json", &json!(["keep", name, texts]))?;
         whole.push(Row::new(name, *amount, json!(["loads", name])));
         let pick = PICKS.iter().find(|(set, ..)| set == name);
-        picked.extend(
-            pick.map(|(_, rows, keys)| Row::new(name, *amount, json!(["pick", name, rows, keys]))),
-        );
+        picked.extend(pick.map(|(_, rows, keys)| {
+            Row::new(name, *amount, json!(["loads_fields", name, rows, keys]))
+        }));
     }
     let race =
         |title, rows: &[Row<Job>]| bench.race(title, SPEED, rows, worker.peers(&LIBRARIES[..3]));

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use jsonreel_arrow::Source;
 use jsonreel_benches::worker::{
-    Job, TABLE_PEERS, Worker, core_counts, each_size, row, table_answer,
+    Job, TABLE_PEERS, Worker, by_job, core_counts, each_size, filter_of, row, table_answer,
 };
 use jsonreel_benches::{Bench, Contender, Outcome, Row, Unable, Unit};
 use serde_json::json;
@@ -16,6 +16,7 @@ const READ: &str = "`read_table`, lines";
 
 fn main() -> Result<()> {
     Bench::run(&[], |bench| {
+        bench.summarise_by(by_job);
         for cores in core_counts()? {
             let worker = Worker::start(cores, &[&["Wheel"][..], &TABLE_PEERS].concat())?;
             each_size(bench, &worker, |title, lines, is_large| {
@@ -48,7 +49,7 @@ fn jobs(worker: &Worker, lines: &Path) -> Result<Vec<Row<Job>>> {
     let [array, gzip, table] = ["json", "ndjson.gz", "arrow"].map(|end| lines.with_extension(end));
     worker.ask("Files", &json!(["add_array_and_gzip", lines]))?;
     worker.ask("Wheel", &json!(["store", lines, table]))?;
-    Ok(vec![
+    let mut rows = vec![
         row(READ, json!(["read", lines])),
         row("`read_table`, gzip", json!(["read", gzip])),
         row("`read_table`, one array", json!(["read", array])),
@@ -65,5 +66,9 @@ fn jobs(worker: &Worker, lines: &Path) -> Result<Vec<Row<Job>>> {
         row("`write`, one array", json!(["write", table, "json"])),
         row("`write`, gzip", json!(["write", table, "ndjson.gz"])),
         row("`write`, zstd", json!(["write", table, "ndjson.zst"])),
-    ])
+    ];
+    if let Some((test, fields)) = filter_of(lines) {
+        rows.push(row("`read_table`, filter and pick", json!(["read_where", lines, test, fields])));
+    }
+    Ok(rows)
 }
