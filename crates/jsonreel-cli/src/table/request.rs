@@ -3,10 +3,8 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use jsonreel::Pointer;
 use jsonreel_arrow::{BytesAs, Format, Framing, ReadOptions, Sample};
 use jsonreel_io::FileFormat;
-use serde_json::Value;
 
 use super::preview::Preview;
 use crate::arguments::TableOptions;
@@ -101,28 +99,14 @@ fn framing(text: &str) -> Result<Framing> {
         // This points at the fault in a bad one.
         queries::query(text)?;
     }
-    let framing = with_wildcards(text).as_deref().unwrap_or(text).parse();
-    framing.map_err(|_| {
+    text.parse().map_err(|_| {
         let pointer = quoted(format!("/{}", text.trim_start_matches('.').replace('.', "/")));
-        Failure::usage(format!("--rows {text:?} is neither a pointer nor a query")).with_hint(
-            format!(
-                "for the rows under that key, use --rows {pointer}; \
+        let failure = Failure::usage(format!("--rows {text:?} is neither a pointer nor a query"));
+        failure.with_hint(format!(
+            "for the rows under that key, use --rows {pointer}; \
              it also takes lines, array, concatenated, columns and split"
-            ),
-        )
+        ))
     })
-}
-
-/// The JSONPath for a pointer that has a `*`, which tables would take for a key.
-fn with_wildcards(text: &str) -> Option<String> {
-    let pointer = Pointer::parse(text).ok()?;
-    let step = |segment: &String| match (segment.parse::<u32>(), Value::from(segment.as_str())) {
-        _ if segment == "*" => "[*]".to_owned(),
-        (Ok(index), key) if index.to_string() == *segment => format!("[{key},{index}]"),
-        (_, key) => format!("[{key}]"),
-    };
-    let steps: String = pointer.segments().iter().map(step).collect();
-    pointer.segments().iter().any(|segment| segment == "*").then(|| format!("${steps}"))
 }
 
 /// The format that `schema -o` saved in `input`.
