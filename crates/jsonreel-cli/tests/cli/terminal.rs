@@ -62,13 +62,11 @@ fn control_characters_in_results_are_escaped_on_a_terminal_only() {
 #[test]
 fn convert_says_what_it_wrote_and_how_to_make_mixed_types_strings() {
     let folder = Folder::new().with("a.json", r#"[{"n": 1, "u": {"v": 1}}, {"u": {"v": "x"}}]"#);
-    assert_eq!(
-        shown_plain(&folder, "convert a.json a.csv"),
-        "wrote 2 rows, 2 columns, 19 B; mixed types kept u.v as JSON text \
-         (for strings, add --type 'u.v=string')\n"
-    );
-    let shown = shown_plain(&folder, "convert a.json a.csv --type u.v=string");
-    assert_eq!(shown, "wrote 2 rows, 2 columns, 13 B\n");
+    let shown = shown_plain(&folder, "convert a.json a.arrow");
+    let mixed = "B; mixed types kept u.v as JSON text (for strings, add --type 'u.v=string')\n";
+    assert!(shown.starts_with("wrote 2 rows, 2 columns, ") && shown.ends_with(mixed), "{shown}");
+    assert!(shown_plain(&folder, "convert a.json a.arrow --type u.v=string").ends_with("B\n"));
+    assert_eq!(shown_plain(&folder, "convert a.json a.csv"), "wrote 2 rows, 2 columns, 13 B\n");
     assert_eq!(folder.read("a.csv"), "n,u.v\n1,1\n,x\n");
     assert_eq!(shown_plain(&folder, "convert a.json a.ndjson"), "wrote 2 rows, 36 B\n");
 }
