@@ -43,7 +43,7 @@ impl Source {
         inputs: Vec<Input>,
         schema: Option<&Bound<PyAny>>,
         types: Option<&Bound<PyDict>>,
-        columns: Option<Vec<String>>,
+        mut columns: Option<Vec<String>>,
         rows: Option<&str>,
         r#where: Option<&str>,
         limit: Option<u64>,
@@ -62,6 +62,12 @@ impl Source {
         let types = types.map(|(path, stated)| Ok((path.extract()?, extract_type(&stated)?)));
         let sample = sample.map(|rows| rows.to_string().parse()).transpose().or_raise()?;
         let filter = r#where.map(|text| compile_filter(py, text));
+        // A column that was asked for by its own option need not be listed too.
+        if let Some((names, name)) = columns.as_mut().zip(file_column.as_ref())
+            && !names.contains(name)
+        {
+            names.insert(0, name.clone());
+        }
         let options = ReadOptions {
             schema: schema.map(extract_format).transpose()?,
             types: types.collect::<PyResult<_>>()?,
@@ -77,7 +83,6 @@ impl Source {
             key_column,
             file_column,
             clock_changes: if earlier_hour { ClockChanges::Earlier } else { ClockChanges::Refuse },
-            ..ReadOptions::default()
         };
         let saved_format = schema.and_then(|path| path.extract::<PathBuf>().ok());
         let read = inputs.iter().flat_map(|input| &input.paths).chain(&saved_format);

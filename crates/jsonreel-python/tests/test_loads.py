@@ -240,6 +240,8 @@ def test_nothing_leaks_from_results_or_failures():
                 except jsonreel.Error:
                     pass
         gc.collect()
+        # Python's cache of attributes holds on to names for a long time.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return tracemalloc.get_traced_memory()[0], sys.getrefcount(None)
 
     tracemalloc.start()

@@ -11,14 +11,28 @@ from support import ROOT, examples, rows_of
 import jsonreel
 
 
-def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
+@pytest.fixture
+def beside_the_data(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
+
+
+def run_examples(page):
+    names = {}
+    for example in examples(page):
+        exec(example, names)  # noqa: S102
+    return names
+
+
+@pytest.mark.parametrize("page", ["../README.md", "recipes.md"])
+def test_the_examples_of_other_pages_run(page, beside_the_data):
+    assert run_examples(page)["jsonreel"] is jsonreel
+
+
+def test_the_examples_of_the_manual_run(beside_the_data, tmp_path):
     features = [{"id": "a", "properties": {"mag": 3}}, {"id": "b", "properties": {"mag": 6.5}}]
     (tmp_path / "big.json").write_text(text := json.dumps({"features": features}))
-    names = {}
-    for example in examples("python.md"):
-        exec(example, names)  # noqa: S102
+    names = run_examples("python.md")
     assert rows_of(jsonreel.read_table("events.json.gz")) == rows_of(names["table"])
 
     async def chunks():

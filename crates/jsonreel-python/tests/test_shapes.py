@@ -46,6 +46,7 @@ def test_nested_columns_and_the_name_of_the_file(read, save):
     paths[1].write_text("// a comment\n" + paths[1].read_text())
     found = rows_of(read(paths, columns=["from", "user.n"], file_column="from", where=None))
     assert found == [{"from": str(paths[0]), "user.n": 1}, {"from": str(paths[1]), "user.n": 2}]
+    assert rows_of(read(paths, columns=["user.n"], file_column="from")) == found
 
 
 @pytest.mark.parametrize("read", [jsonreel.read_table, jsonreel.scan, jsonreel.sniff])

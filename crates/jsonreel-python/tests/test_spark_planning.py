@@ -209,6 +209,7 @@ def test_nested_columns_the_file_s_name_and_unsigned_ids(save, tmp_path):
     path = save([{"user": {"id": 2**64 - 1, "x": 0}}], "day=1/a.json")
     found = rows(path, columns="user.id,from", fileColumn="from")
     assert found == [{"user.id": 2**64 - 1, "from": str(path)}]
+    assert rows(path, columns="user.id", fileColumn="from") == found
     with pytest.raises(ValueError, match="'day' comes from folders"):
         rows(tmp_path, where="@.day == 1")
 

@@ -129,7 +129,9 @@ class JsonreelDataSource(DataSource):
         # A folder's column takes the place of the files' own of that name.
         fields = [of_folders.get(field.name.lower(), field) for field in of_files]
         by_name = {field.name: field for field in (*fields, *of_folders.values())}
-        names = self._options.columns or by_name
+        names = self._options.columns or list(by_name)
+        if own.file_column in by_name and own.file_column not in names:
+            names = [own.file_column, *names]
         return StructType([of_folders.get(name.lower()) or by_name[name] for name in names])
 
     def reader(self, schema: StructType) -> DataSourceReader:
