@@ -203,13 +203,11 @@ unsafe impl Extract for Avx512 {
                 let offsets = offsets.as_mut_ptr().add(count).cast::<Vector>();
                 _mm256_storeu_si256(kinds.cast(), _mm512_castsi512_si256(tokens));
                 _mm512_storeu_si512(offsets, self.widen(places[0], start));
-                if found > 16 {
-                    _mm512_storeu_si512(offsets.add(1), self.widen(places[1], start));
-                    if found > 32 {
-                        _mm512_storeu_si512(kinds.cast(), tokens);
-                        _mm512_storeu_si512(offsets.add(2), self.widen(places[2], start));
-                        _mm512_storeu_si512(offsets.add(3), self.widen(places[3], start));
-                    }
+                _mm512_storeu_si512(offsets.add(1), self.widen(places[1], start));
+                if found > 32 {
+                    _mm512_storeu_si512(kinds.cast(), tokens);
+                    _mm512_storeu_si512(offsets.add(2), self.widen(places[2], start));
+                    _mm512_storeu_si512(offsets.add(3), self.widen(places[3], start));
                 }
             }
             count += found;
