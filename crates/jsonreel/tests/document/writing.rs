@@ -232,6 +232,10 @@ fn floats_and_their_neighbours_are_written_as_ryu_writes_them() {
                 written(|out| write::f64(out, value).unwrap()),
                 ryu::Buffer::new().format(value)
             );
+            assert_eq!(
+                written(|out| write::f32(out, value as f32).unwrap()),
+                ryu::Buffer::new().format(value as f32)
+            );
         }
     };
     let mut state = 1u64;
