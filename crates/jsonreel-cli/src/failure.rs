@@ -148,6 +148,7 @@ impl Failure {
                 }
                 hints
             }
+            Some(Mishap::PaddedCut) => own.into_iter().chain([hints::PADDED_CUT.into()]).collect(),
             Some(mishap) => Vec::from_iter(hints::for_mishap(mishap, line, file)),
         }
     }

@@ -14,6 +14,8 @@ use crate::mishap::Mishap;
 use crate::terminal::quoted;
 
 pub const BAD_LINE: &str = "to skip bad lines and save them, add --rejects FILE";
+pub const PADDED_CUT: &str =
+    "if the text was cut off here, get, count and convert keep the whole rows with --salvage";
 pub const DEEPER_ROWS: &str = "if the rows are inside it, name them with --rows QUERY";
 pub const ELEMENTS: &str = "to take the elements, add --rows '$'";
 pub const FILTER_OF_ROWS: &str = "this filter tests the members of each value; to test lines or whole values, use --where FILTER";
@@ -108,7 +110,7 @@ pub fn for_mishap(mishap: Mishap, line: u64, file: Option<&Path>) -> Option<Stri
         Mishap::BrokenUtf8 => {
             ("the rest is UTF-8; to drop the stray bytes", "iconv -c -f UTF-8 -t UTF-8")
         }
-        Mishap::BadLine => return None,
+        Mishap::BadLine | Mishap::PaddedCut => return None,
     };
     let Some(file) = file else { return Some(format!("{advice}, pipe it through `{filter}`")) };
     let pipe = match decoder(file) {

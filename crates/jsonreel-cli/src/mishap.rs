@@ -23,6 +23,8 @@ pub enum Mishap {
     BrokenUtf8,
     /// The other lines are good.
     BadLine,
+    /// The text was cut off, and then got a line end or zeros.
+    PaddedCut,
 }
 
 /// The text around a fault.
@@ -65,8 +67,13 @@ impl Scene {
             true if accents().count() < runs().count() / 2 + 1 => Some(Mishap::SingleBytes),
             _ if is_lines && !is_value(self.line()) => Some(Mishap::BadLine),
             true => Some(Mishap::BrokenUtf8),
-            false => None,
+            false => self.is_padded_cut().then_some(Mishap::PaddedCut),
         }
+    }
+
+    fn is_padded_cut(&self) -> bool {
+        let rest = &self.text[self.fault..];
+        !rest.is_empty() && rest.iter().copied().all(jsonreel_io::is_padding)
     }
 
     /// In a sequence of values, a line that was cut short seems to go on, and the fault shows a line

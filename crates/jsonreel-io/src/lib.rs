@@ -28,6 +28,7 @@ mod list;
 mod name;
 mod open;
 mod output;
+mod padding;
 mod text;
 mod unreadable;
 
@@ -37,6 +38,7 @@ pub use self::list::{PartitionColumn, PartitionValues, Partitions, is_marker, li
 pub use self::name::{FileFormat, check_name, is_jsonc};
 pub use self::open::{FileReader, Opened, StoredFile, Waiting, open};
 pub use self::output::{Output, is_same_file, is_stream, would_overwrite};
+pub use self::padding::{is_padding, without_padding};
 pub use self::text::{Counted, Text};
 pub use self::unreadable::Unreadable;
 

@@ -70,7 +70,8 @@ impl<'a> Files<'a> {
     ) -> Result<u64> {
         let (mut count, mut has_good_line) = (0, false);
         for input in &self.inputs {
-            let source = Source::open(input, self.parsing, Framing::Multiple)?;
+            let source =
+                Source::open(input, self.parsing, Framing::Multiple, salvage == Some(true))?;
             let mut reader = Reader::new(source, self.rejects.clone());
             match read(&mut reader) {
                 Err(failure) if failure.is_cut_off() && salvage == Some(true) => {

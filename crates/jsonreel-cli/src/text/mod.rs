@@ -74,7 +74,7 @@ fn validate(arguments: &Validate) -> Result<Status> {
 
 fn check(input: &Input, parsing: &Parsing, rejects: Option<&Rejects>) -> Result<Status> {
     let framing = if source::is_named_lines(input) { Framing::Lines } else { Framing::Single };
-    let mut source = Source::open(input, parsing, framing)?;
+    let mut source = Source::open(input, parsing, framing, false)?;
     let Some(rejects) = rejects else {
         source.run(|text, options| parallel::validate(text, options))?;
         return Ok(Status::Success);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use jsonreel::parallel::{Stretch, Supply};
 use jsonreel::{Error, Options, Position, PushParser};
-use jsonreel_io::{Counted, FileFormat, Text};
+use jsonreel_io::{Counted, FileFormat, Text, without_padding};
 
 use super::comments::Comments;
 use crate::arguments::{Framing, Parsing};
@@ -62,7 +62,7 @@ impl Origin {
 
 impl Source {
     /// Opens `input`, in the `usual` framing unless an option asks for another.
-    pub fn open(input: &Input, parsing: &Parsing, usual: Framing) -> Result<Self> {
+    pub fn open(input: &Input, parsing: &Parsing, usual: Framing, salvages: bool) -> Result<Self> {
         let stated = parsing.framing.or(parsing.rejects.as_ref().map(|_| Framing::Lines));
         let options = Options::new()
             .framing(match stated.unwrap_or(usual) {
@@ -76,9 +76,13 @@ impl Source {
         let (stored_bytes_read, threads) = (Arc::default(), parsing.threads.count());
         let counter = Arc::clone(&stored_bytes_read);
         let open = || match input.file() {
+            Some(file) if salvages => {
+                Ok(Origin::File(Text::InOrder(without_padding(Text::of_file(file, counter)?))))
+            }
             Some(file) => Text::of_file(file, counter).map(Origin::File),
             None => {
-                Pipe::start(jsonreel_io::text(Counted(input.stored()?, counter))?).map(Origin::Pipe)
+                let text = jsonreel_io::text(Counted(input.stored()?, counter))?;
+                Pipe::start(if salvages { without_padding(text) } else { text }).map(Origin::Pipe)
             }
         };
         let text = open().map_err(|error| input.blame(error))?;

@@ -33,6 +33,7 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("echo '[NaN]' | jsonreel get /0", Add(0, ""), "NaN"),
     (r#"echo '"\ud83c"' | jsonreel get -r $"#, Add(0, ""), "\u{fffd}"),
     (r"printf '\036{}\n\036{}\n' | jsonreel count", Add(0, ""), "2"),
+    (r#"echo '[{"a":1},{"a":2},{"a' | jsonreel convert - -"#, Add(0, ""), ROWS),
     ("jsonreel count deep.json", Add(0, "2000"), "1"),
     ("jsonreel validate rows.json", Add(0, ""), "rows.json: valid"),
     ("jsonreel validate rows.json", Add(1, ""), "rows.json: valid"),

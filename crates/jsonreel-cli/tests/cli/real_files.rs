@@ -7,7 +7,7 @@ use arrow_array::{StringArray, StructArray};
 use parquet::basic::Compression;
 
 use crate::files::{parquet_of, table_of};
-use crate::support::{Folder, Run};
+use crate::support::{Folder, Run, pipe};
 
 fn file(name: &str, contents: impl AsRef<[u8]>) -> Folder {
     Folder::new().with(name, contents)
@@ -276,4 +276,20 @@ fn a_shard_of_nulls_merges_with_the_others() {
     folder.run("convert a.jsonl a.parquet").output();
     folder.run("convert b.jsonl b.parquet").output();
     assert_eq!(folder.rows("a.parquet b.parquet"), "{\"size\":null}\n{\"size\":4.5}\n");
+}
+
+#[test]
+fn a_cut_is_salvaged_whatever_padding_follows_it() {
+    let zeros = "\0".repeat(200_000);
+    let start = format!("[{{\"a\":1}},{}{{\"a\":2}},", "\r\n".repeat(70_000));
+    for (cut, padding) in [("{\"a", "\n"), ("{\"a", "\r\n"), ("{\"a\":tr", "\n"), ("{", &zeros)] {
+        let text = format!("{start}{cut}{padding}");
+        let folder = Folder::new().with("a.json", &text);
+        for command in ["convert a.json - --salvage", "get $[*] a.json --salvage"] {
+            assert_eq!(folder.run(command).stdout, "{\"a\":1}\n{\"a\":2}\n", "{command}");
+        }
+        assert_eq!(pipe(&text, "count --rows $[*] --salvage").stdout, "2\n");
+    }
+    pipe("[{\"a\":1},{\"a\n", "convert - -").ends(1, "--salvage");
+    pipe("[{\"a\":1},{\"a\nb\":2}]\n", "convert - - --salvage").ends(1, "line break");
 }
