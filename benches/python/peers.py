@@ -119,7 +119,7 @@ class PyArrow:
     def schema(self, source: Path) -> Any:
         return self.read(source).column_names
 
-    def head(self, source: Path) -> tuple[str, int]:
+    def head(self, source: Path, *_: str) -> tuple[str, int]:
         rows = pyarrow.json.open_json(source, self.options).read_next_batch()[:HEAD]
         return rows.column_names[0], len(rows)
 
@@ -202,7 +202,7 @@ class Polars:
     def schema(self, source: Path) -> list[str]:
         return self.lazy(source, None).collect_schema().names()
 
-    def head(self, source: Path) -> tuple[str, int]:
+    def head(self, source: Path, *_: str) -> tuple[str, int]:
         rows = polars.read_ndjson(source, n_rows=HEAD, infer_schema_length=HEAD)
         return rows.columns[0], len(rows)
 
@@ -300,7 +300,7 @@ class DuckDB:
     def schema(self, source: Path) -> list[str]:
         return self.rows(source, -1).columns
 
-    def head(self, source: Path) -> tuple[str, int]:
+    def head(self, source: Path, *_: str) -> tuple[str, int]:
         rows = self.rows(source, HEAD).limit(HEAD)
         return rows.columns[0], len(rows.to_arrow_table())
 

@@ -62,8 +62,8 @@ class Command:
         saved = json.loads(launch(self.program, "schema", source, "-o", "-").read_bytes())
         return [column["name"] for column in saved["columns"]]
 
-    def head(self, source: Path) -> tuple[str, int]:
-        names, _, _, *rows = launch(self.program, "head", source).read_text().splitlines()
+    def head(self, source: Path, *options: str) -> tuple[str, int]:
+        names, _, _, *rows = self.digest("head", source, *options).read_text().splitlines()
         return names.split()[0], len(rows)
 
     def convert(self, source: Path, ending: str) -> Path:
@@ -106,7 +106,7 @@ class Jq:
         program = "reduce inputs as $row ({}; . + $row) | keys[]"
         return launch("jq", "-nr", program, source).read_text().splitlines()
 
-    def head(self, source: Path) -> tuple[str, int]:
+    def head(self, source: Path, *_: str) -> tuple[str, int]:
         rows = launch("jq", "-nc", "limit(10; inputs)", source).read_text().splitlines()
         return next(iter(json.loads(rows[0]))), len(rows)
 

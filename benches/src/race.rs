@@ -90,6 +90,9 @@ impl<'a, I> Contender<'a, I> {
         loop {
             let start = Instant::now();
             let outcome = (0..runs).try_fold(Outcome::default(), |_, _| self.run(row, pass))?;
+            // glibc puts off merging freed memory until an allocation of this size, which would
+            // charge it to the next row.
+            drop(black_box(Vec::<u8>::with_capacity(4096)));
             let seconds = start.elapsed().as_secs_f64();
             if outcome.seconds > 0.0 {
                 return Ok(outcome);

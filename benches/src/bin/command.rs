@@ -66,6 +66,8 @@ fn jobs(worker: &Worker, lines: &Path) -> Result<Vec<Row<Job>>> {
         (lines.with_extension("json"), &worker.ask("Command", &json!(["head", lines]))?[0]);
     let simple = ["validate", "minify", "pretty", "count", "schema", "head"];
     let mut rows = Vec::from(simple.map(|name| row(format!("`{name}`"), json!([name, lines]))));
+    // The peers look at ten rows either way.
+    rows.push(row("`head --sample 10`", json!(["head", lines, "--sample", "10"])));
     rows.push(row("`get`", json!(["get", lines, key])));
     rows.push(row("`get`, one array", json!(["get", array, key])));
     rows.push(row("`count`, one array", json!(["count", array])));

@@ -142,7 +142,8 @@ fn race_gains<I>(
         }
         in_order.sort_by(f64::total_cmp);
         let share = 100.0 * in_order[2] / (one.seconds * row.amount as f64);
-        bench.target(&format!("{title}, {name}: % in order"), Some(share), Bound::AtMost(3.0));
+        let share = cfg!(feature = "stopwatch").then_some(share);
+        bench.target(&format!("{title}, {name}: % in order"), share, Bound::AtMost(3.0));
     }
     Ok(())
 }
