@@ -9,11 +9,11 @@ default:
 bench *arguments:
     @{{ quote(justfile_directory() / "benches/run") }} "$@"
 
-# Measure again, and rewrite the results in docs/speed.md and the chart that is drawn from them
+# Measure again, and rewrite the tables and charts of docs/speed.md
 speed-page:
-    mkdir -p benches/target
-    for name in documents large messages; do benches/run $name -s 5 > benches/target/$name.md || exit; done
-    benches/run chart benches/target/documents.md benches/target/large.md benches/target/messages.md
+    mkdir -p benches/target/reports
+    for name in $(sed -n 's/^<!-- \(.*\): .*/\1/p' docs/speed.md | sort -u); do benches/run $name > benches/target/reports/$name.md || exit; done
+    benches/run chart benches/target/reports/*.md
 
 # Run the criterion benchmarks whose names match, to compare two commits
 criterion *arguments:
@@ -31,6 +31,6 @@ avx512:
 fuzz seconds="600" *targets:
     fuzz/run "$@"
 
-# Install the command from git and from the packaged crates, and run the documented examples
+# Install the command and the wheel from git and from packages, and run the documented examples
 check-install:
     .ci/check-install

@@ -1,5 +1,5 @@
-//! Puts the summaries of the given reports, each named after its benchmark, into `docs/speed.md`,
-//! and draws that page's charts.
+//! Puts tables of the given reports, each named after its benchmark, into `docs/speed.md`, and draws
+//! that page's charts. A table goes between `<!-- BENCHMARK: TITLE -->` and `<!-- end -->`.
 
 use std::fmt::Write;
 use std::fs;
@@ -10,7 +10,6 @@ use jsonreel_benches::MEAN;
 use jsonreel_benches::inputs::{project_path, stem};
 
 const END: &str = "<!-- end -->";
-const SUMMARY: &str = "| × fastest peer";
 const TABLES: [&str; 2] = ["Paper files", "Wider set"];
 const SERIES: [(&str, &str); 3] =
     [("jsonreel", "#d9480f"), ("simdjson", "#364fc7"), ("fastest other peer", "#adb5bd")];
@@ -31,21 +30,29 @@ struct Row<'a> {
 }
 
 fn main() -> Result<()> {
-    let mut page = fs::read_to_string(project_path("docs/speed.md"))?;
+    let page = fs::read_to_string(project_path("docs/speed.md"))?;
+    let mut parts: Vec<_> = page.split(END).map(str::to_owned).collect();
     for path in std::env::args_os().skip(1).map(PathBuf::from) {
         let (name, report) = (stem(&path), fs::read_to_string(&path)?);
-        let mut tables = vec![table(&report, "Summary")?];
         if name == "documents" {
-            tables.push(table(&report, "Paper files, reused")?);
             fs::write(project_path("docs/speed.svg"), files_chart(&report)?)?;
         }
-        let marker = format!("<!-- {name} -->\n");
-        let start = page.find(&marker).with_context(|| format!("no {marker}"))? + marker.len();
-        let end = start + page[start..].find(END).context("a section does not end")?;
-        page.replace_range(start..end, &format!("\n{}\n\n", tables.join("\n\n")));
+        for part in &mut parts {
+            if let Some((_, title, old)) = marked(part).filter(|(source, ..)| *source == name) {
+                let before = &part[..part.len() - old.len()];
+                *part = format!("{before}\n\n{}\n\n", table(&report, title)?);
+            }
+        }
     }
-    fs::write(project_path("docs/jobs.svg"), jobs_chart(&page)?)?;
-    Ok(fs::write(project_path("docs/speed.md"), page)?)
+    fs::write(project_path("docs/jobs.svg"), jobs_chart(&parts)?)?;
+    Ok(fs::write(project_path("docs/speed.md"), parts.join(END))?)
+}
+
+/// The benchmark, the title and the text of the table that a part of the page ends with.
+fn marked(part: &str) -> Option<(&str, &str, &str)> {
+    let (marker, table) = part.rsplit_once("<!-- ")?.1.split_once(" -->")?;
+    let (benchmark, title) = marker.split_once(": ")?;
+    Some((benchmark, title, table))
 }
 
 fn table<'a>(report: &'a str, title: &str) -> Result<&'a str> {
@@ -68,26 +75,29 @@ fn start_svg(width: f64, height: f64, title: &str, subtitle: &str) -> Result<Str
 }
 
 /// Every line of the page's summaries, on a scale of powers of two.
-fn jobs_chart(page: &str) -> Result<String> {
+fn jobs_chart(parts: &[String]) -> Result<String> {
     const LINE_HEIGHT: f64 = 16.0;
-    let summaries = page.split("\n\n").filter(|block| block.starts_with(SUMMARY));
-    let lines = Vec::from_iter(summaries.flat_map(|table| table.lines().skip(2)).map(cells));
+    let mut lines = Vec::new();
+    for (benchmark, title, table) in parts.iter().filter_map(|part| marked(part)) {
+        let rows = table.trim().lines().skip(2).filter(|_| title == "Summary");
+        lines.extend(rows.map(|row| (benchmark, cells(row))));
+    }
     let (top, height) = (80.0, LINE_HEIGHT * lines.len() as f64);
     let (title, subtitle) = (
         "jsonreel's speed over that of the fastest peer",
         "The bar is the mean, and the mark is the worst case",
     );
-    let mut svg = start_svg(900.0, top + height + MARGIN, title, subtitle)?;
-    let x_of = |ratio: f64| 560.0 + 55.0 * ratio.log2().clamp(-3.0, 5.0);
+    let mut svg = start_svg(1000.0, top + height + MARGIN, title, subtitle)?;
+    let x_of = |ratio: f64| 660.0 + 55.0 * ratio.log2().clamp(-3.0, 5.0);
     for ratio in [0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0] {
         rectangle(&mut svg, [x_of(ratio), top, 1.0, height], "#dee2e6")?;
         text(&mut svg, x_of(ratio), top - 6.0, r#"text-anchor="middle""#, &format!("{ratio}×"))?;
     }
-    for (index, line) in lines.iter().enumerate() {
+    for (index, (benchmark, line)) in lines.iter().enumerate() {
         let [work, mean, worst] = line[..] else { bail!("a summary has three columns") };
         let worst = worst.split(':').next().unwrap_or(worst).parse()?;
         let (y, level, end) = (top + LINE_HEIGHT * index as f64, x_of(1.0), x_of(mean.parse()?));
-        text(&mut svg, MARGIN, y + 12.0, "", &work.replace('`', ""))?;
+        text(&mut svg, MARGIN, y + 12.0, "", &format!("{benchmark}: {}", work.replace('`', "")))?;
         let colour = SERIES[usize::from(end < level)].1;
         rectangle(&mut svg, [level.min(end), y + 3.0, (end - level).abs(), 10.0], colour)?;
         rectangle(&mut svg, [x_of(worst) - 1.0, y + 1.0, 2.0, 14.0], "#212529")?;
