@@ -1,6 +1,7 @@
 //! Finding one child: by walking its container, or through an index if the document has one.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -90,12 +91,14 @@ fn is_same(name: &[u8], key: &[u8]) -> bool {
     fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
-    name.len() == key.len()
-        && match key.len() {
-            0..2 => same_ends::<1>(name, key),
-            2..4 => same_ends::<2>(name, key),
-            4..8 => same_ends::<4>(name, key),
-            8..=16 => same_ends::<8>(name, key),
-            _ => same_ends::<8>(name, key) && name == key,
-        }
+    // Many keys are as long as the wanted one, so a branch on that alone is often mispredicted.
+    let is_as_long = name.len() == key.len();
+    let name = select_unpredictable(is_as_long, name, key);
+    match key.len() {
+        0..2 => is_as_long & same_ends::<1>(name, key),
+        2..4 => is_as_long & same_ends::<2>(name, key),
+        4..8 => is_as_long & same_ends::<4>(name, key),
+        8..=16 => is_as_long & same_ends::<8>(name, key),
+        _ => is_as_long & same_ends::<8>(name, key) && name == key,
+    }
 }
