@@ -7,6 +7,7 @@
 
 pub(crate) mod document;
 pub(crate) mod guess;
+mod placement;
 pub(crate) mod pool;
 pub(crate) mod stopwatch;
 pub(crate) mod turns;

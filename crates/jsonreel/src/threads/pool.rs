@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Scope};
 
+use super::placement::Birthplace;
+
 const MOST_THREADS: usize = 1024;
 
 /// How many threads a setting stands for.
@@ -197,7 +199,9 @@ impl<'a, I: Send + 'a, T: Send + 'a> Pool<'a, I, T> {
 
     fn start_thread(&mut self) {
         let (shared, mut work) = (Arc::clone(&self.shared), (self.clone_work)());
+        let birthplace = Birthplace::here();
         let run = move || {
+            birthplace.leave();
             let mut queue = shared.lock();
             while !queue.is_closed {
                 queue = shared.work_or_wait(queue, &mut work, &shared.has_item);
@@ -207,6 +211,8 @@ impl<'a, I: Send + 'a, T: Send + 'a> Pool<'a, I, T> {
             Some(join) => self.joins.push(join),
             None => self.threads = self.joins.len() + 1,
         }
+        // If it is waiting for this processor, it can now leave.
+        thread::yield_now();
     }
 
     /// The result of the oldest item; `None` if there is none.
