@@ -184,6 +184,11 @@ impl Error {
         self.0.bad_line.as_ref().map(|&(_, offset)| offset)
     }
 
+    pub(crate) fn cut_off(mut self) -> Self {
+        self.0.is_cut_off = true;
+        self
+    }
+
     /// Whether the input ended too soon.
     pub(crate) fn is_cut_off(&self) -> bool {
         self.0.is_cut_off

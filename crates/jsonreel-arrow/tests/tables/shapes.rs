@@ -31,7 +31,7 @@ fn a_page_without_rows_is_an_error_for_a_pointer_and_empty_for_a_query() {
     assert!(outcome(|| at("/R", pages)).unwrap_err().contains("line 2"));
     assert_eq!(outcome(|| at("$.R[*]", pages)), Ok(numbered_rows(2)));
     assert_eq!(fault(text("[{'n':0}] {'n':1}")).kind(), ErrorKind::Type);
-    assert_eq!(fault(at("/R", "")).remedies(), []);
+    assert_eq!(fault(at("/R", "")).remedies(), [Remedy::Salvage]);
     assert_eq!("$.R[".parse::<jsonreel_arrow::Framing>().unwrap_err().kind(), ErrorKind::Format);
 }
 
@@ -300,4 +300,17 @@ fn folded_rows_are_objects_with_their_own_digits() {
     };
     source.fold_rows(fold, take).unwrap();
     assert_eq!(copied, json("{'k':'a','value':[1.50]}{'k':'b','n':1e2}").as_bytes());
+}
+
+#[test]
+fn pandas_labels_are_kept_on_every_page_if_one_needs_them() {
+    let columns = "{'a':{'0':5,'1':6}} {'a':{'2':7}}";
+    let expected = "{'a':5,'index':'0'} {'a':6,'index':'1'} {'a':7,'index':'2'}";
+    assert_eq!(outcome(|| at("columns", columns)), rows(expected));
+    let split =
+        "{'columns':['a'],'index':[0],'data':[[5]]} {'columns':['a'],'index':[1],'data':[[6]]}";
+    assert_eq!(outcome(|| at("split", split)), rows("{'a':5,'index':0} {'a':6,'index':1}"));
+    assert_eq!(outcome(|| at("columns", "{'index':{'0':'x'}}")), rows("{'index':'x'}"));
+    let own = "{'columns':['index'],'index':[0],'data':[[9]]}";
+    assert_eq!(outcome(|| at("split", own)), rows("{'index':9}"));
 }

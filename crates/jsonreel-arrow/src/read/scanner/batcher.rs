@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jsonreel::{Cursor, PathStep, Position, Value};
 
-use super::pandas::{self, FindRows};
+use super::pandas::{self, FindRows, RowNumbers};
 use super::shaper::{Fate, RawRow, Shaper};
 use super::{Plan, Sink};
 use crate::error::{Error, ErrorKind, Result, quoted};
@@ -104,7 +104,12 @@ impl<S: Sink> Batcher<S> {
 
     fn add_page(&mut self, page: Cursor, find_rows: FindRows, origin: Option<Position>) -> bool {
         let mut has_filled = false;
-        let outcome = find_rows(page, self.is_keyed, &mut |found| {
+        let numbers = match self.is_keyed {
+            true => RowNumbers::Kept,
+            false if self.shaper.has_label_column() => RowNumbers::KeptIfFree,
+            false => RowNumbers::LeftOut,
+        };
+        let outcome = find_rows(page, numbers, &mut |found| {
             has_filled |= self.add_row(found, origin);
             !self.done.has_failed && self.done.rows < self.max_rows
         });

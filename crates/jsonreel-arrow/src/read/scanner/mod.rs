@@ -264,7 +264,7 @@ impl<S: Sink> Scanner<S> {
             (None, Some(framing)) if !framing.may_be_empty() => {
                 let error =
                     Error::new(ErrorKind::Syntax, "expected a value, but the input is empty");
-                return Err(error.at(Position::START.after(&self.opening)));
+                return Err(error.at(Position::START.after(&self.opening)).cut_off());
             }
             (Some(Kind::Array), None) => match opening.starts_with_row() {
                 None if may_show_more => return Ok(Poll::Pending),
@@ -305,6 +305,10 @@ impl<S: Sink> Scanner<S> {
                             self.findings.layout = Layout::of(found.value);
                             self.lone_array = lone_array(found.value, &self.plan)?;
                         }
+                        // It may be taken back, without the rows of earlier inputs.
+                        if self.lone_array.is_some() {
+                            self.batcher.end_batch();
+                        }
                     }
                     self.batcher.add(found.value, found.step, None);
                     self.long_row_values = 0;
@@ -327,6 +331,7 @@ impl<S: Sink> Scanner<S> {
     fn end_rows(&mut self) {
         (self.stage, self.findings.is_whole) = (Stage::Done, true);
         if let Some(fault) = self.lone_array.take().filter(|_| self.batcher.done.records == 1) {
+            drop(self.batcher.sink.take());
             self.batcher.fail(fault);
         }
     }

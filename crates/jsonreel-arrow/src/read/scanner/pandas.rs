@@ -4,13 +4,31 @@ use std::collections::HashMap;
 
 use jsonreel::{Cursor, Elements, Pointer, Value};
 
-use super::shaper::{RawRow, header, unexpected};
+use super::shaper::{LABEL_COLUMN, RawRow, header, unexpected};
 use crate::error::{Error, ErrorKind, Result, excerpt, quoted};
 use crate::schema::Framing;
 
-/// Gives a page's rows to a function, for as long as that returns true. Labels that only count the
-/// rows are left out, unless the flag keeps them.
-pub(super) type FindRows = fn(Cursor, bool, Take) -> Result<()>;
+/// Gives a page's rows to a function, for as long as that returns true.
+pub(super) type FindRows = fn(Cursor, RowNumbers, Take) -> Result<()>;
+
+/// What becomes of labels that only count the rows.
+#[derive(Clone, Copy)]
+pub(super) enum RowNumbers {
+    LeftOut,
+    /// Unless the page has its own column of their name.
+    KeptIfFree,
+    Kept,
+}
+
+impl RowNumbers {
+    fn are_kept<'a>(self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        match self {
+            Self::LeftOut => false,
+            Self::KeptIfFree => names.all(|name| name != LABEL_COLUMN),
+            Self::Kept => true,
+        }
+    }
+}
 
 type Take<'t> = &'t mut dyn FnMut(RawRow) -> bool;
 
@@ -23,10 +41,11 @@ pub(super) fn finder(framing: &Framing) -> Option<FindRows> {
 }
 
 /// Rows come in the order in which their labels first do.
-fn columns(page: Cursor, keeps_labels: bool, take: Take) -> Result<()> {
+fn columns(page: Cursor, row_numbers: RowNumbers, take: Take) -> Result<()> {
     let Ok(columns) = page.members() else {
         return Err(unexpected("a table of columns must be an object", page));
     };
+    let keeps_labels = row_numbers.are_kept(columns.clone().map(|(name, _)| name));
     let (mut rows, mut numbers) = (Vec::<(String, Vec<_>)>::new(), HashMap::new());
     for (name, column) in columns {
         let cells: Box<dyn Iterator<Item = (String, Cursor)>> = match column.value() {
@@ -61,13 +80,14 @@ fn columns(page: Cursor, keeps_labels: bool, take: Take) -> Result<()> {
     Ok(())
 }
 
-fn split(page: Cursor, keeps_labels: bool, take: Take) -> Result<()> {
+fn split(page: Cursor, row_numbers: RowNumbers, take: Take) -> Result<()> {
     let array = |key| only_array(page, key);
     let (names, rows) = (header(array("columns")?)?, array("data")?);
     let labels = page.find("index").map(|_| array("index")).transpose()?;
     if labels.as_ref().is_some_and(|labels| labels.len() != rows.len()) {
         return Err(unexpected("the index must have a label for each row", page.get("index")?));
     }
+    let keeps_labels = row_numbers.are_kept(names.iter().map(String::as_str));
     let labels = labels.map(|labels| labels.map(Cursor::source));
     let mut labels = labels.filter(|labels| keeps_labels || !are_row_numbers(labels.clone()));
     for row in rows {

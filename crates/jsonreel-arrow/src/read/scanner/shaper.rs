@@ -10,13 +10,13 @@ use jsonreel::{Cursor, Document, Filter, Kind, Options, Value, write};
 use super::row_copy::RowCopy;
 use crate::error::{Error, ErrorKind, Remedy, Result, excerpt};
 use crate::limits::MAX_COLUMNS;
-use crate::schema::{Format, Naming};
+use crate::schema::{ColumnType, Format, Framing, Naming};
 
 /// The column of a keyed member that is not an object.
 const VALUE_COLUMN: &str = "value";
 
 /// The column of pandas' row labels, unless the user names it.
-const LABEL_COLUMN: &str = "index";
+pub(super) const LABEL_COLUMN: &str = "index";
 
 /// How to parse the text of a row again.
 pub(super) fn row_options() -> Options {
@@ -29,6 +29,8 @@ pub(crate) struct Rules {
     pub naming: Naming,
     /// Whether the values of an array may go by their numbers, if they have no names.
     pub numbers_values: bool,
+    /// Whether the format has a column for pandas' labels, which every page must then fill.
+    pub has_label_column: bool,
     pub file_name: Option<String>,
     pub filter: Option<Filter>,
     /// The keys and JSON values of the text's folders, which the filter may ask for.
@@ -39,7 +41,17 @@ impl Rules {
     /// A format without numbered columns would skip every value of an array.
     pub fn of(format: &Format) -> Self {
         let numbers_values = format.columns().iter().any(|c| Naming::is_numbered(c.name()));
-        Self { naming: format.choices.naming.clone(), numbers_values, ..Self::default() }
+        let labels = format.columns().iter().find(|column| column.name() == LABEL_COLUMN);
+        let has_label_column = labels.is_some_and(|labels| match format.framing() {
+            Framing::Columns => *labels.column_type() == ColumnType::String,
+            _ => *labels.column_type() == ColumnType::Int64,
+        });
+        Self {
+            naming: format.choices.naming.clone(),
+            numbers_values,
+            has_label_column,
+            ..Self::default()
+        }
     }
 }
 
@@ -108,6 +120,10 @@ impl Shaper {
     /// Whether the rows have no keys of their own.
     pub fn has_bare_values(&self) -> bool {
         matches!(self.form, Form::Arrays(_) | Form::Scalars(_))
+    }
+
+    pub fn has_label_column(&self) -> bool {
+        self.rules.has_label_column
     }
 
     pub fn awaits_header(&self) -> bool {

@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind, Remedy, Result};
 use crate::limits::{MAX_NULLS_PER_VALUE, MAX_TABLE_NULLS};
 use crate::note::Note;
 use crate::read::builders::TableBuilder;
+use crate::read::scanner::Rules;
 use crate::schema::{Column, Format};
 
 /// A whole table in memory; see [`Source::read_table`].
@@ -71,7 +72,8 @@ impl Batches {
     pub(super) fn new(source: Source, format: Format, can_widen: bool) -> Self {
         let builder = TableBuilder::new(&format, source.clock_changes);
         let schema = builder.schema();
-        let pass = Pass::new(builder, Visit::Last, Quota::total(source.limit));
+        let mut pass = Pass::new(builder, Visit::Last, Quota::total(source.limit));
+        pass.has_label_column = Rules::of(&format).has_label_column;
         Self { source, format, schema, pass, can_widen, must_widen: false }
     }
 

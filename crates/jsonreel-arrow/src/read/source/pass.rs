@@ -53,6 +53,8 @@ pub(super) struct Pass<S: Sink> {
     /// Whether the quota may have kept rows unread.
     pub was_cut_short: bool,
     pub has_bare_values: bool,
+    /// As in the rules of the format that is decoded, which the source may not have.
+    pub has_label_column: bool,
     /// On the inputs that are done.
     pub notes: Vec<Note>,
     /// The columns of all the inputs' folders, once they are needed.
@@ -62,7 +64,7 @@ pub(super) struct Pass<S: Sink> {
 impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
         let (index, scan, kept, kept_bytes, bytes_read, rows, was_cut_short) = Default::default();
-        let (has_bare_values, notes, folders) = Default::default();
+        let (has_bare_values, has_label_column, notes, folders) = Default::default();
         Self {
             sink,
             visit,
@@ -75,6 +77,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             rows,
             was_cut_short,
             has_bare_values,
+            has_label_column,
             notes,
             folders,
         }
@@ -164,7 +167,8 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     /// The current input's text, how to scan it, and on how many threads.
     fn open(&self, source: &Source, max_rows: u64) -> Result<(Text, Plan, usize)> {
         let input = &source.inputs[self.index];
-        let plan = source.plan(self.index, &self.folders)?;
+        let mut plan = source.plan(self.index, &self.folders)?;
+        plan.rules.has_label_column = self.has_label_column;
         let is_small = |input: &Input| {
             input.is_reopenable()
                 && input.size().is_some_and(|size| size <= source.batch_bytes as u64)
