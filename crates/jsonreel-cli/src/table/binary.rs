@@ -82,6 +82,7 @@ impl BinaryTable {
         let is_file = |field: &FieldRef| file_column == Some(field.name());
         fields.sort_by_key(|field| (!is_file(field), is_folder(field) && is_implied(field)));
         let needed = Arc::new(Schema::new(fields));
+        narrowing.note_absent_keys(needed.fields());
         let (fields, routes) = narrowing.pick(needed.fields())?;
         let fields = Fields::from(fields);
 
@@ -254,6 +255,9 @@ fn open(
     threads: usize,
 ) -> Result<Contents> {
     let contents = match input.file().zip(input.binary_format()) {
+        Some((file, FileFormat::Parquet)) if file.format().is_none() => Err(Failure::bad_data(
+            "the file is named as Parquet, but does not start as Parquet does",
+        )),
         Some((file, FileFormat::Parquet)) => parquet_reader::open(file, is_wanted, limit, threads),
         Some((file, FileFormat::Arrow)) => ipc_reader::open_file(file),
         Some((file, _)) => ipc_reader::open_stream(file),

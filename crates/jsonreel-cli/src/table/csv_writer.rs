@@ -108,7 +108,7 @@ impl Dialect {
         if let Some(name) = names.clone().find(|&name| !seen.insert(name)) {
             return Err(Failure::bad_data(format!("two columns would have the name \"{name}\""))
                 .with_hint(
-                    "leave one out with --columns, or keep a struct whole with --type COLUMN=json",
+                    "leave one out with --columns, or from JSON keep a struct whole with --type COLUMN=json",
                 ));
         }
         self.lines(columns, 0)?;

@@ -88,9 +88,26 @@ pub fn mended(
     first_rows: Option<usize>,
 ) -> HashMap<String, String> {
     let names = fields.iter().map(|field| field.name().as_str()).collect();
-    let notes =
-        [("pandas", pandas(inputs, &names, are_picked, first_rows)), ("geo", geo(inputs, &names))];
+    let mut pandas = pandas(inputs, &names, are_picked, first_rows);
+    let columns = pandas.as_mut().and_then(|note| note["columns"].as_array_mut());
+    columns.into_iter().flatten().for_each(|entry| widen_number(entry, inputs, fields));
+    let notes = [("pandas", pandas), ("geo", geo(inputs, &names))];
     notes.into_iter().filter_map(|(key, note)| Some((key.to_owned(), note?.to_string()))).collect()
+}
+
+/// Gives a column of numbers its merged type, so that pandas does not narrow it to one input's.
+fn widen_number(entry: &mut Value, inputs: &[&Schema], fields: &Fields) {
+    let Some((_, merged)) = entry["field_name"].as_str().and_then(|name| fields.find(name)) else {
+        return;
+    };
+    let to = merged.data_type();
+    let mut stored = inputs.iter().flat_map(|schema| schema.field_with_name(merged.name()));
+    if (to.is_integer() || to.is_floating())
+        && stored.any(|field| field.data_type() != to && field.data_type().is_numeric())
+    {
+        let name = json!(to.to_string().to_lowercase());
+        (entry["pandas_type"], entry["numpy_type"]) = (name.clone(), name);
+    }
 }
 
 fn pandas(

@@ -1,6 +1,6 @@
 //! `--where` and `--columns`, for the batches of Parquet and Arrow files.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
@@ -16,6 +16,7 @@ use jsonreel_arrow::{BytesAs, Encoder, Framing, NanAs};
 use super::types::is_record;
 use crate::failure::{Failure, Result};
 use crate::hints;
+use crate::terminal::note;
 
 /// The rows and columns that the user asks for.
 pub struct Narrowing {
@@ -41,13 +42,30 @@ impl Narrowing {
         self.filter.as_ref().is_some_and(reads)
     }
 
+    /// A key that no column has is likely to be misspelled.
+    pub fn note_absent_keys(&self, columns: &Fields) {
+        let keys: BTreeSet<_> = self.filter.iter().flat_map(Filter::keys).flatten().collect();
+        for key in keys.into_iter().filter(|key| columns.find(key).is_none()) {
+            note(&format!("there is no column {key:?}, which the filter reads"));
+        }
+    }
+
     /// The fields that are kept of `columns`, and the route to each.
     pub fn pick(&self, columns: &Fields) -> Result<(Vec<FieldRef>, Vec<Route>)> {
         if self.names.is_empty() {
             return Ok(columns.iter().cloned().zip((0..).map(|number| vec![number])).collect());
         }
+        let leads_into_other = |name: &str| {
+            let mut outer =
+                name.match_indices('.').flat_map(|(dot, _)| find(columns, &name[..dot]));
+            outer.any(|(field, _)| !is_record(&field))
+        };
         let pick = |name: &String| match find(columns, name) {
             Some((field, route)) => Ok((Arc::new(field.with_name(name)), route)),
+            None if leads_into_other(name) => Err(format!(
+                "there is no column \"{name}\": a dot leads only into a struct, not a list, a map or \
+                 JSON text"
+            )),
             None => Err(format!("there is no column \"{name}\"")),
         };
         distinct(&self.names)?.iter().map(pick).collect::<Result<_, _>>().map_err(Failure::usage)

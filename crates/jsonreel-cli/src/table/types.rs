@@ -183,7 +183,8 @@ fn merge_field(old: &Field, new: &Field) -> Option<FieldRef> {
     Some(Arc::new(field))
 }
 
-/// The type that holds the values of two, if they differ only in layout.
+/// The type that holds the values of two, if they differ only in layout, or are numbers that
+/// [`conform`] can check.
 fn merge_type(a: &DataType, b: &DataType) -> Option<DataType> {
     let is_binary = |t: &_| matches!(t, Binary | LargeBinary | BinaryView | FixedSizeBinary(_));
     let is_utc =
@@ -195,10 +196,16 @@ fn merge_type(a: &DataType, b: &DataType) -> Option<DataType> {
     Some(match (a, b) {
         _ if a == b => a.clone(),
         (Null, other) | (other, Null) => other.clone(),
-        (Dictionary(_, a), Dictionary(_, b)) => Dictionary(Int32.into(), merge_type(a, b)?.into()),
+        (Dictionary(_, a), Dictionary(_, b)) if a.is_integer() == b.is_integer() => {
+            Dictionary(Int32.into(), merge_type(a, b)?.into())
+        }
         _ if decoded(a).or(decoded(b)).is_some() => {
             merge_type(decoded(a).unwrap_or(a), decoded(b).unwrap_or(b))?
         }
+        _ if a.is_unsigned_integer() && b.is_unsigned_integer() => UInt64,
+        _ if a.is_integer() && b.is_integer() => Int64,
+        // pandas stores integers as floats in the files where one is missing.
+        (Float64, other) | (other, Float64) if other.is_integer() => Float64,
         _ if a.is_string() && b.is_string() => LargeUtf8,
         _ if is_binary(a) && is_binary(b) => LargeBinary,
         (Date32 | Date64, Date32 | Date64) => Date64,
@@ -264,6 +271,13 @@ fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
         (Dictionary(..), Dictionary(..)) => cast(to),
         (Dictionary(..) | RunEndEncoded(..), _) => {
             conform(&cast(decoded(from).unwrap_or(from))?, to)
+        }
+        (_, Float64) if from.is_integer() => {
+            let floats = cast(to)?;
+            match arrow_cast::cast(&floats, from)? == array.clone() {
+                true => Ok(floats),
+                false => Err(ArrowError::CastError("a float would change an integer".into())),
+            }
         }
         (Date64, Date32) => {
             let is_exact = |ms: i64| ms % DAY == 0 && i32::try_from(ms / DAY).is_ok();

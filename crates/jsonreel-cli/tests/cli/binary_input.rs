@@ -176,6 +176,14 @@ fn inputs_merge_by_logical_type_and_null_merges_with_any() {
     let (merged, _) =
         merge(vec![object("p", null), object("p", text.clone()), object("q", text.clone())]);
     assert_eq!(merged, r#"{"p":null,"q":null} {"p":"x","q":null} {"p":null,"q":"x"} "#);
+    let small: ArrayRef = Arc::new(Int8Array::from(vec![Some(1), None]));
+    let large: ArrayRef = Arc::new(Int64Array::from(vec![(1 << 53) + 1]));
+    let float: ArrayRef = Arc::new(Float64Array::from(vec![2.5]));
+    assert_eq!(merge(vec![small.clone(), large.clone()]).0, "1 null 9007199254740993 ");
+    assert_eq!(merge(vec![small, float.clone()]).0, "1.0 null 2.5 ");
+    let (_, error) = merge(vec![large, float]);
+    assert!(error.contains("a float would change an integer"), "{error}");
+
     let (_, error) = merge(vec![text, Arc::new(Int8Array::from(vec![1]))]);
     assert!(error.contains("column \"a\" is int8, but string in an earlier input"), "{error}");
 }
@@ -299,7 +307,7 @@ fn a_frame_with_only_a_named_index_has_its_rows() {
 
 #[test]
 fn shards_that_do_not_merge_get_a_hint_that_works() {
-    let folder = Folder::new().with("a.json", "{\"x\":1.5}").with("b.json", "{\"x\":5}");
+    let folder = Folder::new().with("a.json", "{\"x\":true}").with("b.json", "{\"x\":5}");
     let merge = |options| {
         for name in ["a", "b"] {
             folder.run(&format!("convert {name}.json {name}.parquet {options}")).output();
@@ -308,7 +316,7 @@ fn shards_that_do_not_merge_get_a_hint_that_works() {
     };
     merge("").ends(1, "convert it all at once, or with one --schema");
     folder.run("schema a.json b.json -o s.json").output();
-    assert_eq!(merge("--schema s.json").output(), "{\"x\":1.5}\n{\"x\":5.0}\n");
+    assert_eq!(merge("--schema s.json").output(), "{\"x\":true}\n{\"x\":5}\n");
 }
 
 #[test]
@@ -343,4 +351,13 @@ fn an_arrow_stream_that_is_cut_short_says_so() {
         .with("b.arrows", &whole[..whole.len() - 100])
         .run("convert b.arrows -")
         .ends(1, "cut short");
+}
+
+#[test]
+fn a_name_that_leads_nowhere_is_explained() {
+    let folder = Folder::new().with("text.parquet", "version 1\noid sha256:ab\n");
+    folder.pipe(r#"[{"a":[{"b":1}]}]"#, "convert - a.parquet").output();
+    folder.run("convert a.parquet - --columns a.b").ends(2, "a dot leads only into a struct");
+    folder.run("convert a.parquet - --where @.z").ends(0, "no column \"z\", which the filter");
+    folder.run("head text.parquet").ends(1, "does not start as Parquet does");
 }
