@@ -5,8 +5,8 @@ use std::io;
 
 use arrow_schema::ArrowError;
 use console::{Color, style};
-use jsonreel::Position;
 use jsonreel::error::{Remedy, printable};
+use jsonreel::{Options, Position};
 use jsonreel_arrow::{ErrorKind as Kind, Remedy as TableRemedy};
 use jsonreel_io::Unreadable;
 use parquet::errors::ParquetError;
@@ -101,6 +101,15 @@ impl Failure {
     /// Where the fault is in the text.
     pub fn position(&self) -> Option<Position> {
         self.0.position
+    }
+
+    /// For a fault of syntax in a sequence of values: that of an earlier line, if one was cut short.
+    pub fn or_cut_line(self, recent: &Recent, options: Options) -> Self {
+        let earlier = self.0.position.and_then(|at| Scene::new(recent, at).line_cut_short(options));
+        let Some(earlier) = earlier else { return self };
+        let mut failure = Self::from(earlier).explained_by(None);
+        failure.0.file = self.0.file;
+        failure
     }
 
     /// Adds an excerpt and what the text around it tells, if `recent` still has the fault's place.

@@ -111,12 +111,6 @@ impl Input {
         recent
     }
 
-    /// Adds an excerpt to a failure in this file.
-    pub fn quote(&self, failure: Failure) -> Failure {
-        let Some(position) = failure.position() else { return failure };
-        failure.quoting(&self.surroundings(position.offset))
-    }
-
     /// Marks an error as this input's.
     pub fn blame(&self, error: impl Into<Failure>) -> Failure {
         error.into().in_file(self)

@@ -1,6 +1,7 @@
 //! Telling from the text around a syntax error what has happened to a file.
 
-use jsonreel::Position;
+use jsonreel::error::Remedy;
+use jsonreel::{Error, Framing, Options, Position, PushParser};
 
 use crate::excerpt::Recent;
 
@@ -64,7 +65,7 @@ impl Scene {
         let runs = || self.text.utf8_chunks();
         let accents = || runs().flat_map(|run| run.valid().chars()).filter(|c| !c.is_ascii());
         match is_miscoded {
-            true if accents().count() < runs().count() / 2 + 1 => Some(Mishap::SingleBytes),
+            true if 2 * accents().count() < runs().count() => Some(Mishap::SingleBytes),
             _ if is_lines && !is_value(self.line()) => Some(Mishap::BadLine),
             true => Some(Mishap::BrokenUtf8),
             false => self.is_padded_cut().then_some(Mishap::PaddedCut),
@@ -77,16 +78,28 @@ impl Scene {
     }
 
     /// In a sequence of values, a line that was cut short seems to go on, and the fault shows a line
-    /// or two later. If that is the case here, this is the text from two lines back, and its place.
-    pub fn lines_before_good_one(&self) -> Option<(&[u8], Position)> {
+    /// or two later. If that is the case here, this is the fault of that line.
+    pub fn line_cut_short(&self, options: Options) -> Option<Error> {
         let (mut start, mut line) = (self.line_start, self.position.line);
         while start > 0 && line + 2 > self.position.line {
             (start, line) = (start_of_last_line(&self.text[..start - 1]), line - 1);
         }
         let offset = self.position.offset - (self.fault - start) as u64;
         let is_good = is_value(self.line()) || self.fault == self.text.len();
-        (is_good && (start > 0 || line == 1) && self.is_lines())
-            .then(|| (&self.text[start..self.line_start], Position { offset, line, column: 1 }))
+        if !is_good || start == 0 && line > 1 || !self.is_lines() {
+            return None;
+        }
+        let place = Position { offset, line, column: 1 };
+        let mut parser =
+            PushParser::with_options(options.framing(Framing::Lines).start_position(place));
+        let text = &self.text[start..self.line_start];
+        parser.feed(text);
+        // A bracket alone on the first line opens an array, whose commas are missing.
+        let opens_array = line == 1 && lines(text).next() == Some(b"[");
+        parser
+            .finish()
+            .err()
+            .filter(|e| !opens_array && e.remedy() == Some(Remedy::AllowLineBreaks))
     }
 
     fn line(&self) -> &[u8] {

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow_schema::SchemaRef;
-use jsonreel::Cursor;
-use jsonreel_arrow::{Error, Format, Note, Source};
+use jsonreel::{Cursor, Options};
+use jsonreel_arrow::{Error, ErrorKind, Format, Note, Source};
 
 use super::Batches;
 use super::preview::Preview;
@@ -29,6 +29,7 @@ pub struct JsonTable {
     source: Source,
     origins: Vec<Origin>,
     has_rejects: bool,
+    is_lenient: bool,
 }
 
 impl JsonTable {
@@ -51,7 +52,7 @@ impl JsonTable {
         if let Some(preview) = preview {
             source = preview.look_ahead(source, inputs);
         }
-        Ok(Self { source, origins, has_rejects: rejects.is_some() })
+        Ok(Self { source, origins, has_rejects: rejects.is_some(), is_lenient: options.lenient })
     }
 
     pub fn into_format(self) -> Result<Format> {
@@ -63,7 +64,7 @@ impl JsonTable {
             }),
             false => self.source.into_format(),
         };
-        format.map_err(|error| explain(&self.origins, error))
+        format.map_err(|error| explain(&self.origins, self.is_lenient, error))
     }
 
     pub fn read<T>(
@@ -81,7 +82,7 @@ impl JsonTable {
             let outcome = consume(schema, &mut rows);
             fault.map_or(Ok(outcome.map(|result| (result, batches.format().notes()))), Err)
         });
-        outcome.map_err(|error| explain(&self.origins, error))?
+        outcome.map_err(|error| explain(&self.origins, self.is_lenient, error))?
     }
 
     /// As [`Source::fold_rows`].
@@ -98,7 +99,7 @@ impl JsonTable {
             }
         }
         let folded = self.source.fold_rows(fold, |batch| take(batch).map_err(|own| Stop(Err(own))));
-        folded.or_else(|Stop(stop)| Err(explain(&self.origins, stop?)))
+        folded.or_else(|Stop(stop)| Err(explain(&self.origins, self.is_lenient, stop?)))
     }
 }
 
@@ -117,15 +118,26 @@ pub fn table_input(input: &Input, preview: Option<&Preview>) -> Result<jsonreel_
 }
 
 /// Adds an excerpt to an error.
-fn explain(origins: &[Origin], error: Error) -> Failure {
+fn explain(origins: &[Origin], is_lenient: bool, error: Error) -> Failure {
+    let quote = |recent: &Recent| {
+        let (failure, options) = (Failure::from(error.clone()), Options::new().non_finite(true));
+        match error.kind() {
+            ErrorKind::Syntax => failure.or_cut_line(recent, options.lenient(is_lenient)),
+            _ => failure,
+        }
+        .quoting(recent)
+    };
     match error.input_index().and_then(|index| origins.get(index)) {
-        Some(Origin::Pipe(recent)) => Failure::from(error).quoting(&lock(recent)),
+        Some(Origin::Pipe(recent)) => quote(&lock(recent)),
         Some(Origin::File(input)) if is_stray(input, origins) && error.line() == Some(1) => {
             Failure::from(error).with_hint(
                 "if this file is no part of the table, name only the others, as in FOLDER/*.json",
             )
         }
-        Some(Origin::File(input)) => input.quote(error.into()),
+        Some(Origin::File(input)) => match error.offset() {
+            Some(offset) => quote(&input.surroundings(offset)),
+            None => error.into(),
+        },
         None => error.into(),
     }
 }

@@ -197,6 +197,16 @@ impl Batch for Page {
         self.pen.text.reserve(pen.text.len() + pen.text.len() / 8);
         Self { query: None, pen, left }
     }
+
+    /// The text stops growing once a value is left, so one sum tells both lengths.
+    fn mark(&self) -> usize {
+        self.pen.text.len() + self.left.len()
+    }
+
+    fn rewind(&mut self, mark: usize) {
+        self.left.truncate(mark.saturating_sub(self.pen.text.len()));
+        self.pen.text.truncate(mark);
+    }
 }
 
 /// How values are laid out, and what has come of that.

@@ -39,6 +39,14 @@ pub trait Batch: Clone + Send + 'static {
 
     /// Leaves an empty batch.
     fn take(&mut self) -> Self;
+
+    /// How far it has got, for [`rewind`](Self::rewind).
+    fn mark(&self) -> usize {
+        0
+    }
+
+    /// Takes back what was to be printed after `mark`.
+    fn rewind(&mut self, _mark: usize) {}
 }
 
 /// A filter, and what has been learned by applying it.
@@ -139,11 +147,13 @@ impl Reader {
         let (parser, threads) = (take(&mut self.parser), self.source.threads);
         let name = self.source.input.to_string();
         let is_whole = are_matches && (condition.is_some() || job.needs_whole_matches());
+        let is_wary = are_matches && self.source.is_file_of_loose_lines();
         let records = match are_matches {
             true => Records::resume_matches(parser, self.source.supply(), threads),
             false => Records::resume(parser, self.source.supply(), threads),
         };
         let sieve = Sieve {
+            marks: is_wary.then(Vec::new),
             condition: condition.as_deref().cloned(),
             batch: job.batch(),
             count: 0,
@@ -151,16 +161,19 @@ impl Reader {
             errors: Vec::new(),
         };
         let mut folds = if is_whole { records } else { records.stop_at_large() }.fold(sieve);
-        let mut fault = None;
+        let (mut outputs, mut fault, mut last) = (folds.by_ref().peekable(), None, None);
         while fault.is_none()
-            && let Some(folded) = folds.next()
+            && let Some(folded) = outputs.next()
         {
             fault = match folded {
-                Ok(Sieve { condition: applied, batch, count, dropped, errors }) => {
+                Ok(Sieve { condition: applied, batch, marks, count, dropped, errors }) => {
                     if let Some((all, applied)) = condition.as_deref_mut().zip(applied) {
                         all.absent_keys.retain(|key| applied.absent_keys.contains(key));
                     }
-                    job.accept(batch)?;
+                    match marks.filter(|_| outputs.peek().is_some_and(Result::is_err)) {
+                        Some(marks) => last = Some((batch, marks)),
+                        None => job.accept(batch)?,
+                    }
                     self.count += count;
                     self.dropped += dropped;
                     reject(self.rejects.as_ref(), &name, errors)?
@@ -170,7 +183,16 @@ impl Reader {
         }
         if let Some(error) = fault {
             drop(folds);
-            return Err(self.source.blame(error));
+            let failure = self.source.blame(error);
+            if let Some((mut batch, marks)) = last {
+                // A line that was cut has run on into the next, whose matches are false.
+                let cut = failure.position().map_or(u64::MAX, |position| position.offset);
+                if let Some(&(_, mark)) = marks.iter().find(|&&(end, _)| end > cut) {
+                    batch.rewind(mark);
+                }
+                job.accept(batch)?;
+            }
+            return Err(failure);
         }
         let large = folds.large();
         self.parser = folds.into_parts().0;
@@ -256,6 +278,8 @@ fn reject(
 struct Sieve<B> {
     condition: Option<Condition>,
     batch: B,
+    /// Where each value ends, and the batch's mark before it, if values may be taken back.
+    marks: Option<Vec<(u64, usize)>>,
     count: u64,
     dropped: u64,
     /// Those of skipped lines, and last perhaps one that ends the work.
@@ -272,6 +296,9 @@ impl<B: Batch> Fold for Sieve<B> {
         }
         let sifted = value.and_then(|value| {
             if self.condition.as_mut().map_or(Ok(true), |condition| condition.test(value))? {
+                if let Some(marks) = &mut self.marks {
+                    marks.push((value.span().end, self.batch.mark()));
+                }
                 self.batch.add(value)?;
                 self.count += 1;
             } else {
@@ -287,6 +314,7 @@ impl<B: Batch> Fold for Sieve<B> {
         Self {
             condition: self.condition.clone(),
             batch: self.batch.take(),
+            marks: self.marks.as_mut().map(take),
             count,
             dropped: take(&mut self.dropped),
             errors,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use jsonreel::parallel::{Stretch, Supply};
-use jsonreel::{Error, Options, Position, PushParser};
+use jsonreel::{Error, Options, Position};
 use jsonreel_io::{Counted, FileFormat, Text, without_padding};
 
 use super::comments::Comments;
@@ -14,7 +14,7 @@ use crate::arguments::{Framing, Parsing};
 use crate::excerpt::Recent;
 use crate::failure::{Failure, Result};
 use crate::input::Input;
-use crate::mishap::{SIGHT, Scene};
+use crate::mishap::SIGHT;
 use crate::pipe::Pipe;
 use crate::progress::Progress;
 use crate::terminal::note;
@@ -162,11 +162,10 @@ impl Source {
         let Some(position) = error.position() else { return self.input.blame(error) };
         let recent = self.surroundings(position);
         let is_doubtful = self.is_any_sequence && (error.is_syntax() || error.is_eof());
-        let failure = match is_doubtful.then(|| self.line_cut_short(&recent, position)).flatten() {
-            Some(earlier) => Failure::from(earlier).explained_by(None),
-            None => error.into(),
-        };
-        self.input.blame(failure).quoting(&recent)
+        let failure = self.input.blame(error);
+        let failure =
+            if is_doubtful { failure.or_cut_line(&recent, self.options) } else { failure };
+        failure.quoting(&recent)
     }
 
     fn surroundings(&mut self, position: Position) -> Recent {
@@ -184,14 +183,9 @@ impl Source {
         recent
     }
 
-    /// The fault of an earlier line that has run on into the good one at `position`.
-    fn line_cut_short(&self, recent: &Recent, position: Position) -> Option<Error> {
-        let scene = Scene::new(recent, position);
-        let (text, start) = scene.lines_before_good_one()?;
-        let options = self.options.framing(jsonreel::Framing::Lines).start_position(start);
-        let mut parser = PushParser::with_options(options);
-        parser.feed(text);
-        parser.finish().err()
+    /// Whether it is a file that is named as lines, yet is read as any sequence of values.
+    pub fn is_file_of_loose_lines(&self) -> bool {
+        self.is_lines && self.is_any_sequence && self.input.file().is_some()
     }
 }
 

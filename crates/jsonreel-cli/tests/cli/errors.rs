@@ -120,3 +120,47 @@ fn what_cannot_be_read_is_status_2() {
     folder.run("pretty a.parquet").ends(2, "head, schema and convert");
     folder.run("head a.parquet").ends(1, "a.parquet");
 }
+
+#[test]
+fn a_cut_line_is_blamed_and_the_next_is_not_taken_for_its_rest() {
+    for (before, after) in [(1, 1), (1, 3), (40_000, 2)] {
+        for cut in [r#"{"id":"#, r#"{"name":["#] {
+            let text = format!("{}{cut}\n{}", rows(before), rows(after));
+            let folder = Folder::new().with("a.ndjson", &text).with("a.jsonl.gz", gzip(&text));
+            let place = format!(":{}:{}: ", before + 1, cut.len() + 1);
+            let ids: String = (0..before).map(|id| format!("{id}\n")).collect();
+            for get in ["get /id a.ndjson", "get $..id a.jsonl.gz --pretty"] {
+                assert!(folder.run(get).ends(1, &place).stdout == ids, "{get} {cut} {before}");
+            }
+            folder.run("convert a.ndjson a.parquet").ends(1, &place).ends(1, "--rejects");
+            folder.pipe(&text, "convert - -").ends(1, &place);
+        }
+    }
+}
+
+#[test]
+fn a_file_of_lines_may_go_on_with_indented_or_joined_values() {
+    let folder = Folder::new().with("a.ndjson", "{\"a\":1}\n{\n \"a\":\n 2\n}{\"a\":3}\n");
+    assert_eq!(folder.run("get /a a.ndjson").output(), "1\n2\n3\n");
+    assert_eq!(folder.run("convert a.ndjson - --to csv").output(), "a\n1\n2\n3\n");
+}
+
+#[test]
+fn a_lone_array_of_values_prints_no_row_before_its_error() {
+    assert_eq!(pipe("[1,2]\n", "convert - -").ends(1, "must be an object").stdout, "");
+    let folder = Folder::new().with("a.json", rows(2)).with("b.json", "[1,2]");
+    assert_eq!(folder.run("convert a.json b.json -").ends(1, "b.json:1:2").stdout, rows(2));
+}
+
+#[test]
+fn utf8_with_a_stray_byte_is_not_taken_for_another_encoding() {
+    let run = pipe(b"{\"a\":\"\xc3\xa9\"}\n{\"a\":\"\xe9\"}\n", "count").ends(1, "--rejects");
+    assert!(!run.stderr.contains("iconv"), "{}", run.stderr);
+}
+
+#[test]
+fn an_array_without_commas_is_no_cut_line() {
+    for command in ["minify", "convert - -"] {
+        pipe(format!("[\n{}]\n", rows(3)), command).ends(1, ":3:1: expected ','");
+    }
+}

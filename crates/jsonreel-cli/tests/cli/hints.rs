@@ -115,6 +115,7 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("jsonreel schema rows.json -o s; echo | jsonreel convert - - --to csv", Add(0, "s"), "a"),
     (r#"echo '{"a":"=1"}' | jsonreel convert - - --to csv"#, Add(0, ""), "a =1"),
     ("jsonreel convert cut.gz -", Add(0, ""), ROWS),
+    (": >empty.json; jsonreel convert empty.json page.json - --rows /data", Add(0, ""), ROWS),
     ("jsonreel convert index.arrow -", Add(0, "a"), r#"{"a":7}"#),
     ("jsonreel convert nan.arrow -", Add(0, ""), r#"{"a":null}"#),
     ("jsonreel convert bytes.arrow -", Add(0, ""), r#"{"a":"/w=="}"#),
