@@ -1,11 +1,12 @@
 //! Reading Parquet and Arrow IPC files as a table.
 
+use std::collections::{HashMap, HashSet};
 use std::iter::{from_fn, once, repeat_n};
 use std::sync::Arc;
 use std::thread;
 
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, RecordBatchOptions, StringArray};
-use arrow_schema::{Field, FieldRef, Fields, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 use jsonreel::parallel::Pool;
 use jsonreel_arrow::{Format, Framing};
 use jsonreel_io::{FileFormat, PartitionValues, Partitions};
@@ -13,7 +14,7 @@ use jsonreel_io::{FileFormat, PartitionValues, Partitions};
 use super::ipc_reader::guarded;
 use super::narrowing::{Narrowing, Route, follow};
 use super::request::Request;
-use super::types::{conform_batch, merge_fields, type_tree};
+use super::types::{conform_batch, has_only_nulls, merge_fields, type_tree};
 use super::{Batches, Contents, ipc_reader, metadata, parquet_reader};
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -72,9 +73,16 @@ impl BinaryTable {
             guarded(|| Part::open(input, &is_wanted, file_column, &partitions, number))
                 .map_err(|failure| input.blame(failure))
         };
-        let parts = inputs.iter().enumerate().map(open_part).collect::<Result<Vec<_>>>()?;
+        let mut parts = inputs.iter().enumerate().map(open_part).collect::<Result<Vec<_>>>()?;
 
-        let mut fields = merged_fields(&parts, &is_wanted)?;
+        let mut fields = merged_fields(&parts, &is_wanted).or_else(|_| {
+            let disputed = disputed_columns(&parts, &is_wanted);
+            for part in &mut parts {
+                guarded(|| part.untype_nulls(&disputed))
+                    .map_err(|fault| part.input.blame(fault))?;
+            }
+            merged_fields(&parts, &is_wanted)
+        })?;
         let is_folder =
             |field: &FieldRef| partitions.columns().iter().any(|c| c.name == *field.name());
         let is_implied =
@@ -220,6 +228,25 @@ impl Part {
         Ok(this)
     }
 
+    /// Gives the null type to those of these columns that hold no value. Writers guess one for them.
+    fn untype_nulls(&mut self, columns: &HashSet<String>) -> Result<()> {
+        let Contents { schema, mut batches, .. } =
+            open(&self.input, &|name| columns.contains(name), usize::MAX, 1)?;
+        let stored = schema.fields().iter().map(|field| field.name());
+        let mut empty: HashSet<_> = stored.filter(|&name| columns.contains(name)).collect();
+        while !empty.is_empty()
+            && let Some((batch, _)) = batches.next().transpose()?
+        {
+            empty.retain(|name| batch.column_by_name(name).is_some_and(has_only_nulls));
+        }
+        let untype = |field: &FieldRef| match empty.contains(field.name()) {
+            true => Arc::new(Field::new(field.name(), DataType::Null, true)),
+            false => field.clone(),
+        };
+        self.schema.fields = self.schema.fields().iter().map(untype).collect();
+        Ok(())
+    }
+
     /// Refuses to lose a pandas index that has the name of a column. Only the note tells of it,
     /// which JSON lacks, and a range in it holds only for the whole file.
     fn check_index(&self, output: FileFormat, is_whole: bool) -> Result<()> {
@@ -275,6 +302,16 @@ fn open(
         Ok((RecordBatch::try_new_with_options(Schema::empty().into(), Vec::new(), &options)?, 0))
     });
     Ok(Contents { rows: Some(rows), batches: Box::new(batches), ..contents })
+}
+
+/// The wanted columns whose type is not the same in all the inputs.
+fn disputed_columns(parts: &[Part], is_wanted: &dyn Fn(&str) -> bool) -> HashSet<String> {
+    let mut first_types = HashMap::new();
+    (parts.iter().flat_map(|part| part.schema.fields()))
+        .filter(|field| is_wanted(field.name()))
+        .filter(|f| *first_types.entry(f.name()).or_insert(f.data_type()) != f.data_type())
+        .map(|field| field.name().clone())
+        .collect()
 }
 
 /// The wanted columns of all the inputs, in order of first appearance.

@@ -116,15 +116,19 @@ fn pandas(
     are_picked: bool,
     first_rows: Option<usize>,
 ) -> Option<Value> {
-    let notes: Vec<_> = inputs.iter().filter_map(|schema| note(schema, "pandas")).collect();
+    let (notes, noted): (Vec<_>, Vec<&Schema>) =
+        inputs.iter().filter_map(|&schema| Some((note(schema, "pandas")?, schema))).unzip();
     let mut mended = notes.first()?.clone();
     // An index without a name that is asked for as a column becomes one.
     let is_kept =
         |name: &str| names.contains(name) && !(are_picked && name.starts_with("__index_level_"));
     let (mut index, mut columns, mut described) = (Vec::new(), Vec::new(), HashSet::new());
-    for entry in notes.iter().flat_map(|note| elements(&note["columns"])) {
-        let name = entry["field_name"].as_str().filter(|name| is_kept(name));
-        if entry["pandas_type"] != "empty" && name.is_some_and(|name| described.insert(name)) {
+    let entries = (notes.iter().zip(noted))
+        .flat_map(|(note, schema)| elements(&note["columns"]).iter().map(move |e| (e, schema)));
+    for (entry, schema) in entries {
+        let is_null = |name| schema.field_with_name(name).is_ok_and(|f| f.data_type().is_null());
+        let name = entry["field_name"].as_str().filter(|name| is_kept(name) && !is_null(name));
+        if name.is_some_and(|name| described.insert(name)) {
             columns.push(entry.clone());
         }
     }

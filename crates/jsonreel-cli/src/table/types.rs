@@ -258,6 +258,10 @@ pub fn conform_batch<'a>(
     Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
 }
 
+pub fn has_only_nulls(array: &ArrayRef) -> bool {
+    array.logical_null_count() == array.len()
+}
+
 /// `array` as a type from [`merge_fields`] or [`storable`]. A value that would change is an error.
 fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     const DAY: i64 = 86_400_000;
@@ -267,8 +271,9 @@ fn conform(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     let from = array.data_type();
     match (from, to) {
         _ if from == to => Ok(array.clone()),
-        (Null, _) => Ok(new_null_array(to, array.len())),
+        // Categories are kept even where no row has one.
         (Dictionary(..), Dictionary(..)) => cast(to),
+        _ if has_only_nulls(array) => Ok(new_null_array(to, array.len())),
         (Dictionary(..) | RunEndEncoded(..), _) => {
             conform(&cast(decoded(from).unwrap_or(from))?, to)
         }

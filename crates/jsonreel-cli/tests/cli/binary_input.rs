@@ -181,6 +181,8 @@ fn inputs_merge_by_logical_type_and_null_merges_with_any() {
     let float: ArrayRef = Arc::new(Float64Array::from(vec![2.5]));
     assert_eq!(merge(vec![small.clone(), large.clone()]).0, "1 null 9007199254740993 ");
     assert_eq!(merge(vec![small, float.clone()]).0, "1.0 null 2.5 ");
+    let guessed: ArrayRef = Arc::new(StringArray::from(vec![None::<&str>]));
+    assert_eq!(merge(vec![guessed.clone(), float.clone(), guessed]).0, "null 2.5 null ");
     let (_, error) = merge(vec![large, float]);
     assert!(error.contains("a float would change an integer"), "{error}");
 
