@@ -30,7 +30,8 @@ pub fn check(input: &[u8], model: &[u8], generator: &mut Generator) {
     let context = || format!("{shown}\n{:?}", PLAN.with_borrow(Plan::clone));
 
     let theirs = serde_json::from_slice::<Calls>(input);
-    let is_clean = theirs.as_ref().is_ok_and(|calls| !calls.0.iter().any(|c| c.starts_with(KEPT)));
+    let hides_fault = |call: &String| call.starts_with(KEPT) || call == IGNORED;
+    let is_clean = theirs.as_ref().is_ok_and(|calls| !calls.0.iter().any(hides_fault));
     RUNS.set((0, 0));
     assert_eq!(
         outcome::<Calls>(jsonreel_compat::from_slice(input)),
@@ -75,6 +76,8 @@ pub fn keyed(generator: &mut Generator) -> String {
 }
 
 const KEPT: &str = "kept the error";
+/// serde_json then takes `{}` for an enum, and the stand-in leaves that to it.
+const IGNORED: &str = "ignored the variant";
 
 thread_local! {
     static PLAN: RefCell<Plan> = RefCell::new(ANY.clone());
@@ -351,6 +354,7 @@ impl<'de> de::Visitor<'de> for &Plan {
     fn visit_enum<A: de::EnumAccess<'de>>(self, access: A) -> Result<(), A::Error> {
         self.visited("visit_enum".into())?;
         if self.has(Quirk::StopsEarly) {
+            note(IGNORED.into());
             return Ok(());
         }
         let content = self.child(1);
