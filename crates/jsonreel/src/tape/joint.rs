@@ -18,6 +18,10 @@ use crate::stage1::Scanner;
 /// More than an `Appender` asks for beyond what it writes.
 const STRING_SLACK: usize = 1 << 10;
 
+/// For more input than this, which is mostly one long string, waiting for the copies costs less than
+/// making room in case it has an escape.
+const LONG_STRETCH: usize = 512 << 10;
+
 /// The words of a huge page.
 const AHEAD: usize = 256 << 10;
 
@@ -49,10 +53,14 @@ impl<'j, 'a> Joint<'j, 'a> {
         }
     }
 
-    /// A way to add the input up to `end` in order. It has all the room that that can take.
+    /// A way to add the input up to `end` in order. It moves no buffer under a copy.
     pub(crate) fn up_to(&mut self, end: usize) -> Draft<'_> {
         let tokens = end - self.frontier().scanner().scanned() + 1;
-        self.reserve(2 * tokens, end - self.frontier().first_needed() + STRING_SLACK);
+        match end - self.frontier().first_needed() {
+            bytes @ ..LONG_STRETCH => self.reserve(2 * tokens, bytes + STRING_SLACK),
+            // No copy can start while the draft lives, so it may then grow the buffers itself.
+            _ => drop(self.copies.write()),
+        }
         let Draft { input, words, strings, frontier } = self.draft;
         // SAFETY: they belong together, and no draft reads the words or strings before its own.
         unsafe { Draft::new(input.bytes()[..end].into(), words, strings, frontier) }

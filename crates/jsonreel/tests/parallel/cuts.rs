@@ -108,3 +108,13 @@ fn a_long_value_is_written_up_to_its_fault_on_any_threads() {
         }
     }
 }
+
+#[test]
+fn a_string_of_many_pieces_may_end_with_an_escape() {
+    let (rows, plain) = (r#"{"a":"b\n"},"#.repeat(100_000), "1,".repeat(1 << 20));
+    let text = format!(r#"[{rows}"{plain}\n",{rows}0]"#);
+    let options = Options::new().threads(7);
+    let document = Document::parse_with(&text, options).unwrap();
+    assert!(document.root().at(100_000).unwrap().as_str().unwrap() == plain + "\n");
+    assert!(document == Document::parse(&text).unwrap());
+}
