@@ -9,7 +9,6 @@ pub(crate) const WIDTH: usize = 16;
 
 /// Whether one byte needs an escape.
 #[inline(always)]
-#[allow(dead_code, reason = "only serde and processors without vectors ask")]
 pub(crate) fn is_needed(byte: u8) -> bool {
     matches!(byte, ..b' ' | b'"' | b'\\')
 }

@@ -98,8 +98,8 @@ const NUMBER_STARTS: std::ops::RangeInclusive<u8> = b'-'..=b'9';
 
 /// A token's kind is its byte, except that all numbers look alike.
 #[inline(always)]
-pub(crate) fn token_kind(byte: u8) -> u8 {
-    if NUMBER_STARTS.contains(&byte) { NUMBER } else { byte }
+pub(crate) const fn token_kind(byte: u8) -> u8 {
+    if byte >= *NUMBER_STARTS.start() && byte <= *NUMBER_STARTS.end() { NUMBER } else { byte }
 }
 
 /// A block, and one bit for each of its tokens.

@@ -13,8 +13,8 @@
 //! anything else        0      0        1
 //! ```
 
-use crate::simd::portable::Portable;
-use crate::simd::{Block, Extract, Masks, STRIPE, Simd, StripeMask};
+use crate::simd::portable::{Portable, mask_where};
+use crate::simd::{Block, Extract, Masks, STRIPE, Simd, StripeMask, escape};
 
 /// The bytes of the `exact` mask. No two share a low nibble.
 const EXACT: &[u8] = b" \t\n\r\"\\";
@@ -160,6 +160,14 @@ pub(super) fn plain_ascii_len<S: Simd>(s: S, text: &[u8]) -> usize {
     len
 }
 
+/// The same, in loops that the compiler can turn into any vectors.
+pub(super) fn plain_ascii_len_by_comparing(text: &[u8]) -> usize {
+    let is_special = |byte: u8| u8::from(escape::is_needed(byte) | !byte.is_ascii());
+    let is_plain =
+        |stripe: &&[u8; STRIPE]| stripe.iter().fold(0, |any, &b| any | is_special(b)) == 0;
+    text.as_chunks().0.iter().take_while(is_plain).count() * STRIPE
+}
+
 /// Classifying one block.
 pub(crate) trait Classify: Extract {
     /// The bits that any of some blocks has set.
@@ -213,34 +221,18 @@ impl Classify for Portable {
     #[inline(always)]
     fn classify<const LINES: bool>(self, block: &Block, any_bits: &mut bool) -> Planes<u64> {
         *any_bits |= !block.is_ascii();
-        with_words::<LINES>(block)
+        by_comparing::<LINES>(block)
     }
 }
 
-/// Without vectors: one byte of flags per input byte, then a bit-matrix transpose.
+/// Without byte shuffles: plain comparisons, which the compiler makes on sixteen bytes at once.
 #[inline(always)]
-fn with_words<const LINES: bool>(block: &Block) -> Planes<u64> {
+fn by_comparing<const LINES: bool>(block: &Block) -> Planes<u64> {
     let one_of = |set: &[u8], byte| set.iter().fold(false, |found, &b| found | (b == byte));
-    let mut flags = [0; 64];
-    for (flags, &byte) in flags.iter_mut().zip(block) {
-        *flags = u8::from(one_of(EXACT, byte))
-            | u8::from(one_of(FOLDED, byte | FOLD)) << 1
-            | u8::from(byte > b' ') << 2
-            | u8::from(LINES && byte == b'\n') << 3;
-    }
-    let mask = |bit: u32| {
-        let mut mask = [0; 8];
-        for (mask, eight) in mask.iter_mut().zip(flags.as_chunks().0) {
-            // The product's top byte collects the low bit of each of the eight bytes.
-            let low_bits = u64::from_le_bytes(*eight) >> bit & 0x0101_0101_0101_0101;
-            *mask = (low_bits.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        }
-        u64::from_le_bytes(mask)
-    };
     Planes {
-        exact: mask(0),
-        folded: mask(1),
-        visible: mask(2),
-        line_feed: if LINES { mask(3) } else { 0 },
+        exact: mask_where(block, |byte| one_of(EXACT, byte)),
+        folded: mask_where(block, |byte| one_of(FOLDED, byte | FOLD)),
+        visible: mask_where(block, |byte| byte > b' '),
+        line_feed: if LINES { mask_where(block, |byte| byte == b'\n') } else { 0 },
     }
 }

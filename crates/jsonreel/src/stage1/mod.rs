@@ -217,7 +217,7 @@ impl Scanner {
     }
 }
 
-/// The steps that only a kernel with vectors has.
+/// The steps that a kernel with vectors does in its own way.
 pub(crate) trait Scan: Classify {
     /// Scans the whole stripes of a `chunk` of `input`, if that pays. Returns where it stopped, and
     /// one bit for each stripe that is not ASCII.
@@ -240,8 +240,8 @@ pub(crate) trait Scan: Classify {
 
     /// The length of a start of `text` that is ASCII, with no quote, backslash or control.
     #[inline(always)]
-    fn plain_ascii_len(self, _text: &[u8]) -> usize {
-        0
+    fn plain_ascii_len(self, text: &[u8]) -> usize {
+        classify::plain_ascii_len_by_comparing(text)
     }
 
     /// True only if all of a short `input` is UTF-8.

@@ -28,14 +28,21 @@ pub(crate) fn lex(text: &[u8]) -> Result<Lexed, usize> {
         }
         if end > start { Ok(end) } else { Err(start) }
     };
-    let mut mantissa = 0;
+    let mut mantissa = 0u64;
     let first = usize::from(text.first() == Some(&b'-'));
     let integer_end =
         if text.get(first) == Some(&b'0') { first + 1 } else { digits_from(first, &mut mantissa)? };
 
     let (mut len, mut decimals) = (integer_end, 0);
     if text.get(len) == Some(&b'.') {
-        len = digits_from(len + 1, &mut mantissa)?;
+        len += 1;
+        // The last digit is left, so that a missing one is still noticed.
+        while let Some([eight @ .., b'0'..=b'9']) = text[len..].first_chunk::<9>()
+            && let Some(value) = eight_digits(*eight)
+        {
+            (mantissa, len) = (mantissa.wrapping_mul(100_000_000).wrapping_add(value), len + 8);
+        }
+        len = digits_from(len, &mut mantissa)?;
         decimals = len - integer_end - 1;
     }
     let has_exponent = matches!(text.get(len), Some(b'e' | b'E'));
@@ -50,6 +57,20 @@ pub(crate) fn lex(text: &[u8]) -> Result<Lexed, usize> {
         digits: integer_end - first + decimals,
         decimals: (!has_exponent).then_some(decimals),
     })
+}
+
+/// The value of eight bytes, if all are digits.
+#[inline(always)]
+fn eight_digits(bytes: [u8; 8]) -> Option<u64> {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let digits = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'0'));
+    if (digits | digits.wrapping_add(ONES * (0x80 - 10))) & (ONES * 0x80) != 0 {
+        return None;
+    }
+    // Each step joins neighbours: digits into pairs, pairs into fours, and those into one.
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some((fours * 10_000 + (fours >> 32)) & 0xFFFF_FFFF)
 }
 
 /// At most fifteen `digits`, of which so many are `decimals`. Both operands are exact, so the
