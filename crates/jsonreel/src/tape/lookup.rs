@@ -1,13 +1,14 @@
 //! Finding one child: by walking its container, or through an index if the document has one.
 
 use std::hash::BuildHasher;
-use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::caches::KeyIndex;
 use super::entry::Entry;
+use super::word::tag;
+use crate::simd::cold;
 
 /// Walks up to these lengths are cheap, and never lead to an allocation.
 const SHORT_OBJECT: usize = 64;
@@ -29,13 +30,37 @@ pub(crate) fn member<'t>(object: Entry<'t>, key: &str) -> Option<Entry<'t>> {
 
 #[inline]
 fn walk_to_member<'t>(object: Entry<'t>, key: &str) -> Option<Entry<'t>> {
-    let mut found = None;
+    let (input, mut found) = (object.input(), None);
+    let wanted = match *key.as_bytes() {
+        [] => {
+            return object.members().filter(|(name, _)| name.text().is_empty()).last().map(|m| m.1);
+        }
+        [only] => signature(3, [b'"', only]),
+        [.., a, b] => signature(key.len() + 2, [a, b]),
+    };
     for (name, value) in object.members() {
-        if is_same(name.text().as_bytes(), key.as_bytes()) {
-            found = Some(value);
+        let word = name.word();
+        let may_match = word.tag() != tag::STRING || {
+            let start = word.offset() + word.size() - 3;
+            debug_assert!(start + 2 <= input.len());
+            // SAFETY: the object's brace and the key's opening quote come before its closing one.
+            signature(word.size(), unsafe { *input.as_ptr().add(start).cast() }) == wanted
+        };
+        if may_match {
+            cold();
+            if is_same(name.text().as_bytes(), key.as_bytes()) {
+                found = Some(value);
+            }
         }
     }
     found
+}
+
+/// A key's size with its quotes, and the two bytes before the closing one. Few keys of an object
+/// share both, so a branch on them is well predicted, where one on the size alone is not.
+#[inline(always)]
+fn signature(size: usize, ending: [u8; 2]) -> usize {
+    size << 16 | usize::from(u16::from_ne_bytes(ending))
 }
 
 fn member_among_many<'t>(object: Entry<'t>, key: &str, len: usize) -> Option<Entry<'t>> {
@@ -84,21 +109,18 @@ fn distance(container: Entry<'_>, child: Entry<'_>) -> u32 {
     (child.id() - container.id()) as u32
 }
 
-/// `name == key`, with no call for keys of up to 16 bytes, nor for most longer ones that differ.
+/// `name == key`, with no call for keys of up to 16 bytes.
 #[inline(always)]
 fn is_same(name: &[u8], key: &[u8]) -> bool {
     #[inline(always)]
     fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
-    // Many keys are as long as the wanted one, so a branch on that alone is often mispredicted.
-    let is_as_long = name.len() == key.len();
-    let name = select_unpredictable(is_as_long, name, key);
-    match key.len() {
-        0..2 => is_as_long & same_ends::<1>(name, key),
-        2..4 => is_as_long & same_ends::<2>(name, key),
-        4..8 => is_as_long & same_ends::<4>(name, key),
-        8..=16 => is_as_long & same_ends::<8>(name, key),
-        _ => is_as_long & same_ends::<8>(name, key) && name == key,
-    }
+    name.len() == key.len()
+        && match key.len() {
+            0..4 => same_ends::<1>(name, key) & (name.get(1) == key.get(1)),
+            4..8 => same_ends::<4>(name, key),
+            8..=16 => same_ends::<8>(name, key),
+            _ => name == key,
+        }
 }

@@ -62,6 +62,42 @@ fn indexes_give_what_iteration_gives() {
 }
 
 #[test]
+fn keys_that_end_alike_are_told_apart() {
+    let spellings = [
+        "",
+        "a",
+        "b",
+        "aa",
+        "ba",
+        "aaa",
+        "baa",
+        "aba",
+        r#"\"a"#,
+        r#"a\""#,
+        r"\u0061a",
+        "é",
+        "aé",
+        "abcde",
+        "xbcde",
+        "axcde",
+        "abcdefghi",
+        "abcdxfghi",
+        "abcdefghijklmnopq",
+        "abcdefghxjklmnopq",
+    ];
+    let decode = |spelling| serde_json::from_str::<String>(&format!("\"{spelling}\"")).unwrap();
+    for (first, second) in spellings.iter().flat_map(|a| spellings.iter().map(move |b| (a, b))) {
+        let text = format!(r#"{{"{first}":0,"{second}":1}}"#);
+        let document = Document::parse(&text).unwrap();
+        for key in spellings.map(decode) {
+            let expected = [first, second].iter().rposition(|name| decode(name) == key);
+            let found = document.root().find(&key).map(|value| value.as_usize().unwrap());
+            assert_eq!(found, expected, "{key} in {text}");
+        }
+    }
+}
+
+#[test]
 fn threads_share_the_indexes() {
     let text = format!("[{}]", containers(20).join(","));
     let document = Document::parse(text.as_bytes()).unwrap();
