@@ -186,6 +186,35 @@ fn a_deserializer_reports_both_ends() {
 }
 
 #[test]
+fn a_slice_of_one_value_is_left_as_a_reader_of_it_is() {
+    fn story<'de, R: jsonreel::de::Read<'de>>(new: impl Fn() -> Deserializer<R>) -> String {
+        let (mut twice, mut iterated) = (new(), new());
+        let first = Vec::<u8>::deserialize(&mut twice);
+        let (end, second) = (twice.end(), Value::deserialize(&mut twice));
+        _ = Value::deserialize(&mut iterated);
+        let mut rest = iterated.into_iter::<Value>();
+        format!("{:?}", (first, end, second, twice.end(), rest.byte_offset(), rest.next()))
+    }
+    for json in
+        ["[1]", "\u{feff} [1,\n2] \n", "[1,\n\"a\"]", "12", "null ", "[1] [2]", "[1", "[1]]"]
+    {
+        let expected = story(|| Deserializer::from_reader(json.as_bytes()));
+        assert_eq!(story(|| Deserializer::from_str(json)), expected, "{json}");
+    }
+}
+
+#[test]
+fn a_slice_of_one_value_is_read_without_allocating() {
+    let read = || {
+        let mut deserializer = Deserializer::from_str(r#"["a", 1]"#);
+        assert_eq!(<(&str, u8)>::deserialize(&mut deserializer).unwrap(), ("a", 1));
+        deserializer.end().unwrap();
+    };
+    read();
+    assert_eq!(measure(read).count_total, 0);
+}
+
+#[test]
 fn asking_for_the_end_loses_no_value() {
     fn all<'de>(mut deserializer: Deserializer<impl jsonreel::de::Read<'de>>) -> Vec<String> {
         let mut values = Vec::new();

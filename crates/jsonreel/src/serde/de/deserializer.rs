@@ -9,17 +9,17 @@ use serde::Deserialize;
 use super::dialect::Native;
 use super::node::Node;
 use super::read::{Allowance, IoRead, Read, SliceRead};
+use crate::document::Workspace;
 use crate::error::{Error, ErrorKind, Result};
 use crate::options::{Framing, Options};
 use crate::serde::DepthGuard;
 use crate::stream::PushParser;
-use crate::stream::step::Step;
 use crate::tape::Loan;
 
 /// Reads top-level values one by one. `&mut Deserializer` is a [`serde::Deserializer`].
 ///
-/// It is for seeds, adapters and series of values. For one value, [`from_slice`](super::from_slice)
-/// and [`from_reader`](super::from_reader) are faster.
+/// It is for seeds, adapters and series of values. For one value of a reader,
+/// [`from_reader`](super::from_reader) is faster.
 ///
 /// ```
 /// use serde::Deserialize;
@@ -33,7 +33,10 @@ use crate::tape::Loan;
 #[derive(Debug)]
 pub struct Deserializer<R> {
     input: R,
-    parser: PushParser,
+    /// Made on demand, since that takes longer than reading a short message in place does.
+    parser: Option<PushParser>,
+    /// Whether the input was one value, which has been read without `parser`.
+    was_read_in_place: bool,
     limits_recursion: bool,
 }
 
@@ -62,16 +65,14 @@ impl<R: io::Read> Deserializer<IoRead<R>> {
 impl<'de, R: Read<'de>> Deserializer<R> {
     /// A deserializer of this input.
     pub fn new(input: R) -> Self {
-        let options = Options::new().framing(Framing::Multiple);
-        let options = options.max_token_len(usize::MAX).max_value_len(usize::MAX);
-        Deserializer { input, parser: PushParser::with_options(options), limits_recursion: true }
+        Deserializer { input, parser: None, was_read_in_place: false, limits_recursion: true }
     }
 
     /// Lifts every limit on nesting, so that deep input can overflow the stack. Call it before
     /// the first value is read, and only with something that grows the stack.
     pub fn disable_recursion_limit(&mut self) {
         self.limits_recursion = false;
-        self.parser.lift_depth_limit();
+        self.streaming().0.lift_depth_limit();
     }
 
     /// Checks that only white space is left.
@@ -80,26 +81,37 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     ///
     /// If anything else is. That stays unread, so a value that follows can still be taken.
     pub fn end(&mut self) -> Result<()> {
-        let Some(position) = self.drive(Allowance::FirstByte, PushParser::step_start)? else {
+        if self.was_read_in_place {
             return Ok(());
-        };
+        }
+        let (parser, input) = self.streaming();
+        let fill = |parser: &mut _| input.fill(parser, Allowance::FirstByte);
+        let Some(position) = parser.drive(PushParser::step_start, fill)? else { return Ok(()) };
         Err(Error::new(ErrorKind::TrailingContent, "trailing content after the value").at(position))
     }
 
     /// An iterator over the values that are left, each read as a `T`.
     #[allow(clippy::should_implement_trait, reason = "`IntoIterator` cannot choose `T`")]
-    pub fn into_iter<T: Deserialize<'de>>(self) -> StreamDeserializer<'de, R, T> {
-        let offset = self.parser.span().end;
+    pub fn into_iter<T: Deserialize<'de>>(mut self) -> StreamDeserializer<'de, R, T> {
+        let offset = self.streaming().0.span().end;
         StreamDeserializer { values: self, offset, has_failed: false, output: PhantomData }
     }
 
-    /// Repeats `step`, with a read in between, until it finishes.
-    fn drive<T>(
-        &mut self,
-        allowance: Allowance,
-        step: impl Fn(&mut PushParser) -> Step<T>,
-    ) -> Result<T> {
-        self.parser.drive(step, |parser| self.input.fill(parser, allowance))
+    /// The parser, standing after all that has been read, and its input.
+    #[inline]
+    fn streaming(&mut self) -> (&mut PushParser, &mut R) {
+        let Deserializer { input, parser, was_read_in_place, .. } = self;
+        let parser = parser.get_or_insert_with(|| {
+            let options = Options::new().framing(Framing::Multiple);
+            let options = options.max_token_len(usize::MAX).max_value_len(usize::MAX);
+            let mut parser = PushParser::with_options(options);
+            if *was_read_in_place {
+                // The value is known to be valid.
+                _ = parser.drive(PushParser::step_value, |p| input.fill(p, Allowance::Value));
+            }
+            parser
+        });
+        (parser, input)
     }
 
     fn next<T>(
@@ -107,20 +119,49 @@ impl<'de, R: Read<'de>> Deserializer<R> {
         allowance: Allowance,
         read: impl FnOnce(Node<'_, 'de>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let found = self.drive(allowance, PushParser::step_value)?;
-        let Some(value) = self.parser.value(found) else { return Ok(None) };
-        // The parser's window is a copy of the input from its origin on.
-        let input = self.input.whole().get(value.0.origin().offset as usize..).unwrap_or_default();
         let depth = if self.limits_recursion { DepthGuard::new() } else { DepthGuard::unlimited() };
+        let (parser, input) = self.streaming();
+        let found = parser.drive(PushParser::step_value, |parser| input.fill(parser, allowance))?;
+        let Some(value) = parser.value(found) else { return Ok(None) };
+        // The parser's window is a copy of the input from its origin on.
+        let input = input.whole().get(value.0.origin().offset as usize..).unwrap_or_default();
         Node::read(&Loan::of_input(value.0, input, Native { depth, arena: None }), read).map(Some)
     }
 
     fn with_next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
+        let whole = self.input.whole();
+        let is_untouched = self.parser.is_none() && !self.was_read_in_place;
+        let read = match is_untouched && !whole.is_empty() {
+            true => match read_in_place(whole, read) {
+                Ok(outcome) => {
+                    self.was_read_in_place = true;
+                    return outcome;
+                }
+                Err(read) => read,
+            },
+            false => read,
+        };
         self.next(Allowance::Value, read)?.ok_or_else(|| {
             Error::new(ErrorKind::UnexpectedEnd, "the input ends where a value should start")
-                .at(self.parser.position())
+                .at(self.streaming().0.position())
         })
     }
+}
+
+/// Lets `read` have the value that is all of `input`. If that is anything else, gives `read` back.
+#[inline]
+fn read_in_place<'de, T, F>(input: &'de [u8], read: F) -> Result<Result<T>, F>
+where
+    F: FnOnce(Node<'_, 'de>) -> Result<T>,
+{
+    Workspace::with_spare(|workspace| {
+        match workspace.configure(None).and_then(|()| workspace.parse(input.into())) {
+            Ok(tape) => {
+                Ok(Node::read(&Loan::of_input(tape.root(), input, Native::default()), read))
+            }
+            Err(_) => Err(read),
+        }
+    })
 }
 
 impl<'de, R: Read<'de>> serde::Deserializer<'de> for &mut Deserializer<R> {
@@ -170,7 +211,7 @@ impl<'de, R: Read<'de>, T: Deserialize<'de>> Iterator for StreamDeserializer<'de
         let value =
             self.values.next(Allowance::PastScalar, |node| T::deserialize(node)).transpose()?;
         match value {
-            Ok(_) => self.offset = self.values.parser.span().end,
+            Ok(_) => self.offset = self.values.streaming().0.span().end,
             Err(_) => self.has_failed = true,
         }
         Some(value)
