@@ -160,6 +160,9 @@ impl Window {
         let input = self.input();
         if self.in_stream(self.scanned()) > 0 {
             return true;
+        } else if input.is_empty() {
+            // Comparing an unallocated slice takes AVX-512 as long as parsing a message does.
+            return has_ended;
         } else if input.starts_with(BOM) {
             self.restart(0, BOM.len());
             return true;
