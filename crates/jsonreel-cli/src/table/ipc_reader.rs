@@ -22,7 +22,7 @@ pub fn open_file(file: &StoredFile) -> Result<Contents> {
     let end = file.size().checked_sub(TRAILER_BYTES as u64).ok_or_else(damaged)?;
     let mut trailer = [0; TRAILER_BYTES];
     file.reader(end)?.read_exact(&mut trailer)?;
-    let len = read_footer_length(trailer)?;
+    let len = read_footer_length(trailer).map_err(|_| lacks_end())?;
     let start = end.checked_sub(len as u64).ok_or_else(damaged)?;
     let mut footer = vec![0; len];
     file.reader(start)?.read_exact(&mut footer)?;
@@ -45,6 +45,11 @@ pub fn open_stream(file: &StoredFile) -> Result<Contents> {
     reader.take(u64::from_le_bytes(prefix) >> 32).read_to_end(&mut message)?;
     check_schema_message(&message)?;
     Ok(contents(StreamReader::try_new_buffered(file.reader(0)?, None)?, StreamReader::get_mut))
+}
+
+/// For an Arrow or Parquet file that starts with its signature, and does not end with it.
+pub fn lacks_end() -> Failure {
+    Failure::bad_data("the file has no footer: it was cut short, or is still being written")
 }
 
 pub fn damaged() -> Failure {

@@ -21,7 +21,10 @@ use parquet::column::page::{Page, PageReader};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{self, FixedLenByteArrayType, Int32Type, Int64Type, Int96Type};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::FOOTER_SIZE;
+use parquet::file::metadata::{
+    FooterTail, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::Type;
@@ -58,6 +61,8 @@ pub fn open(
     threads: usize,
 ) -> Result<Contents> {
     let stored = Stored(file.clone());
+    let tail = stored.get_bytes(stored.len().saturating_sub(FOOTER_SIZE as u64), FOOTER_SIZE)?;
+    FooterTail::try_from(&tail[..]).map_err(|_| ipc_reader::lacks_end())?;
     let footer = Arc::new(ParquetMetaDataReader::new().parse_and_finish(&stored)?);
     let file = ParquetFile { stored, footer };
     let arrow_note =

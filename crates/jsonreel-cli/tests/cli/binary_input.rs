@@ -345,14 +345,14 @@ fn geometry_and_variant_in_parquet_are_refused_by_name() {
 }
 
 #[test]
-fn an_arrow_stream_that_is_cut_short_says_so() {
-    let folder = Folder::new().with("a.ndjson", rows(100));
-    folder.run("convert a.ndjson a.arrows").output();
-    let whole = fs::read(folder.path("a.arrows")).unwrap();
-    folder
-        .with("b.arrows", &whole[..whole.len() - 100])
-        .run("convert b.arrows -")
-        .ends(1, "cut short");
+fn a_file_that_is_cut_short_says_so() {
+    for name in ["b.arrows", "b.arrow", "b.parquet"] {
+        let folder = Folder::new().with("a.ndjson", rows(100));
+        folder.run(&format!("convert a.ndjson {name}")).output();
+        let whole = fs::read(folder.path(name)).unwrap();
+        let folder = folder.with(name, &whole[..whole.len() - 100]);
+        folder.run(&format!("convert {name} -")).ends(1, "cut short");
+    }
 }
 
 #[test]
