@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::Bytes;
 use crate::decode::{is_plain, text};
 use crate::open::{FileReader, StoredFile};
+use crate::padding::without_padding;
 
 /// A reader that adds up what is read, for reports of progress.
 #[derive(Debug)]
@@ -39,6 +40,12 @@ impl Text {
         reader.rewind()?;
         let reader = Counted(reader, counter);
         Ok(if is_plain { Self::Plain(reader) } else { Self::InOrder(text(reader)?) })
+    }
+
+    /// The same text [without the padding](without_padding) at its end.
+    #[must_use]
+    pub fn without_padding(self) -> Self {
+        Self::InOrder(without_padding(self))
     }
 
     /// Moves past so many bytes of a plain file, and returns a reader that starts with them.

@@ -77,7 +77,7 @@ impl Source {
         let counter = Arc::clone(&stored_bytes_read);
         let open = || match input.file() {
             Some(file) if salvages => {
-                Ok(Origin::File(Text::InOrder(without_padding(Text::of_file(file, counter)?))))
+                Ok(Origin::File(Text::of_file(file, counter)?.without_padding()))
             }
             Some(file) => Text::of_file(file, counter).map(Origin::File),
             None => {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use jsonreel::Position;
-use jsonreel_io::{Partitions, Text, without_padding};
+use jsonreel_io::{Partitions, Text};
 
 use super::Source;
 use super::input::{Input, Visit};
@@ -176,7 +176,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
         let is_held = !input.is_reopenable() && self.visit == Visit::NotLast;
         let is_searched = S::SNIFFS && source.filter.is_some() && max_rows < u64::MAX;
         let (text, offset) = input.open(self.visit, &self.bytes_read)?;
-        let text = if plan.salvages { Text::InOrder(without_padding(text)) } else { text };
+        let text = if plan.salvages { text.without_padding() } else { text };
         let plan = Plan {
             max_rows,
             max_bytes: if is_held && is_searched { MAX_FILTERED_SAMPLE_BYTES } else { u64::MAX },
