@@ -373,7 +373,7 @@ impl<'a> Cursor<'a> {
     /// The value of `key`, or `None` if this is not an object or lacks it. Of a repeated key, the
     /// last.
     ///
-    /// It walks the object's members. If lookups keep walking an object of over 64 members, the
+    /// It walks the object's members. If lookups keep walking one object of over eight members, the
     /// document builds a hash index of it, and from then on each takes constant time.
     ///
     /// ```

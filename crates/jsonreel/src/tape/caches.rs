@@ -3,6 +3,7 @@
 //! Parsing pays nothing for any of it. All of it is filled through shared references, from any
 //! thread.
 
+use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -135,6 +136,22 @@ impl LineIndex {
     }
 }
 
+/// Notices an object that is walked again and again.
+///
+/// Only one walk in 256 is looked at, so threads that share a tape seldom write to it.
+#[derive(Default)]
+pub(super) struct Favourite(AtomicUsize);
+
+impl Favourite {
+    /// Counts a walk of `object`. True if this walk is looked at, and the last such was of it too.
+    #[inline]
+    pub(super) fn is_confirmed_by(&self, object: usize) -> bool {
+        thread_local!(static WALKS: Cell<u8> = const { Cell::new(0) });
+        WALKS.set(WALKS.get().wrapping_add(1));
+        WALKS.get() == 0 && self.0.swap(object, Relaxed) == object
+    }
+}
+
 const FAN_OUT: usize = 4;
 
 /// An index of type `T` for some of a tape's containers, built once walking has cost much more
@@ -159,6 +176,11 @@ struct Branch<T> {
 }
 
 impl<T> Indexes<T> {
+    #[inline]
+    pub(super) fn get(&self, container: usize) -> Option<&T> {
+        self.search(container, |link| link.get().map(Box::as_ref))
+    }
+
     /// The index of `container`, if it has one or the balance now reaches its `price`. Otherwise
     /// the caller is to walk, for which `steps` are added to the balance.
     #[inline]
@@ -169,7 +191,7 @@ impl<T> Indexes<T> {
         price: usize,
         build: impl Fn() -> T,
     ) -> Option<&T> {
-        if let Some(index) = self.search(container, |link| link.get().map(Box::as_ref)) {
+        if let Some(index) = self.get(container) {
             return Some(index);
         }
         let balance = self.balance.load(Relaxed).saturating_add(steps);
@@ -179,7 +201,7 @@ impl<T> Indexes<T> {
     }
 
     #[cold]
-    fn insert(&self, container: usize, build: impl Fn() -> T) -> Option<&T> {
+    pub(super) fn insert(&self, container: usize, build: impl Fn() -> T) -> Option<&T> {
         let branch = || Box::new(Branch { container, index: build(), below: Default::default() });
         self.search(container, |link| Some(link.get_or_init(branch)))
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::caches::{Caches, LineIndex};
+use super::caches::{Caches, Favourite, LineIndex};
 use crate::position::Position;
 
 pub(crate) struct Texts<'a> {
@@ -15,12 +15,19 @@ pub(crate) struct Texts<'a> {
     pub(super) origin: Position,
     /// Absent in an arena, where nothing would free them.
     caches: Option<OnceLock<Box<Caches>>>,
+    pub(super) favourite: Favourite,
 }
 
 impl<'a> Texts<'a> {
     #[inline]
     pub(super) fn new(input: Cow<'a, [u8]>, strings: Cow<'a, [u8]>, origin: Position) -> Self {
-        Texts { input, strings, origin, caches: Some(OnceLock::new()) }
+        Texts {
+            input,
+            strings,
+            origin,
+            caches: Some(OnceLock::new()),
+            favourite: Favourite::default(),
+        }
     }
 
     pub(super) fn without_caches(self) -> Self {
@@ -32,7 +39,13 @@ impl<'a> Texts<'a> {
         Some(self.caches.as_ref()?.get_or_init(Box::default))
     }
 
-    /// The caches, if any has been asked for, and the input that they are about.
+    /// The caches, if any has been asked for.
+    #[inline]
+    pub(super) fn caches_so_far(&self) -> Option<&Caches> {
+        Some(self.caches.as_ref()?.get()?)
+    }
+
+    /// The same, and the input that they are about.
     pub(super) fn built_caches(&mut self) -> Option<(&mut Caches, &[u8])> {
         Some((self.caches.as_mut()?.get_mut()?, &self.input))
     }
@@ -43,8 +56,7 @@ impl<'a> Texts<'a> {
             Cow::Borrowed(_) => 0,
             Cow::Owned(text) => text.capacity(),
         });
-        let caches = self.caches.as_ref().and_then(OnceLock::get);
-        texts.iter().sum::<usize>() + caches.map_or(0, |caches| caches.heap_bytes())
+        texts.iter().sum::<usize>() + self.caches_so_far().map_or(0, Caches::heap_bytes)
     }
 
     /// The position of an offset of the input.

@@ -228,7 +228,7 @@ impl Window {
 
     /// A way to change the tape, and so the end of what was known about it.
     fn draft(&mut self, end: usize) -> Draft<'_> {
-        self.fresh = usize::MAX;
+        (self.fresh, self.texts.favourite) = (usize::MAX, Default::default());
         if let Some((caches, _)) = self.texts.built_caches() {
             (caches.arrays, caches.objects) = Default::default();
         }

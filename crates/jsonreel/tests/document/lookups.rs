@@ -1,10 +1,11 @@
 //! Repeated lookups in large containers, which come to use indexes.
 
 use std::collections::HashMap;
+use std::task::Poll;
 use std::thread;
 
 use allocation_counter::measure;
-use jsonreel::{Bump, Cursor, Document, ErrorKind, Framing, Options, StreamReader};
+use jsonreel::{Bump, Cursor, Document, ErrorKind, Framing, Options, PushParser, StreamReader};
 
 /// Values of one, two and many words.
 fn value(number: usize) -> String {
@@ -152,5 +153,29 @@ fn only_repeated_lookups_build_an_index_and_only_once() {
         // An arena runs no destructors, so an index there would leak.
         let arena = Bump::new();
         assert_eq!(look(document.root().copy_in(&arena), 50), 0);
+    }
+}
+
+#[test]
+fn of_many_records_only_one_that_is_asked_again_and_again_gets_an_index() {
+    let records = Vec::from_iter((0..100).map(|n| object(30, n)));
+    let text = format!("[{}]", records.join(","));
+    let document = Document::parse(&text).unwrap();
+    let look = |record: Cursor, times: usize| {
+        measure(|| (0..times).for_each(|_| assert!(record.find("k0").is_some()))).bytes_total
+    };
+    assert!(document.root().elements().unwrap().all(|record| look(record, 100) == 0));
+
+    let favourite = document.root().at(7).unwrap();
+    assert!(look(favourite, 600) > 0);
+    assert_eq!(look(favourite, 600), 0);
+    document.root().elements().unwrap().for_each(check_lookups);
+
+    // Each record of this stream has the same place on the tape.
+    let mut parser = PushParser::with_options(Options::new().framing(Framing::Lines));
+    for record in &records {
+        parser.feed(format!("{record}\n").as_bytes());
+        let Ok(Poll::Ready(Some(record))) = parser.next_value() else { panic!("{record}") };
+        assert_eq!(look(record, 100), 0);
     }
 }
