@@ -68,6 +68,8 @@ pub(super) struct Classes<V> {
     /// What ends a number or literal: operators, whitespace and quotes.
     pub delimiter: V,
     pub control: V,
+    /// Spaces and all controls: in valid JSON, the white space.
+    pub space: V,
 }
 
 impl Planes<u64> {
@@ -111,6 +113,7 @@ impl<V: Copy> Planes<V> {
             operator: s.and_not(folded, exact),
             delimiter: s.or(folded, s.and_not(exact, visible)),
             control: s.xor(s.or(both, visible), s.splat(!0)),
+            space: s.xor(visible, s.splat(!0)),
         }
     }
 }

@@ -14,6 +14,7 @@
 mod blocks;
 mod classify;
 mod masks;
+mod spaces;
 mod stripes;
 mod tokens;
 mod utf8;
@@ -22,6 +23,7 @@ use std::ops::Range;
 
 use classify::Classify;
 use masks::Carries;
+pub(crate) use spaces::append_without_spaces;
 pub(crate) use tokens::{MAX_TOKENS, TokenReader, Tokens};
 
 use crate::simd::portable::Portable;

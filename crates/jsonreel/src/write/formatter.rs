@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::layout::{Indented, Layout, Minified, Style};
 use super::string::string;
 use crate::appender::Appender;
-use crate::document::Cursor;
+use crate::document::{Cursor, Kind};
 use crate::error::{Error, ErrorKind, Result};
+use crate::stage1::append_without_spaces;
 use crate::stream::step::poll;
 use crate::stream::{Event, Place, PushParser, StreamReader, StringPiece};
 use crate::tape::{Entry, tag};
@@ -71,7 +72,12 @@ impl Formatter {
 
     /// Appends a whole value. Among events, it goes where JSON allows a value.
     pub fn value(&mut self, out: &mut Vec<u8>, value: Cursor<'_>) {
-        self.entries(out, value.0.entries());
+        if self.indented.is_some() || !matches!(value.kind(), Kind::Array | Kind::Object) {
+            return self.entries(out, value.0.entries());
+        }
+        // Its own commas and colons are the right ones, so the tape has nothing to add.
+        self.nesting.write(&mut Minified, out, |hot| hot.separate());
+        append_without_spaces(out, value.0.input(), value.0.span());
     }
 
     /// Like [`value`](Self::value), but empties `out` into `writer` whenever it has grown large.

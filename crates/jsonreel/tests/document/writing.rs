@@ -83,6 +83,20 @@ fn only_white_space_changes() {
 }
 
 #[test]
+fn a_part_is_minified_wherever_its_spaces_and_escapes_fall() {
+    for shift in 0..140 {
+        let (pad, gap) = ("x ".repeat(shift / 2) + &"y".repeat(shift % 2), " ".repeat(shift));
+        let part = format!(r#"[ "{pad}\\" ,{gap}"\" a" , {{ }}{gap}]"#);
+        for after in ["]", r#", " b", [ 1 ] ]"#] {
+            let json = format!(r#"[ " \"", {part}{after}"#);
+            let document = Document::parse(&json).unwrap();
+            let minified = written(|out| write::minified(out, document.root().at(1).unwrap()));
+            assert_eq!(minified, format!(r#"["{pad}\\","\" a",{{}}]"#));
+        }
+    }
+}
+
+#[test]
 fn real_documents_are_written() {
     for file in corpus::documents("small") {
         for style in &STYLES[..2] {
