@@ -64,6 +64,15 @@ fn the_members_of_a_keyed_object_are_rows() {
 }
 
 #[test]
+fn a_query_that_ends_in_a_name_leads_to_keyed_objects() {
+    let shops = "{'a':{'stock':{'x':{'n':1},'y':{'n':2}}},'b':{},'c':{'stock':{'x':{'n':3}}}}";
+    for place in ["$.*.stock", "/*/stock", "$..stock", "$.*.stock.*"] {
+        let expected = rows("{'id':'x','n':1} {'id':'y','n':2} {'id':'x','n':3}");
+        assert_eq!(outcome(|| at(place, shops).key_column("id")), expected, "{place}");
+    }
+}
+
+#[test]
 fn a_member_that_is_no_object_is_the_value_of_its_row() {
     let found = outcome(|| text(r"{'a\n':[1],'b':null,'c':{},'d':{'x':1}}").key_column("k"));
     assert_eq!(found, rows(r"{'k':'a\n','value':[1]} {'k':'b'} {'k':'c'} {'k':'d','x':1}"));

@@ -116,6 +116,20 @@ impl Query {
         self.segments().iter().all(|segment| segment.singular().is_some())
     }
 
+    /// The key that every match has, if the last segment names just one.
+    ///
+    /// ```
+    /// assert_eq!(jsonreel::Query::parse("/users/*/name")?.last_key(), Some("name"));
+    /// assert_eq!(jsonreel::Query::parse("/users/*")?.last_key(), None);
+    /// # Ok::<(), jsonreel::Error>(())
+    /// ```
+    pub fn last_key(&self) -> Option<&str> {
+        match &self.segments().last()?.selectors[..] {
+            [Selector::Name(key, _)] => Some(key),
+            _ => None,
+        }
+    }
+
     /// The matches in `value`, which is the query's `$`, in the order of the RFC. Unless the query
     /// has a slice or goes deep, this allocates nothing.
     #[inline]

@@ -70,6 +70,10 @@ impl Plan {
             Some(Framing::Columns | Framing::Split) => return Ok(None),
             Some(Framing::Pointer(pointer)) => Query::from(&Pointer::parse(pointer)?),
             Some(Framing::Query(query)) if query.is_singular() => query.clone(),
+            // The same key for every row would say nothing, so the members' keys are meant.
+            Some(Framing::Query(query)) if self.is_keyed() && query.last_key().is_some() => {
+                query.clone()
+            }
             Some(Framing::Query(query)) => return Ok(Some(query.into())),
             _ if framing == Some(&Framing::Array) || self.is_keyed() => {
                 (&Pointer::default()).into()

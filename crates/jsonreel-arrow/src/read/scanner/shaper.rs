@@ -361,8 +361,8 @@ fn holds_quoted_json(value: Cursor) -> bool {
 pub(super) fn not_an_object(row: Cursor) -> Error {
     let error = unexpected("a row must be an object", row);
     if holds_objects(row) {
-        let hint =
-            "if its elements are the rows, select them with a query such as $[*][*] or $[1][*]";
+        let hint = "if its elements are the rows, select them with a query such as $[*], $[*][*] \
+                    or $[1][*]";
         error.with_hint(hint).with_remedies(&[Remedy::PointToRows])
     } else if holds_quoted_json(row) {
         error.with_hint(
