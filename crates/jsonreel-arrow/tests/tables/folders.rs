@@ -49,6 +49,18 @@ fn a_folder_is_read_as_the_declared_type_or_refused_by_name() {
 }
 
 #[test]
+fn a_filter_sees_a_folder_as_its_column_has_it() {
+    let root = folder(&[("month=07/day=1/a.json", "{}"), ("month=08/day=2/a.json", "{}")]);
+    let kept = |source: Source, filter: &str| lines(&read(source.filter(filter.parse().unwrap())));
+    let declared = || open(&root).column_type("month", ty("int8")).column_type("day", ty("string"));
+    let (filter, expected) = ("@.month == 7 && @.day == '1'", "{\"month\":7,\"day\":\"1\"}\n");
+    assert_eq!(kept(declared(), filter), expected);
+    assert_eq!(kept(open(&root).format(declared().sniff().unwrap()), filter), expected);
+    let sniffed = kept(open(&root), "@.month == '07' && @.day == 1");
+    assert_eq!(sniffed, "{\"month\":\"07\",\"day\":1}\n");
+}
+
+#[test]
 fn a_row_keeps_its_own_value_for_a_folders_key_from_any_sample() {
     let root = folder(&[("day=1/a.json", "{\"n\":1}\n{\"day\":5,\"m\":2}\n")]);
     for sample in [Sample::Rows(1), Sample::All] {

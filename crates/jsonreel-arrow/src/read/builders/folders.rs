@@ -20,17 +20,10 @@ impl Folder {
     pub fn all(partition: &Partition, format: &Format) -> Vec<Self> {
         let folder = |(number, column): (usize, &Column)| {
             let (key, text) = partition.iter().rfind(|(key, _)| key == column.name())?;
-            let parse =
-                |json: &str| Some(Document::parse(json.as_bytes()).ok()?.root().to_document());
-            let value = match text {
-                None => parse("null"),
-                Some(text) => literal(text, column.column_type())
-                    .and_then(|literal| parse(&literal))
-                    .or_else(|| parse(&quoted(text))),
-            };
+            let value = folder_value(text.as_deref(), column.column_type())?;
             let is_only_source =
                 format.inference.as_ref().is_some_and(|i| i.is_only_in_folders(key));
-            Some(Self { column: number, value: value?, is_only_source })
+            Some(Self { column: number, value, is_only_source })
         };
         format.columns().iter().enumerate().filter_map(folder).collect()
     }
@@ -45,6 +38,13 @@ impl Folder {
             .with_remedies(&[Remedy::DeclareType])
             .in_column(name.to_owned())
     }
+}
+
+/// The text of a folder, as the kind of JSON that a column of this type reads.
+pub(crate) fn folder_value(text: Option<&str>, read_as: &ColumnType) -> Option<Document<'static>> {
+    let parse = |json: &str| json.parse().ok();
+    let Some(text) = text else { return parse("null") };
+    literal(text, read_as).and_then(|literal| parse(&literal)).or_else(|| parse(&quoted(text)))
 }
 
 /// What to try without quotes, if the column reads no strings. `month=07` is the number 7.

@@ -18,6 +18,7 @@ use jsonreel::{Cursor, Elements, Members};
 use self::blocks::Blocks;
 use self::fields::{Fields, OtherKeys};
 use self::folders::Folder;
+pub(crate) use self::folders::folder_value;
 use self::nested::{List, Map, Struct};
 use self::temporal::Clock;
 pub use self::temporal::ClockChanges;

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use jsonreel_io::{PartitionColumn, PartitionValues, Partitions};
 
 use super::{Input, Source};
-use crate::error::{Error, Remedy, Result, quoted};
+use crate::error::{Error, Remedy, Result};
+use crate::read::builders::folder_value;
 use crate::read::scanner::{Plan, Rules};
-use crate::schema::{Framing, Naming};
+use crate::schema::{Column, ColumnType, Framing, Naming};
 
 impl Source {
     /// How to scan the input at `index`. `folders` keeps [`Self::folders`] for the next call.
@@ -33,7 +34,7 @@ impl Source {
             let asked_for =
                 folders.get_or_init(|| self.folders()).columns().iter().filter(is_asked_for);
             plan.rules.folders =
-                asked_for.map(|folder| (folder.name.clone(), json(folder, index))).collect();
+                asked_for.map(|folder| (folder.name.clone(), self.shown(folder, index))).collect();
         }
         if input.is_split() {
             plan.framing = Some(Framing::Lines);
@@ -67,6 +68,21 @@ impl Source {
         let (batch_bytes, salvages, suggests_rejects) =
             (self.batch_bytes, self.salvages, self.on_bad_line.is_none());
         Ok(Plan { batch_bytes, is_lenient, salvages, suggests_rejects, ..plan })
+    }
+
+    /// What a filter sees of a `folder` for the input at `index`: the value that its column gets.
+    fn shown(&self, folder: &PartitionColumn, index: usize) -> String {
+        let declared = self.choices.types.iter().rfind(|(path, _)| *path == folder.name);
+        let columns = self.format.iter().flat_map(|format| format.columns());
+        let stated = columns.filter(|column| column.name() == folder.name).map(Column::column_type);
+        let sniffed = match folder.values {
+            PartitionValues::Integers(_) => &ColumnType::Int64,
+            PartitionValues::Texts(_) => &ColumnType::String,
+        };
+        let read_as = declared.map(|(_, given)| given).or(stated.last()).unwrap_or(sniffed);
+        let entry = self.inputs[index].partition.iter().rfind(|(key, _)| *key == folder.name);
+        let value = folder_value(entry.and_then(|(_, text)| text.as_deref()), read_as);
+        value.map_or("null".into(), |value| value.root().source().into())
     }
 
     /// The columns of every input's `key=value` folders.
@@ -114,13 +130,4 @@ fn check(plan: &Plan, input: &Input) -> Result<()> {
         names.extend(name);
     }
     Ok(())
-}
-
-/// The value of a `folder` for the input at `index`.
-fn json(folder: &PartitionColumn, index: usize) -> String {
-    let json = match &folder.values {
-        PartitionValues::Integers(values) => values[index].map(|number| number.to_string()),
-        PartitionValues::Texts(values) => values[index].as_deref().map(quoted),
-    };
-    json.unwrap_or_else(|| "null".into())
 }
