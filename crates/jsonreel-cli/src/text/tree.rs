@@ -11,6 +11,10 @@ const MOST_KEYS: usize = 1000;
 pub const LONGEST_KEY: usize = 200;
 const MOST_PATHS: usize = 10_000;
 pub const DEEPEST: usize = 64;
+/// The top level's keys are the way into a text, so up to this many stay however large the tree.
+const KEPT_TOP_KEYS: usize = 100;
+// With all else folded, each of those and the elements lead to one path a level.
+const _: () = assert!((KEPT_TOP_KEYS + 1) * DEEPEST < MOST_PATHS);
 /// More of an example than is ever shown.
 const EXAMPLE_BYTES: usize = 200;
 
@@ -144,10 +148,15 @@ impl Tree {
         if self.size().0 > MOST_PATHS {
             self.fold_ids();
         }
-        while let (paths, widest) = self.size()
-            && paths > MOST_PATHS
-        {
-            self.fold_where(&|tree| tree.named.len() > widest / 2);
+        while self.size().0 > MOST_PATHS {
+            let mut trees = match self.named.len() {
+                ..=KEPT_TOP_KEYS => {
+                    self.named.values_mut().chain(self.any.as_deref_mut()).collect()
+                }
+                _ => vec![&mut *self],
+            };
+            let widest = trees.iter().map(|tree| tree.size().1).max().unwrap_or(0);
+            trees.iter_mut().for_each(|top| top.fold_where(&|tree| tree.named.len() > widest / 2));
         }
     }
 

@@ -147,7 +147,9 @@ fn paths_are_bounded_whatever_the_keys() {
     let way = |n: usize| (0..14).map(move |bit| ["{\"l\":", "{\"r\":"][n >> bit & 1]);
     let forks: String =
         (0..1 << 14).map(|n| String::from_iter(way(n)) + "1" + &"}".repeat(14)).collect();
-    assert!(pipe(forks, "paths").output().lines().count() <= 10_000);
+    let shown = pipe(forks, "paths").output();
+    assert!(shown.lines().count() <= 10_000);
+    assert!(shown.contains("\n$.l ") && shown.contains("\n$.r "), "{shown:.300}");
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
     let run = pipe(deep, "paths --max-depth 100000").ends(0, "more than 64 levels");
     assert_eq!(run.stdout.lines().count(), 65);
