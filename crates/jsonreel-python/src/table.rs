@@ -63,7 +63,7 @@ impl Table {
         this.py().import("polars")?.call_method1("DataFrame", (this,))
     }
 
-    /// The table as a `pandas.DataFrame`, in which integers stay exact beside nulls.
+    /// The table as a `pandas.DataFrame`, with exact integers beside nulls and mixed types as objects.
     fn to_pandas<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         this.py().import("jsonreel._frames")?.call_method1("to_pandas", (Self::to_pyarrow(this)?,))
     }

@@ -1,9 +1,11 @@
 import gzip
 import io
 import os
+import re
 import struct
 import tempfile
 from datetime import datetime
+from decimal import Decimal
 
 import duckdb
 import pandas as pd
@@ -262,6 +264,26 @@ def test_a_named_range_index_survives_the_way_through_pyarrow():
         text_of(pa.table(frame.rename_axis("a")))
 
 
+def test_mixed_types_survive_the_way_through_pandas():
+    text = (
+        b'{"t":"Up","f":1.5,"s":{"v":1,"n":[1,2]},"l":["a",{"b":2}],"m":{"k":[]},"n":1}\n'
+        b'{"t":1941,"f":true,"s":{"v":"1","n":[]},"l":[],"m":{"j":"x"},"n":2}\n'
+        b'{"t":null,"f":null,"s":null,"l":null,"m":null,"n":3}\n'
+    )
+    frame = jsonreel.read_table(text, types={"m": "map<json>"}).to_pandas()
+    assert list(frame["t"]) == ["Up", 1941, None]
+    assert [row["v"] for row in frame["s"][:2]] == [1, "1"]
+    assert text_of(frame.drop(columns="m")) == re.sub(rb'"m":({.*?}|null),', b"", text)
+    assert list(frame["m"]) == [{"k": []}, {"j": "x"}, None]
+
+
+def test_pandas_gets_every_digit_of_a_number_among_mixed_types():
+    numbers = ["0.1", "0.12345678901234567891", "1e999", "1e-999", str(2**70)]
+    text = "".join(f'{{"x":{value}}}' for value in ['"a"', *numbers]).encode()
+    expected = ["a", 0.1, *map(Decimal, numbers[1:4]), 2**70]
+    assert list(jsonreel.read_table(text).to_pandas()["x"]) == expected
+
+
 NOON = datetime.fromisoformat("2026-01-01T12:00:00+02:00")
 PERIODS = pd.period_range("2024-01", periods=1, freq="M")
 
@@ -279,7 +301,11 @@ PERIODS = pd.period_range("2024-01", periods=1, freq="M")
         (pd.DataFrame({"x": pd.Categorical(PERIODS)}), None),
         (pl.DataFrame({"x": pl.Series([1], dtype=pl.Int128)}), None),
         (pl.DataFrame({"x": pl.Series([object()], dtype=pl.Object)}), None),
-        (pd.DataFrame({"a": [1], "x": [2**70]}), None),
+        (pd.DataFrame({"x": [2**70]}), b"%d" % 2**70),
+        (pd.DataFrame({"x": [[1.5, True]]}), b"[1.5,true]"),
+        (pd.DataFrame({"x": [[1, "é", {"a": None}]]}), '[1,"é",{"a":null}]'.encode()),
+        (pd.DataFrame({"a": [1, 2], "x": [1, NOON]}), None),
+        (pd.DataFrame({"x": [[float("inf"), "a"]]}), None),
         (duckdb.sql("select {'at': ['12:00:00+02'::timetz]} as x"), None),
         (duckdb.sql(f"select {2**128 - 1}::uhugeint as x"), None),
         (duckdb.sql("select 1::variant as x"), None),

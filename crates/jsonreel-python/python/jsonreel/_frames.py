@@ -1,27 +1,69 @@
 """What pandas, Polars and DuckDB would lose, unseen, on the way to or from Arrow."""
 
+import json
+import math
 import re
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 # DuckDB drops the offset of the first, wraps the second, and gives the rest in its own encodings.
 _CHANGED_BY_DUCKDB = {"time with time zone", "uhugeint", "bit", "bignum", "varint", "variant"}
+_JSON_TEXT = {b"ARROW:extension:name": b"arrow.json"}
+# Programs print floats with up to this many digits.
+_FLOAT_DIGITS = 17
 
 
 def to_pandas(table: Any) -> Any:
-    """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids."""
+    """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids, and leaves
+    JSON text in its quotes."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
     import pyarrow as pa
 
     frame = table.to_pandas(integer_object_nulls=True, maps_as_pydicts="strict")
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_integer(column.type) and column.null_count:
+    for field, column in zip(table.schema, table.columns, strict=True):
+        name = field.name
+        if decode := _decoder(field):
+            cells = zip(frame[name], column.is_valid().to_pylist(), strict=True)
+            values = [decode(cell) if is_valid else None for cell, is_valid in cells]
+            frame[name] = pd.Series(values, dtype=object)
+        elif pa.types.is_integer(column.type) and column.null_count:
             nullable = pd.api.types.pandas_dtype(
                 str(column.type).replace("u", "U").replace("i", "I")
             )
             frame[name] = nullable.__from_arrow__(column)
     return frame
+
+
+def _decoder(field: Any) -> Callable[[Any], Any] | None:
+    """What turns the JSON text in a value of this field into objects, if it has any."""
+    import pyarrow as pa
+
+    kind = field.type
+    if getattr(kind, "extension_name", None) == "arrow.json" or field.metadata == _JSON_TEXT:
+        return _unless_null(json.JSONDecoder(parse_float=_fraction).decode)
+    if pa.types.is_struct(kind) and (of := {f.name: d for f in kind if (d := _decoder(f))}):
+        return _unless_null(lambda row: row | {key: of[key](row[key]) for key in of})
+    if pa.types.is_map(kind) and (of_item := _decoder(kind.item_field)):
+        return _unless_null(lambda items: {key: of_item(item) for key, item in items.items()})
+    if pa.types.is_list(kind) and (of_element := _decoder(kind.value_field)):
+        return _unless_null(lambda elements: list(map(of_element, elements)))
+    return None
+
+
+def _unless_null(decode: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: None if value is None else decode(value)
+
+
+def _fraction(text: str) -> float | Decimal:
+    """A float, unless that would change the number."""
+    exact, nearest = Decimal(text), float(text)
+    digits = "".join(map(str, exact.as_tuple().digits)).rstrip("0")
+    is_in_range = exact == 0 or sys.float_info.min <= abs(nearest) < math.inf
+    return nearest if len(digits) <= _FLOAT_DIGITS and is_in_range else exact
 
 
 def exportable(data: Any) -> Any:
@@ -101,32 +143,53 @@ def _with_range_as_column(data: Any) -> Any:
 
 
 def _from_pandas(frame: Any) -> Any:
-    # pandas itself needs PyArrow for this, which names the column in every error but one.
+    # pandas itself needs PyArrow for this.
     import pyarrow as pa
 
-    try:
-        table = pa.table(frame)
-    except OverflowError:
-        for name, column in frame.items():
-            try:
-                pa.array(column)
-            except OverflowError:
-                raise ValueError(f'column "{name}" has an integer of over 64 bits') from None
-        raise
-    # PyArrow casts a column of objects to the type of the first, even if a time is lost.
-    for (name, given), cast in zip(frame.items(), table.columns, strict=True):
-        has_times = given.dtype == object and re.search("date|time|duration", str(cast.type))
-        if has_times and not all(map(_keeps_times, given, cast.to_pylist())):
-            raise ValueError(
-                f'column "{name}" has dates or times that no one Arrow type holds; '
-                "convert them to one kind, or to strings"
-            )
+    of_objects = [at for at, dtype in enumerate(frame.dtypes) if dtype == "object"]
+    typed = frame.copy(deep=False)
+    for at in of_objects:
+        typed.isetitem(at, False)
+    table = pa.table(typed)
+    for at in of_objects:
+        table = table.set_column(at, *_from_objects(table.field(at).name, frame.iloc[:, at]))
     return table
 
 
-def _keeps_times(given: Any, cast: object) -> bool:
+def _from_objects(name: str, values: Any) -> tuple[Any, Any]:
+    """A field and its column: of the Arrow type that holds every value, or else of JSON text."""
+    import pyarrow as pa
+
+    with suppress(pa.ArrowException, ValueError, OverflowError):
+        cast = pa.array(values, from_pandas=True)
+        may_differ = re.search("date|time|duration|double|float", str(cast.type))
+        if not may_differ or all(map(_is_kept, values, cast.to_pylist())):
+            return pa.field(name, cast.type), cast
+    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_from_numpy).encode
+    try:
+        cells = zip(values, values.isna(), strict=True)
+        texts = pa.array([None if is_null else encode(v) for v, is_null in cells], pa.string())
+    except (TypeError, ValueError) as cause:
+        raise ValueError(
+            f'column "{name}" has values that neither JSON nor one Arrow type holds; '
+            "convert them to one kind, or to strings"
+        ) from cause
+    return pa.field(name, texts.type, metadata=_JSON_TEXT), texts
+
+
+def _from_numpy(value: Any) -> Any:
+    is_numpy = _is(value, "numpy", "ndarray") or _is(value, "numpy", "generic")
+    if is_numpy and value.dtype.kind in "biufOU" and value.dtype.name != "float128":
+        return value.tolist()
+    raise TypeError(f"JSON has no {type(value).__name__}")
+
+
+def _is_kept(given: Any, cast: object) -> bool:
+    """PyArrow casts objects to the type of the first, even if a time is lost or True becomes 1.0."""
     if isinstance(cast, dict) and isinstance(given, dict):
-        return all(_keeps_times(given.get(key), value) for key, value in cast.items())
+        return all(_is_kept(given.get(key), value) for key, value in cast.items())
     if isinstance(cast, list):
-        return all(map(_keeps_times, given, cast))
+        return all(map(_is_kept, given, cast))
+    if isinstance(cast, float):
+        return not (isinstance(given, bool) or _is(given, "numpy", "bool_"))
     return not isinstance(cast, date | time | timedelta) or bool(given == cast)
