@@ -8,6 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -278,10 +279,14 @@ def test_mixed_types_survive_the_way_through_pandas():
 
 
 def test_pandas_gets_every_digit_of_a_number_among_mixed_types():
-    numbers = ["0.1", "0.12345678901234567891", "1e999", "1e-999", str(2**70)]
+    numbers = ["0.1", "0.12345678901234567891", "1e999", "1e-999", "9007199254740993.0", str(2**70)]
     text = "".join(f'{{"x":{value}}}' for value in ['"a"', *numbers]).encode()
-    expected = ["a", 0.1, *map(Decimal, numbers[1:4]), 2**70]
-    assert list(jsonreel.read_table(text).to_pandas()["x"]) == expected
+    expected = ["a", 0.1, *map(Decimal, numbers[1:5]), 2**70]
+    frame = jsonreel.read_table(text).to_pandas()
+    assert list(frame["x"]) == expected
+    assert list(jsonreel.read_table(text_of(frame)).to_pandas()["x"]) == expected
+    with pytest.raises(ValueError, match='column "x"'):
+        jsonreel.read_table(text + b'{"x":1e9999999999999999999}').to_pandas()
 
 
 NOON = datetime.fromisoformat("2026-01-01T12:00:00+02:00")
@@ -304,6 +309,8 @@ PERIODS = pd.period_range("2024-01", periods=1, freq="M")
         (pd.DataFrame({"x": [2**70]}), b"%d" % 2**70),
         (pd.DataFrame({"x": [[1.5, True]]}), b"[1.5,true]"),
         (pd.DataFrame({"x": [[1, "é", {"a": None}]]}), '[1,"é",{"a":null}]'.encode()),
+        (pd.DataFrame({"x": [["a", pd.NA, np.array([1.5, np.nan])]]}), b'["a",null,[1.5,null]]'),
+        (pd.DataFrame({"x": [{1: "a", "1": "b"}]}), None),
         (pd.DataFrame({"a": [1, 2], "x": [1, NOON]}), None),
         (pd.DataFrame({"x": [[float("inf"), "a"]]}), None),
         (duckdb.sql("select {'at': ['12:00:00+02'::timetz]} as x"), None),

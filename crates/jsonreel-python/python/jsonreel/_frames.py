@@ -1,7 +1,6 @@
 """What pandas, Polars and DuckDB would lose, unseen, on the way to or from Arrow."""
 
 import json
-import math
 import re
 import sys
 from collections.abc import Callable
@@ -18,8 +17,8 @@ _FLOAT_DIGITS = 17
 
 
 def to_pandas(table: Any) -> Any:
-    """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids, and leaves
-    JSON text in its quotes."""
+    """By default PyArrow makes floats of integers beside a null, which rounds 64-bit ids, and
+    leaves JSON text in its quotes."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
     import pyarrow as pa
 
@@ -28,7 +27,13 @@ def to_pandas(table: Any) -> Any:
         name = field.name
         if decode := _decoder(field):
             cells = zip(frame[name], column.is_valid().to_pylist(), strict=True)
-            values = [decode(cell) if is_valid else None for cell, is_valid in cells]
+            try:
+                values = [decode(cell) if is_valid else None for cell, is_valid in cells]
+            except (ArithmeticError, RecursionError, ValueError) as cause:
+                raise ValueError(
+                    f'column "{name}" has a value too long or too deep for Python; '
+                    "declare it a string"
+                ) from cause
             frame[name] = pd.Series(values, dtype=object)
         elif pa.types.is_integer(column.type) and column.null_count:
             nullable = pd.api.types.pandas_dtype(
@@ -61,9 +66,9 @@ def _unless_null(decode: Callable[[Any], Any]) -> Callable[[Any], Any]:
 def _fraction(text: str) -> float | Decimal:
     """A float, unless that would change the number."""
     exact, nearest = Decimal(text), float(text)
-    digits = "".join(map(str, exact.as_tuple().digits)).rstrip("0")
-    is_in_range = exact == 0 or sys.float_info.min <= abs(nearest) < math.inf
-    return nearest if len(digits) <= _FLOAT_DIGITS and is_in_range else exact
+    digits = len("".join(map(str, exact.as_tuple().digits)).rstrip("0"))
+    is_kept = digits <= _FLOAT_DIGITS and Decimal(f"{nearest:.{digits}g}") == exact
+    return nearest if is_kept else exact
 
 
 def exportable(data: Any) -> Any:
@@ -165,11 +170,9 @@ def _from_objects(name: str, values: Any) -> tuple[Any, Any]:
         may_differ = re.search("date|time|duration|double|float", str(cast.type))
         if not may_differ or all(map(_is_kept, values, cast.to_pylist())):
             return pa.field(name, cast.type), cast
-    encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_from_numpy).encode
     try:
-        cells = zip(values, values.isna(), strict=True)
-        texts = pa.array([None if is_null else encode(v) for v, is_null in cells], pa.string())
-    except (TypeError, ValueError) as cause:
+        texts = pa.array([None if _is_missing(v) else _json_of(v) for v in values], pa.string())
+    except (RecursionError, ValueError) as cause:
         raise ValueError(
             f'column "{name}" has values that neither JSON nor one Arrow type holds; '
             "convert them to one kind, or to strings"
@@ -177,15 +180,33 @@ def _from_objects(name: str, values: Any) -> tuple[Any, Any]:
     return pa.field(name, texts.type, metadata=_JSON_TEXT), texts
 
 
-def _from_numpy(value: Any) -> Any:
-    is_numpy = _is(value, "numpy", "ndarray") or _is(value, "numpy", "generic")
-    if is_numpy and value.dtype.kind in "biufOU" and value.dtype.name != "float128":
-        return value.tolist()
-    raise TypeError(f"JSON has no {type(value).__name__}")
+def _json_of(value: Any) -> str:
+    """`json.dumps` has no Decimals or missing values, and would make strings of any keys."""
+    if (_is(value, "numpy", "ndarray") or _is(value, "numpy", "generic")) and (
+        value.dtype.kind in "biufOU"
+    ):
+        value = value.tolist()
+    match value:
+        case _ if _is_missing(value):
+            return "null"
+        case str() | int() | float():
+            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        case Decimal() if value.is_finite():
+            return str(value)
+        case list() | tuple():
+            return "[" + ",".join(map(_json_of, value)) + "]"
+        case dict() if all(isinstance(key, str) for key in value):
+            return "{" + ",".join(f"{_json_of(k)}:{_json_of(v)}" for k, v in value.items()) + "}"
+    raise ValueError(f"JSON cannot hold this {type(value).__name__}")
+
+
+def _is_missing(value: Any) -> bool:
+    pd = sys.modules["pandas"]
+    return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 
 def _is_kept(given: Any, cast: object) -> bool:
-    """PyArrow casts objects to the type of the first, even if a time is lost or True becomes 1.0."""
+    """PyArrow casts objects to one type, even if a time is lost or True becomes 1.0."""
     if isinstance(cast, dict) and isinstance(given, dict):
         return all(_is_kept(given.get(key), value) for key, value in cast.items())
     if isinstance(cast, list):
