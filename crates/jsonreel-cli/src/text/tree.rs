@@ -143,7 +143,7 @@ impl Tree {
         }
     }
 
-    /// Folds the widest objects while there are too many paths.
+    /// Folds the widest objects while there are too many paths, but not a narrow top level.
     pub fn trim(&mut self) {
         if self.size().0 > MOST_PATHS {
             self.fold_ids();

@@ -374,7 +374,7 @@ impl<'a> Cursor<'a> {
     /// last.
     ///
     /// It walks the object's members. If lookups keep walking one object of over eight members, the
-    /// document builds a hash index of it, and from then on each takes constant time.
+    /// document may build a hash index of it, and from then on each takes constant time.
     ///
     /// ```
     /// let doc = jsonreel::Document::parse(br#"{"a": 1, "a": 2}"#)?;

@@ -125,7 +125,7 @@ impl Query {
     /// ```
     pub fn last_key(&self) -> Option<&str> {
         match &self.segments().last()?.selectors[..] {
-            [Selector::Name(key, _)] => Some(key),
+            [Selector::Name(key, None)] => Some(key),
             _ => None,
         }
     }

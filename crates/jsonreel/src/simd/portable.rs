@@ -1,4 +1,5 @@
-//! The portable kernel: plain Rust, for any processor.
+//! The portable kernel: for any processor. It is plain Rust, but for one instruction that every
+//! x86-64 has.
 
 use super::{BLOCK, Block, Extract, Marked, Masks, Room, Target, prefix_xor_by_shifts, token_kind};
 

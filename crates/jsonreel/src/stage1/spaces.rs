@@ -17,7 +17,7 @@ use crate::simd::{BLOCK, SetBits, Target};
 
 /// Appends the value at `span` of `input`, but for the white space between its tokens.
 pub(crate) fn append_without_spaces(out: &mut Vec<u8>, input: &[u8], span: Range<usize>) {
-    // A kernel named in the options works even if the environment names one that does not.
+    // A value does not know its kernel. Writing it must not fail if JSONREEL_KERNEL is wrong.
     let kernel = Kernel::detected_or_default(None).unwrap_or(Detected::Portable(Portable));
     with_kernel!(kernel, |simd| simd.enter(
         #[inline(always)]

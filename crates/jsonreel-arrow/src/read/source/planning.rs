@@ -70,7 +70,7 @@ impl Source {
         Ok(Plan { batch_bytes, is_lenient, salvages, suggests_rejects, ..plan })
     }
 
-    /// What a filter sees of a `folder` for the input at `index`: the value that its column gets.
+    /// What a filter sees of a `folder` for the input at `index`, in any type that is given.
     fn shown(&self, folder: &PartitionColumn, index: usize) -> String {
         let declared = self.choices.types.iter().rfind(|(path, _)| *path == folder.name);
         let columns = self.format.iter().flat_map(|format| format.columns());

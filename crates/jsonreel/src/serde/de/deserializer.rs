@@ -16,6 +16,9 @@ use crate::serde::DepthGuard;
 use crate::stream::PushParser;
 use crate::tape::Loan;
 
+/// A longer slice goes through the stream, which has the limit on a value.
+const LONGEST_IN_PLACE: usize = 1 << 30;
+
 /// Reads top-level values one by one. `&mut Deserializer` is a [`serde::Deserializer`].
 ///
 /// It is for seeds, adapters and series of values. For one value of a reader,
@@ -131,7 +134,7 @@ impl<'de, R: Read<'de>> Deserializer<R> {
     fn with_next<T>(&mut self, read: impl FnOnce(Node<'_, 'de>) -> Result<T>) -> Result<T> {
         let whole = self.input.whole();
         let is_untouched = self.parser.is_none() && !self.was_read_in_place;
-        let read = match is_untouched && !whole.is_empty() {
+        let read = match is_untouched && (1..=LONGEST_IN_PLACE).contains(&whole.len()) {
             true => match read_in_place(whole, read) {
                 Ok(outcome) => {
                     self.was_read_in_place = true;
