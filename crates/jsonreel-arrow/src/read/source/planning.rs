@@ -73,13 +73,13 @@ impl Source {
     /// What a filter sees of a `folder` for the input at `index`, in any type that is given.
     fn shown(&self, folder: &PartitionColumn, index: usize) -> String {
         let declared = self.choices.types.iter().rfind(|(path, _)| *path == folder.name);
-        let columns = self.format.iter().flat_map(|format| format.columns());
-        let stated = columns.filter(|column| column.name() == folder.name).map(Column::column_type);
+        let mut columns = self.format.iter().flat_map(|format| format.columns());
+        let stated = columns.find(|column| column.name() == folder.name).map(Column::column_type);
         let sniffed = match folder.values {
             PartitionValues::Integers(_) => &ColumnType::Int64,
             PartitionValues::Texts(_) => &ColumnType::String,
         };
-        let read_as = declared.map(|(_, given)| given).or(stated.last()).unwrap_or(sniffed);
+        let read_as = declared.map(|(_, given)| given).or(stated).unwrap_or(sniffed);
         let entry = self.inputs[index].partition.iter().rfind(|(key, _)| *key == folder.name);
         let value = folder_value(entry.and_then(|(_, text)| text.as_deref()), read_as);
         value.map_or("null".into(), |value| value.root().source().into())
