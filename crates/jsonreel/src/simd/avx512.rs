@@ -95,6 +95,12 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
+    fn compress_block(self, mask: u64, block: &Block) -> Option<Block> {
+        // SAFETY: any 64 bytes are a block.
+        Some(unsafe { transmute::<Vector, Block>(self.compress(mask, self.load(block))) })
+    }
+
+    #[inline(always)]
     fn unzip(self, p: [&[u8; 16]; 8]) -> (Vector, Vector) {
         let even = self.load_pairs([p[0], p[2], p[4], p[6]]);
         let odd = self.load_pairs([p[1], p[3], p[5], p[7]]);

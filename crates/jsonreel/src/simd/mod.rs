@@ -286,6 +286,12 @@ pub(crate) trait Simd: Masks + Extract {
     /// [`Extract::extract_blocks`] for whole stripes, many of whose blocks may have no token.
     fn extract_stripes(self, chunk: &Chunk<'_>, room: Room<'_>) -> usize;
 
+    /// The bytes of `block` that `mask` marks, and then any others, if one instruction does that.
+    #[inline(always)]
+    fn compress_block(self, _mask: u64, _block: &Block) -> Option<Block> {
+        None
+    }
+
     #[inline(always)]
     fn store_bits(self, bits: Self::Bits, word: &mut u64) {
         *word = self.join_bits(bits);

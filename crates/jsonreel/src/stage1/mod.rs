@@ -23,7 +23,6 @@ use std::ops::Range;
 
 use classify::Classify;
 use masks::Carries;
-pub(crate) use spaces::append_without_spaces;
 pub(crate) use tokens::{MAX_TOKENS, TokenReader, Tokens};
 
 use crate::simd::portable::Portable;
@@ -251,11 +250,27 @@ pub(crate) trait Scan: Classify {
     fn is_short_utf8(self, input: &[u8]) -> bool {
         std::str::from_utf8(input).is_ok()
     }
+
+    /// Appends the value at `span` of `input` without its white space, if that is quicker than
+    /// copying its tokens. Returns whether it has.
+    #[inline(always)]
+    fn try_minify(self, _out: &mut Vec<u8>, _input: &[u8], _span: Range<usize>) -> bool {
+        false
+    }
 }
 
 impl Scan for Portable {}
 
 impl<S: Simd> Scan for S {
+    #[inline(always)]
+    fn try_minify(self, out: &mut Vec<u8>, input: &[u8], span: Range<usize>) -> bool {
+        self.enter(
+            #[inline(always)]
+            || spaces::append_without(self, out, input, span),
+        );
+        true
+    }
+
     #[inline(always)]
     fn plain_ascii_len(self, text: &[u8]) -> usize {
         self.enter(

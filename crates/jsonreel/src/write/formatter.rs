@@ -10,7 +10,8 @@ use super::string::string;
 use crate::appender::Appender;
 use crate::document::{Cursor, Kind};
 use crate::error::{Error, ErrorKind, Result};
-use crate::stage1::append_without_spaces;
+use crate::simd::kernel::{Kernel, with_kernel};
+use crate::stage1::Scan;
 use crate::stream::step::poll;
 use crate::stream::{Event, Place, PushParser, StreamReader, StringPiece};
 use crate::tape::{Entry, tag};
@@ -75,9 +76,14 @@ impl Formatter {
         if self.indented.is_some() || !matches!(value.kind(), Kind::Array | Kind::Object) {
             return self.entries(out, value.0.entries());
         }
-        // Its own commas and colons are the right ones, so the tape has nothing to add.
+        // Its own commas and colons are the right ones, so vectors can do without the tape.
         self.nesting.write(&mut Minified, out, |hot| hot.separate());
-        append_without_spaces(out, value.0.input(), value.0.span());
+        let (input, span) = (value.0.input(), value.0.span());
+        let is_written = Kernel::detected_or_default(None)
+            .is_ok_and(|kernel| with_kernel!(kernel, |simd| simd.try_minify(out, input, span)));
+        if !is_written {
+            Nesting::default().entries(&mut Minified, out, value.0.entries());
+        }
     }
 
     /// Like [`value`](Self::value), but empties `out` into `writer` whenever it has grown large.
