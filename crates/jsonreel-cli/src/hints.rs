@@ -16,6 +16,8 @@ use crate::terminal::quoted;
 pub const BAD_LINE: &str = "to skip bad lines and save them, add --rejects FILE";
 pub const PADDED_CUT: &str =
     "if the text was cut off here, get, count and convert keep the whole rows with --salvage";
+pub const CUT_DESCENT: &str =
+    "'..' searches only objects that are whole; lead it to the array first, as in '$.rows..id'";
 pub const DEEPER_ROWS: &str = "if the rows are inside it, name them with --rows QUERY";
 pub const ELEMENTS: &str = "to take the elements, add --rows '$'";
 pub const FILTER_OF_ROWS: &str = "this filter tests the members of each value; to test lines or whole values, use --where FILTER";

@@ -36,7 +36,7 @@ pub fn get(arguments: &Get) -> Result<()> {
     let mut printer = Printer::new(destination, style, arguments.raw, &arguments.columns);
     printer.holds_values = arguments.rows.salvage;
 
-    let (mut why, mut has_filtered_members) = (None, false);
+    let (mut why, mut has_filtered_members, mut is_cut_off) = (None, false, false);
     let outcome = files.read(Some(arguments.rows.salvage), |reader| {
         let outcome = match &query {
             Some(query) if !rows.are_asked_for() => {
@@ -52,6 +52,7 @@ pub fn get(arguments: &Get) -> Result<()> {
             }
         };
         why = reader.parser.why_no_match();
+        is_cut_off |= outcome.as_ref().is_err_and(Failure::is_cut_off);
         outcome
     });
     let absent: Vec<_> = printer.absent_columns().map(str::to_owned).collect();
@@ -60,6 +61,11 @@ pub fn get(arguments: &Get) -> Result<()> {
     let out = printer.finish();
     let (kept, out) = (outcome?, out?);
     rows.note_absent_keys();
+    if !has_printed && is_cut_off {
+        let descends = text.is_some_and(|text| text.starts_with("$.."));
+        let failure = Failure::bad_data("nothing matches in the values that are whole");
+        return Err(files.blame(failure.explained_by(descends.then(|| hints::CUT_DESCENT.into()))));
+    }
     if !has_printed {
         let hint = has_filtered_members.then(|| hints::FILTER_OF_ROWS.to_owned());
         return Err(files.blame(no_match(text, &rows, why, kept).explained_by(hint)));

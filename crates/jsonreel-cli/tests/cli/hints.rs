@@ -63,6 +63,7 @@ const CASES: &[(&str, Advice, &str)] = &[
     ("tar cf a.tar rows.json; jsonreel count a.tar", Pipe, "2"),
     ("jsonreel pretty cut.json", Pipe, ROWS),
     ("jsonreel count cut.json", Add(0, ""), "2"),
+    ("head -c 26 page.json | jsonreel get --salvage '$..a'", Do("head -c 26 page.json | jsonreel get --salvage '$.data..a'"), "1 2"),
     ("jsonreel count cut.gz", Add(0, ""), "2"),
     ("jsonreel convert cut.json -", Add(0, ""), ROWS),
     ("jsonreel pretty a.jsonc -o a.jsonc", Do("jsonreel pretty a.jsonc -o a.jsonc --force; cat a.jsonc"), "1"),
