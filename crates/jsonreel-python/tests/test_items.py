@@ -141,6 +141,15 @@ def test_bad_lines_are_skipped_and_reported(read, tmp_path):
 
 
 @WAYS
+def test_an_input_of_bad_lines_alone_is_saved_and_fails(read, tmp_path):
+    text, path = b"{'n': 1}\n{'n': 2}\n", tmp_path / "rejects"
+    with pytest.raises(jsonreel.Error, match="every line is bad") as caught:
+        read(text, rejects=path)
+    assert (caught.value.kind, path.read_bytes()) == ("NoRows", text)
+    assert read(b"\n", rejects=path) == read(text + TEXT, where="@.n == 0", rejects=path) == []
+
+
+@WAYS
 def test_rejects_skip_no_line_of_one_indented_document(read):
     for value in ({"a": ROWS}, ROWS):
         assert read(json.dumps(value, indent=1).encode(), rejects=pytest.fail) == [value]

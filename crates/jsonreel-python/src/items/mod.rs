@@ -22,6 +22,7 @@ use crate::objects::{self, Object, Unbuilt};
 use crate::rejects::{Rejects, Skipped};
 use crate::source::compile_filter;
 
+const NO_GOOD_LINE: &str = "every line is bad, so there are no items";
 const SPANS_LINES: &str = "this is part of a value that spans lines";
 
 /// An iterator over matches. It lets go of its inputs at the end or at an error.
@@ -46,6 +47,7 @@ struct Run {
     /// Whether the last thing read was a bad line that an element of an array would follow.
     is_in_skipped_array: bool,
     has_matched: bool,
+    has_skipped: bool,
     _lease: Lease,
 }
 
@@ -88,6 +90,7 @@ impl Items {
             skipped,
             is_in_skipped_array: false,
             has_matched: false,
+            has_skipped: false,
             _lease: lease,
         };
         Ok(Self { run: Mutex::new(Begun::new(run)), inbox, was_interrupted: false })
@@ -155,10 +158,7 @@ fn next_item<'py>(py: Python<'py>, begun: &mut Begun<Run>) -> PyResult<Option<Ob
             Some(finder) => finder.ready(),
             None if !must_wait => Step::NeedsInput,
             None if !run.inputs.is_empty() => run.open(py)?,
-            None => {
-                let skipped = begun.work.take().and_then(|run| run.skipped);
-                return skipped.map_or(Ok(()), |skipped| skipped.finish(py)).map(|()| None);
-            }
+            None => return begun.work.take().map(|run| run.finish(py)).transpose().map(|_| None),
         };
         must_wait = matches!(step, Step::NeedsInput);
         let after_array_line = !must_wait
@@ -220,12 +220,27 @@ impl Run {
         Ok(Step::NeedsInput)
     }
 
+    /// Saves the rejects. If they are all the input, a quiet end would pass for an empty input.
+    #[cold]
+    fn finish(self, py: Python) -> PyResult<()> {
+        let is_selective = !self.search.takes_whole_values() || self.search.filter.is_some();
+        self.skipped.map_or(Ok(()), |skipped| skipped.finish(py))?;
+        if self.has_matched || is_selective || !self.has_skipped {
+            return Ok(());
+        }
+        let raised = Error::new_err(NO_GOOD_LINE);
+        raised.value(py).setattr("kind", "NoRows")?;
+        raised.value(py).setattr("message", NO_GOOD_LINE)?;
+        Err(raised)
+    }
+
     #[cold]
     fn skip_or_raise(&mut self, py: Python, error: jsonreel::Error) -> PyResult<()> {
         let Some((line, skipped)) = error.bad_line().zip(self.skipped.as_ref()) else {
             let may_be_lines = self.skipped.is_none() && self.is_bad_line(py, &error)?;
             return Err(engine_exception(py, error, self.source(), may_be_lines));
         };
+        self.has_skipped = true;
         let awaits_element = matches!(line.bytes.trim_ascii_end(), [.., b'[' | b',']);
         self.is_in_skipped_array = awaits_element && self.search.takes_whole_values();
         let place = (Some(self.finished_inputs), Some(error.offset()));
