@@ -78,7 +78,9 @@ const REFUSALS: &[Refusal] = &[
     }),
     ("table: cells of a list", 256, || {
         let (empty, keys) = ("{},".repeat(300_000), numbered(999, |key| format!(",\"{key}\":1")));
-        table_refused(Input::bytes(format!("{{\"v\":[{empty}{{\"k\":1{keys}}}]}}")))
+        let input = Input::bytes(format!("{{\"v\":[{empty}{{\"k\":1{keys}}}]}}"));
+        // Without a declared field, objects so sparse would be maps.
+        source_refused(Source::new(input).column_type("v.k", "int64".parse()?))
     }),
     ("table: a row, from zstd", 2600, || {
         let head = zstd::encode_all(&b"{\"v\":["[..], 0)?;
@@ -114,7 +116,11 @@ fn query_refused(query: &str, text: &str) -> Result<()> {
 }
 
 fn table_refused(input: Input) -> Result<()> {
-    let found = || Source::new(input).read_table().err().map(|error| error.kind());
+    source_refused(Source::new(input))
+}
+
+fn source_refused(source: Source) -> Result<()> {
+    let found = || source.read_table().err().map(|error| error.kind());
     capped::measure(|| expect(jsonreel_arrow::ErrorKind::Limit, found()))
 }
 

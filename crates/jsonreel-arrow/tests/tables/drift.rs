@@ -181,6 +181,15 @@ fn a_list_that_has_too_many_cells_only_by_its_sample_is_widened() {
 }
 
 #[test]
+fn a_list_of_too_many_cells_is_maps_unless_a_field_is_declared() {
+    let members: Vec<_> = (0..1000).map(|n| format!("\"k{n}\":1")).collect();
+    let text = format!("{{\"v\":[{}{{{}}}]}}", "{},".repeat(270_000), members.join(","));
+    assert_eq!(types(&read(file(&text)).format), "v: list<map<int64>>");
+    let error = file(&text).column_type("v.k0", ty("int64")).read_table().unwrap_err();
+    assert!(error.to_string().contains("needs more than 268435456 cells"), "{error}");
+}
+
+#[test]
 fn a_limit_counts_the_rows_that_are_kept_and_sniffs_no_further_than_it_must() {
     let rest = "{\"b\":1}\n{\"late\":1}\n";
     let repeated = format!("{}\n{rest}", r#"{"s":{"a":1,"a":1}}"#);
