@@ -61,14 +61,18 @@ pub fn get(arguments: &Get) -> Result<()> {
     let out = printer.finish();
     let (kept, out) = (outcome?, out?);
     rows.note_absent_keys();
-    if !has_printed && is_cut_off {
-        let descends = text.is_some_and(|text| text.starts_with("$.."));
-        let failure = Failure::bad_data("nothing matches in the values that are whole");
-        return Err(files.blame(failure.explained_by(descends.then(|| hints::CUT_DESCENT.into()))));
-    }
     if !has_printed {
-        let hint = has_filtered_members.then(|| hints::FILTER_OF_ROWS.to_owned());
-        return Err(files.blame(no_match(text, &rows, why, kept).explained_by(hint)));
+        let (failure, hint) = if is_cut_off {
+            let descends = text.is_some_and(|text| text.starts_with("$.."));
+            let failure = Failure::bad_data("nothing matches in the values that are whole");
+            (failure, descends.then_some(hints::CUT_DESCENT))
+        } else {
+            (
+                no_match(text, &rows, why, kept),
+                has_filtered_members.then_some(hints::FILTER_OF_ROWS),
+            )
+        };
+        return Err(files.blame(failure.explained_by(hint.map(str::to_owned))));
     }
     absent.iter().for_each(|name| note(&format!("no row has the column {name:?}")));
     out.commit()
