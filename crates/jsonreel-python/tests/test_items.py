@@ -146,7 +146,17 @@ def test_an_input_of_bad_lines_alone_is_saved_and_fails(read, tmp_path):
     with pytest.raises(jsonreel.Error, match="every line is bad") as caught:
         read(text, rejects=path)
     assert (caught.value.kind, path.read_bytes()) == ("NoRows", text)
-    assert read(b"\n", rejects=path) == read(text + TEXT, where="@.n == 0", rejects=path) == []
+    assert read(b"\n", rejects=path) == []
+
+
+@WAYS
+@pytest.mark.parametrize("asked", [{"query": "$.absent"}, {"where": "@.absent"}])
+def test_no_match_is_told_from_no_good_line(read, asked, tmp_path):
+    bad, path = b"{'n': 1} is a line long enough for threads to share\n" * 9000, tmp_path / "rejects"
+    with pytest.raises(jsonreel.Error, match="every line is bad"):
+        read(bad, **asked, rejects=path)
+    assert path.read_bytes() == bad
+    assert read(bad + b'{"n": 1}\n' + bad, **asked, rejects=path) == []
 
 
 @WAYS

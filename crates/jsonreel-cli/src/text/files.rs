@@ -80,7 +80,7 @@ impl<'a> Files<'a> {
                 Err(failure) => return Err(advise(failure, salvage)),
                 Ok(()) => reader.source.check_comments()?,
             }
-            has_good_line |= reader.count > 0 || reader.is_selective;
+            has_good_line |= reader.count > 0 || reader.parser.has_searched();
             count += reader.count;
         }
         let has_rejects = self.rejects.as_ref().is_some_and(|rejects| rejects.count() > 0);

@@ -87,15 +87,13 @@ pub struct Reader {
     pub count: u64,
     /// How many have failed a filter.
     pub dropped: u64,
-    /// Whether those are matches, and not all values.
-    pub is_selective: bool,
     rejects: Option<Rejects>,
 }
 
 impl Reader {
     pub fn new(source: Source, rejects: Option<Rejects>) -> Self {
         let parser = PushParser::with_options(source.options);
-        Self { parser, source, count: 0, dropped: 0, is_selective: false, rejects }
+        Self { parser, source, count: 0, dropped: 0, rejects }
     }
 
     /// Gives `job` the top-level values, or the rest of the array that has been entered.
@@ -118,7 +116,6 @@ impl Reader {
         condition: Option<&mut Condition>,
         job: &mut impl Job,
     ) -> Result<()> {
-        self.is_selective = true;
         self.parser.select(selection.patient());
         self.feed(true, condition, job)
     }
@@ -147,7 +144,9 @@ impl Reader {
         let (parser, threads) = (take(&mut self.parser), self.source.threads);
         let name = self.source.input.to_string();
         let is_whole = are_matches && (condition.is_some() || job.needs_whole_matches());
-        let is_wary = are_matches && self.source.is_file_of_loose_lines();
+        let is_wary = are_matches && self.source.is_any_sequence;
+        // A pipe may fall silent, so what has come of it does not wait for what follows.
+        let looks_ahead = is_wary && self.source.input.file().is_some();
         let records = match are_matches {
             true => Records::resume_matches(parser, self.source.supply(), threads),
             false => Records::resume(parser, self.source.supply(), threads),
@@ -161,16 +160,19 @@ impl Reader {
             errors: Vec::new(),
         };
         let mut folds = if is_whole { records } else { records.stop_at_large() }.fold(sieve);
-        let (mut outputs, mut fault, mut last) = (folds.by_ref().peekable(), None, None);
+        let (mut ahead, mut fault, mut last) = (None, None, None);
         while fault.is_none()
-            && let Some(folded) = outputs.next()
+            && let Some(folded) = ahead.take().or_else(|| folds.next())
         {
+            if looks_ahead || folds.is_before_fault() {
+                ahead = folds.next();
+            }
             fault = match folded {
                 Ok(Sieve { condition: applied, batch, marks, count, dropped, errors }) => {
                     if let Some((all, applied)) = condition.as_deref_mut().zip(applied) {
                         all.absent_keys.retain(|key| applied.absent_keys.contains(key));
                     }
-                    match marks.filter(|_| outputs.peek().is_some_and(Result::is_err)) {
+                    match marks.filter(|_| matches!(ahead, Some(Err(_)))) {
                         Some(marks) => last = Some((batch, marks)),
                         None => job.accept(batch)?,
                     }
@@ -181,8 +183,9 @@ impl Reader {
                 Err(error) => Some(error),
             };
         }
+        let large = folds.large();
+        self.parser = folds.into_parts().0;
         if let Some(error) = fault {
-            drop(folds);
             let failure = self.source.blame(error);
             if let Some((mut batch, marks)) = last {
                 // A line that was cut has run on into the next, whose matches are false.
@@ -194,8 +197,6 @@ impl Reader {
             }
             return Err(failure);
         }
-        let large = folds.large();
-        self.parser = folds.into_parts().0;
         Ok(large)
     }
 

@@ -34,7 +34,7 @@ pub struct Source {
     pub threads: usize,
     pub input: Input,
     /// Whether a value may go on in the next line, though nobody has said that any does.
-    is_any_sequence: bool,
+    pub is_any_sequence: bool,
     /// The search for comments, if it matters whether there are any.
     comments: Option<Comments>,
     text: Origin,
@@ -181,11 +181,6 @@ impl Source {
             recent.push(&more[..count]);
         }
         recent
-    }
-
-    /// Whether it is a file that is named as lines, yet is read as any sequence of values.
-    pub fn is_file_of_loose_lines(&self) -> bool {
-        self.is_lines && self.is_any_sequence && self.input.file().is_some()
     }
 }
 

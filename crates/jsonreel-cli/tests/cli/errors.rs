@@ -127,11 +127,13 @@ fn a_cut_line_is_blamed_and_the_next_is_not_taken_for_its_rest() {
         for cut in [r#"{"id":"#, r#"{"name":["#] {
             let text = format!("{}{cut}\n{}", rows(before), rows(after));
             let folder = Folder::new().with("a.ndjson", &text).with("a.jsonl.gz", gzip(&text));
+            let folder = folder.with("a.log", &text);
             let place = format!(":{}:{}: ", before + 1, cut.len() + 1);
             let ids: String = (0..before).map(|id| format!("{id}\n")).collect();
-            for get in ["get /id a.ndjson", "get $..id a.jsonl.gz --pretty"] {
+            for get in ["get /id a.ndjson", "get $..id a.jsonl.gz --pretty", "get /id a.log"] {
                 assert!(folder.run(get).ends(1, &place).stdout == ids, "{get} {cut} {before}");
             }
+            assert!(folder.pipe(&text, "get /id").ends(1, &place).stdout == ids, "{cut} {before}");
             folder.run("convert a.ndjson a.parquet").ends(1, &place).ends(1, "--rejects");
             folder.pipe(&text, "convert - -").ends(1, &place);
         }

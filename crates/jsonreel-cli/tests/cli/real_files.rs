@@ -293,3 +293,18 @@ fn a_cut_is_salvaged_whatever_padding_follows_it() {
     pipe("[{\"a\":1},{\"a\n", "convert - -").ends(1, "--salvage");
     pipe("[{\"a\":1},{\"a\nb\":2}]\n", "convert - - --salvage").ends(1, "line break");
 }
+
+#[test]
+fn no_match_is_told_from_no_good_line() {
+    let bad = "{'n': 1} is a line long enough for threads to share\n".repeat(15_000);
+    let folder = file("bad.jsonl", &bad).with("one.jsonl", format!("{bad}{{\"n\":1}}\n{bad}"));
+    for (number, command) in ["count --where @.a", "get /a", "get --where @.a"].iter().enumerate() {
+        let rejects = format!("{number}.txt");
+        folder
+            .run(&format!("{command} bad.jsonl --rejects {rejects}"))
+            .ends(1, "every line is bad");
+        assert!(folder.read(&rejects) == bad);
+    }
+    assert_eq!(folder.run("count --where @.a one.jsonl --rejects 3.txt").ends(0, "").stdout, "0\n");
+    folder.run("get /a one.jsonl --rejects 4.txt").ends(1, "has no key");
+}

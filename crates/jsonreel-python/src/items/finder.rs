@@ -141,6 +141,14 @@ impl Finder {
         }
         self.ready()
     }
+
+    /// At the end: whether the input has had any value.
+    pub fn has_searched(self) -> bool {
+        match self {
+            Self::Direct(parser, ..) => parser.has_searched(),
+            Self::Threaded { pieces, .. } => pieces.into_parts().0.has_searched(),
+        }
+    }
 }
 
 #[inline]

@@ -47,6 +47,8 @@ struct Run {
     /// Whether the last thing read was a bad line that an element of an array would follow.
     is_in_skipped_array: bool,
     has_matched: bool,
+    /// Whether a finished input has had a value that the query or the filter may have passed over.
+    has_searched: bool,
     has_skipped: bool,
     _lease: Lease,
 }
@@ -90,6 +92,7 @@ impl Items {
             skipped,
             is_in_skipped_array: false,
             has_matched: false,
+            has_searched: false,
             has_skipped: false,
             _lease: lease,
         };
@@ -179,10 +182,7 @@ fn next_item<'py>(py: Python<'py>, begun: &mut Begun<Run>) -> PyResult<Option<Ob
             }
             Step::Dropped | Step::NeedsInput => {}
             Step::WouldBlock => return Ok(None),
-            Step::End => {
-                run.inputs.pop_front();
-                (run.finder, run.finished_inputs) = (None, run.finished_inputs + 1);
-            }
+            Step::End => run.end_input(),
         }
     }
 }
@@ -220,12 +220,20 @@ impl Run {
         Ok(Step::NeedsInput)
     }
 
+    #[cold]
+    fn end_input(&mut self) {
+        let is_selective = !self.search.takes_whole_values() || self.search.filter.is_some();
+        let has_searched = self.finder.take().is_some_and(Finder::has_searched);
+        self.has_searched |= is_selective && has_searched;
+        self.inputs.pop_front();
+        self.finished_inputs += 1;
+    }
+
     /// Saves the rejects. If they are all the input, a quiet end would pass for an empty input.
     #[cold]
     fn finish(self, py: Python) -> PyResult<()> {
-        let is_selective = !self.search.takes_whole_values() || self.search.filter.is_some();
         self.skipped.map_or(Ok(()), |skipped| skipped.finish(py))?;
-        if self.has_matched || is_selective || !self.has_skipped {
+        if self.has_matched || self.has_searched || !self.has_skipped {
             return Ok(());
         }
         let raised = Error::new_err(NO_GOOD_LINE);

@@ -191,6 +191,11 @@ pub struct Folds<'a, R, T> {
 }
 
 impl<'a, R: Read, T: Send + 'a> Folds<'a, R, T> {
+    /// Whether the next item is a fault that has been found already. It never waits for input.
+    pub fn is_before_fault(&self) -> bool {
+        self.fault.is_some()
+    }
+
     /// After the last item: whether it has stopped before the end of the records, as it was asked.
     pub fn is_stopped_early(&self) -> bool {
         self.pieces.state(|quota| quota.is_stopped)

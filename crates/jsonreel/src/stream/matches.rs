@@ -77,6 +77,12 @@ impl PushParser {
         search.reach.explain(query)
     }
 
+    /// Whether what has been [selected](Self::select) has been looked for in any value. If not,
+    /// the input so far is empty, or has only [skipped lines](crate::Options::skip_bad_lines).
+    pub fn has_searched(&self) -> bool {
+        self.search.as_ref().is_some_and(|search| !matches!(search.reach, Reach::Nothing))
+    }
+
     #[inline]
     pub(crate) fn step_match(&mut self, stops_at_large: bool) -> Step<bool> {
         self.finish_task()?;
