@@ -72,7 +72,7 @@ pub use self::simd::kernel::Kernel;
 #[cfg(feature = "futures-io")]
 pub use self::stream::FuturesIo;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
-pub use self::stream::{AsyncSource, ByteStream, DocumentStream, Stage1Pipeline};
+pub use self::stream::{AsyncSource, ByteStream, DocumentStream, Pacer, Stage1Pipeline};
 pub use self::stream::{Documents, Event, Found, PushParser, Selection, StreamReader, StringPiece};
 
 /// Runs the examples of the README and the manual.

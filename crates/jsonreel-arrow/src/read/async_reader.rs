@@ -8,7 +8,8 @@ use std::{fmt, io};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use futures_core::Stream;
-use tokio::io::{AsyncRead, AsyncReadExt, Chain, ReadBuf};
+use jsonreel::Pacer;
+use tokio::io::{AsyncRead, AsyncReadExt, Chain};
 
 use crate::error::Result;
 use crate::read::Sample;
@@ -16,9 +17,6 @@ use crate::read::builders::TableBuilder;
 use crate::read::reader::{Sniffing, decoder};
 use crate::read::scanner::Scanner;
 use crate::schema::Format;
-
-/// A reader that is always ready would otherwise keep other tasks off the thread.
-const READS_PER_TURN: u32 = 16;
 
 /// As [`sniff`](crate::sniff), for tokio's `AsyncRead`.
 ///
@@ -33,11 +31,10 @@ pub async fn sniff_async<R: AsyncRead + Unpin>(
     mut reader: R,
     sample: Sample,
 ) -> Result<(Format, Chain<io::Cursor<Vec<u8>>, R>)> {
-    let (mut sniffing, mut reads) = (Sniffing::new(sample), 0);
-    let (format, taken) = poll_fn(|context| {
-        sniffing.poll(|buffer| poll_read(&mut reader, &mut reads, context, buffer))
-    })
-    .await?;
+    let (mut sniffing, mut pacer) = (Sniffing::new(sample), Pacer::default());
+    let (format, taken) =
+        poll_fn(|context| sniffing.poll(|buffer| pacer.poll_fill(&mut reader, context, buffer)))
+            .await?;
     Ok((format, io::Cursor::new(taken).chain(reader)))
 }
 
@@ -58,7 +55,7 @@ pub async fn sniff_async<R: AsyncRead + Unpin>(
 /// ```
 pub fn decode_async<R: AsyncRead + Unpin>(reader: R, format: &Format) -> AsyncReader<R> {
     let (scanner, schema) = decoder(format);
-    AsyncReader { reader, scanner: Box::new(scanner), schema, reads: 0 }
+    AsyncReader { reader, scanner: Box::new(scanner), schema, pacer: Pacer::default() }
 }
 
 /// The batches of one async reader, also as a `Stream`; see [`decode_async`].
@@ -66,7 +63,7 @@ pub struct AsyncReader<R> {
     reader: R,
     scanner: Box<Scanner<TableBuilder>>,
     schema: SchemaRef,
-    reads: u32,
+    pacer: Pacer,
 }
 
 impl<R: AsyncRead + Unpin> AsyncReader<R> {
@@ -106,22 +103,7 @@ impl<R: AsyncRead + Unpin> Stream for AsyncReader<R> {
     type Item = Result<RecordBatch>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        let Self { reader, scanner, reads, .. } = self.get_mut();
-        scanner.poll_from(|buffer| poll_read(reader, reads, context, buffer))
+        let Self { reader, scanner, pacer, .. } = self.get_mut();
+        scanner.poll_from(|buffer| pacer.poll_fill(reader, context, buffer))
     }
-}
-
-fn poll_read(
-    reader: &mut (impl AsyncRead + Unpin),
-    reads: &mut u32,
-    context: &mut Context<'_>,
-    buffer: &mut [u8],
-) -> Poll<io::Result<usize>> {
-    *reads = (*reads + 1) % READS_PER_TURN;
-    if *reads == 0 {
-        context.waker().wake_by_ref();
-        return Poll::Pending;
-    }
-    let mut buffer = ReadBuf::new(buffer);
-    Pin::new(reader).poll_read(context, &mut buffer).map_ok(|()| buffer.filled().len())
 }

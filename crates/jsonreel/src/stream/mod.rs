@@ -43,5 +43,5 @@ pub use source::FuturesIo;
 #[cfg(all(feature = "serde", any(feature = "tokio", feature = "futures-io")))]
 pub(crate) use source::{AnyError, as_io_error};
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
-pub use source::{AsyncSource, ByteStream};
+pub use source::{AsyncSource, ByteStream, Pacer};
 pub(crate) use walker::Place;

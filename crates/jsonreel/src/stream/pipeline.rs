@@ -12,15 +12,12 @@ use super::event::{Event, StringPiece};
 use super::push::PushParser;
 #[cfg(feature = "futures-io")]
 use super::source::FuturesIo;
-use super::source::{AnyError, AsyncSource, ByteStream};
+use super::source::{AnyError, AsyncSource, ByteStream, Pacer};
 use super::step::{Step, Unfinished};
 use crate::document::{Cursor, Document, Elements, Kind};
 use crate::error::{Error, Result};
 use crate::options::Options;
 use crate::query::Match;
-
-/// After this many reads that were ready at once, other tasks get a turn.
-const READS_PER_TURN: u8 = 8;
 
 /// Reads JSON of any size from an async source, fully validated and in constant memory.
 ///
@@ -56,7 +53,7 @@ const READS_PER_TURN: u8 = 8;
 pub struct Stage1Pipeline<R> {
     source: R,
     pub(crate) parser: PushParser,
-    reads_this_turn: u8,
+    pacer: Pacer,
 }
 
 #[cfg(feature = "futures-io")]
@@ -105,7 +102,11 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
 
     /// A reader with these options.
     pub fn with_options(source: R, options: Options) -> Self {
-        Stage1Pipeline { source, parser: PushParser::with_options(options), reads_this_turn: 0 }
+        Stage1Pipeline {
+            source,
+            parser: PushParser::with_options(options),
+            pacer: Pacer::default(),
+        }
     }
 
     /// Repeats `step`, with a read in between, until it finishes or the source must be waited for.
@@ -126,15 +127,8 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
 
     #[inline(never)]
     fn poll_refill(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let reads = std::mem::take(&mut self.reads_this_turn);
-        if reads == READS_PER_TURN {
-            cx.waker().wake_by_ref();
-            return Poll::Pending;
-        }
-        let read = ready!(self.source.poll_fill(cx, self.parser.spare_capacity()));
-        self.parser.accept(read);
-        self.reads_this_turn = reads + 1;
-        Poll::Ready(())
+        let read = self.pacer.poll_fill(&mut self.source, cx, self.parser.spare_capacity());
+        read.map(|read| self.parser.accept(read))
     }
 
     #[inline(always)]

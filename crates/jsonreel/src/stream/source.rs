@@ -30,6 +30,35 @@ impl<R: tokio::io::AsyncRead + Unpin> AsyncSource for R {
     }
 }
 
+/// After this many reads that were ready at once, other tasks get a turn.
+const READS_PER_TURN: u8 = 8;
+
+/// Keeps a source that is always ready from holding the thread. It is public for `jsonreel-arrow`.
+#[doc(hidden)]
+#[derive(Debug, Default)]
+pub struct Pacer {
+    reads_this_turn: u8,
+}
+
+impl Pacer {
+    /// [`AsyncSource::poll_fill`], unless it is the turn of other tasks.
+    pub fn poll_fill(
+        &mut self,
+        source: &mut impl AsyncSource,
+        cx: &mut Context<'_>,
+        space: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
+        let reads = std::mem::take(&mut self.reads_this_turn);
+        if reads == READS_PER_TURN {
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        let read = ready!(source.poll_fill(cx, space));
+        self.reads_this_turn = reads + 1;
+        Poll::Ready(read)
+    }
+}
+
 /// A futures-io `AsyncRead` as an [`AsyncSource`], or an `AsyncWrite` as an `AsyncSink`.
 #[cfg(feature = "futures-io")]
 #[derive(Debug)]
