@@ -84,7 +84,7 @@ impl Write for Recent {
     }
 }
 
-/// A piece of one line, safe to show.
+/// A stretch of one line, safe to show.
 pub struct Excerpt {
     pub text: String,
     /// The screen columns before the fault.

@@ -95,7 +95,7 @@ impl Remedy {
         match self {
             Remedy::RaiseMaxDepth => "raise the limit with max_depth",
             Remedy::RaiseMaxTokenLen => "raise the limit with max_token_len",
-            Remedy::RaiseMaxValueLen => "read it in pieces, or raise the limit with max_value_len",
+            Remedy::RaiseMaxValueLen => "read it in steps, or raise the limit with max_value_len",
             Remedy::ReadAsStream => "read it as a stream",
             Remedy::AllowSeveralValues => {
                 "to read a second value, use a stream with lines or multiple framing"

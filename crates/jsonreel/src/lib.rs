@@ -73,7 +73,9 @@ pub use self::simd::kernel::Kernel;
 pub use self::stream::FuturesIo;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use self::stream::{AsyncSource, ByteStream, DocumentStream, Pacer, Stage1Pipeline};
-pub use self::stream::{Documents, Event, Found, PushParser, Selection, StreamReader, StringPiece};
+pub use self::stream::{
+    Documents, Event, Found, PushParser, Selection, StreamReader, StringPortion,
+};
 
 /// Runs the examples of the README and the manual.
 #[cfg(doctest)]

@@ -8,8 +8,8 @@ use super::value::Context;
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::Framing;
 
-/// Text is handed to the writer in pieces of about this size, while it is still in the cache.
-const PIECE: usize = 128 << 10;
+/// About so much text is written at once, while it is still in the cache.
+const WRITE_BYTES: usize = 128 << 10;
 
 /// A small batch can make much text, so a job stops at this length.
 const LONGEST_JOB: usize = 4 << 20;
@@ -24,7 +24,7 @@ pub(super) struct Rows {
 
 impl Rows {
     /// Appends whole rows to `text`, and counts them in `written`. After each, `hand_over` is
-    /// given the text if it has the length of a piece.
+    /// given the text if it has enough for a write.
     pub fn write(
         &self,
         batch: &RecordBatch,
@@ -52,7 +52,7 @@ impl Rows {
                 text.push(b'\n');
             }
             *written += 1;
-            if text.len() >= PIECE {
+            if text.len() >= WRITE_BYTES {
                 hand_over(text)?;
             }
         }

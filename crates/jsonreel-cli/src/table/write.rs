@@ -18,7 +18,7 @@ use crate::arguments::Convert;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 
-/// The libraries write binary formats in small pieces, which a file takes at a third of the speed.
+/// The libraries make binary formats in small writes, which a file takes at a third of the speed.
 const BUFFER_BYTES: usize = 256 << 10;
 
 pub struct Writer<'a> {

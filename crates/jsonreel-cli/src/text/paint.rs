@@ -49,7 +49,7 @@ impl Write for Sink {
     }
 }
 
-/// Colours valid JSON. It may come in pieces, cut between any characters.
+/// Colours valid JSON. It may come in portions, cut between any characters.
 #[derive(Default)]
 struct Painter {
     is_in_string: bool,

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use jsonreel::error::printable;
-use jsonreel::{Cursor, Kind, PathStep, StringPiece};
+use jsonreel::{Cursor, Kind, PathStep, StringPortion};
 
 use super::reader::{Batch, Job, Next, Reader};
 use super::tree::{DEEPEST, LONGEST_KEY, Tree};
@@ -118,9 +118,9 @@ fn next_key(reader: &mut Reader) -> Result<Option<String>> {
     })? {
         let mut key = String::new();
         while reader.drive(|parser| {
-            Ok(parser.next_string_piece()?.map(|piece| {
-                key.extend(piece.filter(|_| key.len() <= LONGEST_KEY).map(StringPiece::text));
-                piece.is_some()
+            Ok(parser.next_string_portion()?.map(|portion| {
+                key.extend(portion.filter(|_| key.len() <= LONGEST_KEY).map(StringPortion::text));
+                portion.is_some()
             }))
         })? {}
         return Ok(Some(key));

@@ -5,7 +5,7 @@ use std::mem::take;
 use std::task::Poll;
 
 use jsonreel::write::{Formatter, Style};
-use jsonreel::{Cursor, Event, Kind, Options, Parser, Query, StringPiece, Value};
+use jsonreel::{Cursor, Event, Kind, Options, Parser, Query, StringPortion, Value};
 use jsonreel_arrow::Picker;
 
 use super::paint::Sink;
@@ -86,9 +86,9 @@ impl Printer {
             _ => self.copy_container(reader),
         };
         if copied.as_ref().is_err_and(|failure| failure.position().is_some())
-            && let Some(piece) = reader.parser.string_before_fault()
+            && let Some(portion) = reader.parser.string_before_fault()
         {
-            self.pen.string_piece(Some(piece));
+            self.pen.string_portion(Some(portion));
         }
         copied
     }
@@ -110,9 +110,9 @@ impl Printer {
         let mut is_open = true;
         while is_open {
             is_open = reader.drive(|parser| {
-                Ok(parser.next_string_piece()?.map(|piece| {
-                    self.pen.string_piece(piece);
-                    piece.is_some()
+                Ok(parser.next_string_portion()?.map(|portion| {
+                    self.pen.string_portion(portion);
+                    portion.is_some()
                 }))
             })?;
             self.write(WRITE_BYTES)?;
@@ -261,11 +261,11 @@ impl Pen {
         }
     }
 
-    /// The next piece of a long string, or with `None` its end.
-    fn string_piece(&mut self, piece: Option<StringPiece>) {
+    /// The next portion of a long string, or with `None` its end.
+    fn string_portion(&mut self, portion: Option<StringPortion>) {
         match self.is_bare() {
-            true => self.bare(piece.map_or("", StringPiece::text)),
-            false => self.formatter.string_piece(&mut self.text, piece),
+            true => self.bare(portion.map_or("", StringPortion::text)),
+            false => self.formatter.string_portion(&mut self.text, portion),
         }
     }
 

@@ -12,7 +12,7 @@ use super::source::Source;
 use crate::failure::{Failure, Result};
 use crate::rejects::Rejects;
 
-/// A string that is still open after this many bytes is read in pieces.
+/// A string that is still open after this many bytes is read in portions.
 const LONG_STRING: usize = 1 << 20;
 
 /// What a command does with values.

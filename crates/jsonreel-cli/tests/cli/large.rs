@@ -4,12 +4,12 @@ use jsonreel::Document;
 
 use crate::support::{Folder, pipe, rows};
 
-/// Over the size at which a value is taken in pieces.
+/// Over the size at which a value is taken in steps.
 fn long_array() -> String {
     format!("[{}]", rows(40_000).trim_end().replace('\n', ", "))
 }
 
-/// A string's source, with characters of every length for the pieces to be cut in.
+/// A string's source, with characters of every length for the portions to be cut in.
 fn long_string() -> String {
     format!("\"{}\"", r#"plain é 灯 🌙 \" \\ \n \u00e9 \ud83c\udf19."#.repeat(25_000))
 }

@@ -176,11 +176,11 @@ impl Pen {
     fn copy(&mut self, parser: &mut PushParser, output: &mut Output, most: usize) -> Result<Flow> {
         while output.text.len() < most {
             if self.is_in_string {
-                let Poll::Ready(piece) = parser.next_string_piece()? else {
+                let Poll::Ready(portion) = parser.next_string_portion()? else {
                     return Ok(Flow::NeedsInput);
                 };
-                self.is_in_string = piece.is_some();
-                self.formatter.string_piece(&mut output.text, piece);
+                self.is_in_string = portion.is_some();
+                self.formatter.string_portion(&mut output.text, portion);
             } else {
                 match self.formatter.copy_ready(&mut output.text, parser)? {
                     Poll::Ready(true) => {}
@@ -215,8 +215,8 @@ impl Job for Formatting<'_> {
     fn take(&mut self, parser: &mut PushParser, pen: &mut Pen) -> Result<Flow> {
         pen.copy(parser, &mut self.output, MOST_OUTPUT).inspect_err(|_| {
             // How much of a string has been written depends on the reads. With this, it does not.
-            if let Some(piece) = parser.string_before_fault() {
-                pen.formatter.string_piece(&mut self.output.text, Some(piece));
+            if let Some(portion) = parser.string_before_fault() {
+                pen.formatter.string_portion(&mut self.output.text, Some(portion));
             }
         })
     }

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::accessors::accessors;
 use super::drain::Drain;
-use super::event::{Event, StringPiece};
+use super::event::{Event, StringPortion};
 use super::push::PushParser;
 use super::step::Step;
 use crate::document::{Cursor, Document, Elements, Kind};
@@ -169,7 +169,7 @@ impl<R: Read> StreamReader<R> {
     /// that it has ended. Before that, [`skip_value`](Self::skip_value) skips just its rest, and
     /// any other call does so first.
     ///
-    /// How a string is cut into pieces, and how much comes before a fault in it, depends on the
+    /// How a string is cut into portions, and how much comes before a fault in it, depends on the
     /// reads. If no string is next it is a [`WrongType`](crate::ErrorKind::WrongType) error, and
     /// nothing is consumed.
     ///
@@ -179,15 +179,15 @@ impl<R: Read> StreamReader<R> {
     /// let socket = br#"{"reply": "Once up"#.chain(&br#"on a\ttime"}"#[..]);
     /// let mut reader = jsonreel::StreamReader::new(socket);
     /// reader.seek("/reply")?;
-    /// let mut pieces = Vec::new();
-    /// while let Some(piece) = reader.next_string_piece()? {
-    ///     pieces.push(piece.text().to_owned());
+    /// let mut portions = Vec::new();
+    /// while let Some(portion) = reader.next_string_portion()? {
+    ///     portions.push(portion.text().to_owned());
     /// }
-    /// assert_eq!(pieces, ["Once up", "on a\ttime"]);
+    /// assert_eq!(portions, ["Once up", "on a\ttime"]);
     /// # Ok::<(), jsonreel::Error>(())
     /// ```
-    pub fn next_string_piece(&mut self) -> Result<Option<StringPiece<'_>>> {
-        self.drive(PushParser::step_string_piece).map(|found| self.parser.string_piece(found))
+    pub fn next_string_portion(&mut self) -> Result<Option<StringPortion<'_>>> {
+        self.drive(PushParser::step_string_portion).map(|found| self.parser.string_portion(found))
     }
 
     /// Like [`next_value`](Self::next_value), and as strict, but keeps nothing, so the value may

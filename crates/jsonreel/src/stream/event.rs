@@ -40,21 +40,21 @@ pub enum Event<'a> {
     Null,
 }
 
-/// Part of a string, as [`next_string_piece`](crate::StreamReader::next_string_piece) gives it. It
-/// is never empty, and holds whole characters and escapes.
+/// Part of a string, as [`next_string_portion`](crate::StreamReader::next_string_portion) gives it.
+/// It is never empty, and holds whole characters and escapes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct StringPiece<'a> {
+pub struct StringPortion<'a> {
     pub(super) text: &'a str,
     pub(super) source: &'a str,
 }
 
-impl<'a> StringPiece<'a> {
+impl<'a> StringPortion<'a> {
     /// The decoded text.
     pub fn text(self) -> &'a str {
         self.text
     }
 
-    /// The text as it is written, escapes included. No piece has the string's quotes.
+    /// The text as it is written, escapes included. No portion has the string's quotes.
     pub fn source(self) -> &'a str {
         self.source
     }

@@ -1,27 +1,27 @@
-//! Reading a string while it arrives. Each piece is cut off the window, so memory stays constant.
+//! Reading a string while it arrives. Each portion is cut off the window, so memory stays constant.
 
 use std::iter::successors;
 
-use super::event::StringPiece;
+use super::event::StringPortion;
 use super::step::{Step, Unfinished};
 use super::task::Task;
 use super::walker::{Skip, Walker};
 use crate::document::{Document, Kind};
 
-/// The last piece that was read.
+/// The last portion that was read.
 #[derive(Default)]
-pub(super) struct LastPiece {
+pub(super) struct LastPortion {
     text: String,
     source: String,
 }
 
-impl LastPiece {
-    pub(super) fn borrowed(&self) -> StringPiece<'_> {
-        StringPiece { text: &self.text, source: &self.source }
+impl LastPortion {
+    pub(super) fn borrowed(&self) -> StringPortion<'_> {
+        StringPortion { text: &self.text, source: &self.source }
     }
 
     /// The rest of the string that has a fault. An escape that is cut short adds no text.
-    pub(super) fn read_to_fault(&mut self, walker: &Walker) -> Option<StringPiece<'_>> {
+    pub(super) fn read_to_fault(&mut self, walker: &Walker) -> Option<StringPortion<'_>> {
         let source = walker.producer.string_before_fault()?;
         let mut starts = successors(Some(source), |s| Some(s.rsplit_once('\\')?.0)).take(3);
         let decoded =
@@ -30,8 +30,8 @@ impl LastPiece {
         Some(self.borrowed())
     }
 
-    /// Reads the next piece, and returns whether there was one. `rest` is what is left of the
-    /// string, once a piece of it has been given.
+    /// Reads the next portion, and returns whether there was one. `rest` is what is left of the
+    /// string, once a portion of it has been given.
     pub(super) fn read(&mut self, walker: &mut Walker, rest: &mut Option<Task>) -> Step<bool> {
         if rest.take_if(|rest| matches!(rest, Task::StringEnd(_))).is_some() {
             return Ok(false);

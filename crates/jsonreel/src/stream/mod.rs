@@ -31,7 +31,7 @@ pub use blocking::{Documents, StreamReader};
 #[cfg(feature = "serde")]
 pub(crate) use drain::Drain;
 pub(crate) use errand::{Errand, Run};
-pub use event::{Event, StringPiece};
+pub use event::{Event, StringPortion};
 pub use matches::Found;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]
 pub use pipeline::{DocumentStream, Stage1Pipeline};

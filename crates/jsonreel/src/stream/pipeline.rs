@@ -8,7 +8,7 @@ use futures_core::TryStream;
 
 use super::accessors::accessors;
 use super::drain::Drain;
-use super::event::{Event, StringPiece};
+use super::event::{Event, StringPortion};
 use super::push::PushParser;
 #[cfg(feature = "futures-io")]
 use super::source::FuturesIo;
@@ -182,8 +182,10 @@ impl<R: AsyncSource> Stage1Pipeline<R> {
     }
 
     /// As much as has arrived of the string or key that is next; `None` once it has ended.
-    pub async fn next_string_piece(&mut self) -> Result<Option<StringPiece<'_>>> {
-        self.drive(PushParser::step_string_piece).await.map(|found| self.parser.string_piece(found))
+    pub async fn next_string_portion(&mut self) -> Result<Option<StringPortion<'_>>> {
+        self.drive(PushParser::step_string_portion)
+            .await
+            .map(|found| self.parser.string_portion(found))
     }
 
     /// [`next_value`](Self::next_value), keeping nothing.

@@ -4,8 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::task::Poll;
 
-use super::event::{Event, StringPiece};
-use super::long_string::LastPiece;
+use super::event::{Event, StringPortion};
+use super::long_string::LastPortion;
 use super::producer::Inflow;
 use super::search::Search;
 use super::selection::Selection;
@@ -47,7 +47,7 @@ pub struct PushParser {
     /// A skip or seek that ran out of input. It has consumed all that was ready.
     pub(super) task: Option<Task>,
     pub(crate) search: Option<Box<Search>>,
-    piece: LastPiece,
+    portion: LastPortion,
 }
 
 impl PushParser {
@@ -62,7 +62,7 @@ impl PushParser {
             walker: Walker::new(options),
             task: None,
             search: None,
-            piece: LastPiece::default(),
+            portion: LastPortion::default(),
         }
     }
 
@@ -164,18 +164,18 @@ impl PushParser {
     }
 
     /// As much as has arrived of the string or key that is next; `None` once it has ended.
-    pub fn next_string_piece(&mut self) -> Result<Poll<Option<StringPiece<'_>>>> {
-        Ok(poll(self.step_string_piece())?.map(|found| self.string_piece(found)))
+    pub fn next_string_portion(&mut self) -> Result<Poll<Option<StringPortion<'_>>>> {
+        Ok(poll(self.step_string_portion())?.map(|found| self.string_portion(found)))
     }
 
     /// Just after an error inside a string: what has not been given of it before the fault. With
-    /// this last piece, the pieces add up to the same text however the input has arrived.
-    pub fn string_before_fault(&mut self) -> Option<StringPiece<'_>> {
-        self.piece.read_to_fault(&self.walker)
+    /// this last portion, the portions add up to the same text however the input has arrived.
+    pub fn string_before_fault(&mut self) -> Option<StringPortion<'_>> {
+        self.portion.read_to_fault(&self.walker)
     }
 
     /// After a call that is pending: how many bytes have arrived of the string or key that is
-    /// next, if one is. A caller that will not hold more can then read it in pieces.
+    /// next, if one is. A caller that will not hold more can then read it in portions.
     pub fn unfinished_string_len(&self) -> Option<usize> {
         self.walker
             .producer
@@ -320,11 +320,11 @@ impl PushParser {
         Ok(true)
     }
 
-    pub(super) fn step_string_piece(&mut self) -> Step<bool> {
+    pub(super) fn step_string_portion(&mut self) -> Step<bool> {
         if !self.is_in_string() {
             self.finish_task()?;
         }
-        self.piece.read(&mut self.walker, &mut self.task)
+        self.portion.read(&mut self.walker, &mut self.task)
     }
 
     fn is_in_string(&self) -> bool {
@@ -423,8 +423,8 @@ impl PushParser {
         Some((self.walker.window().run().next().map(Entry::text)?, value))
     }
 
-    pub(super) fn string_piece(&self, found: bool) -> Option<StringPiece<'_>> {
-        found.then(|| self.piece.borrowed())
+    pub(super) fn string_portion(&self, found: bool) -> Option<StringPortion<'_>> {
+        found.then(|| self.portion.borrowed())
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use super::walker::{Skip, Walker};
 
 pub(super) enum Task {
     Skip(Skip),
-    /// The rest of a string that is being read in pieces.
+    /// The rest of a string that is being read in portions.
     String(Skip),
     /// Such a string has ended at this offset of the stream, and the caller has not been told.
     StringEnd(u64),
@@ -35,7 +35,7 @@ impl Task {
         let outcome = match self {
             Task::Skip(skip) => skip.run(walker),
             Task::String(skip) => {
-                // Text is dropped from here on, so no more pieces can be given.
+                // Text is dropped from here on, so no more portions can be given.
                 *self = Task::Skip(*skip);
                 return self.run(walker);
             }

@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::simd::kernel::{Kernel, with_kernel};
 use crate::stage1::Scan;
 use crate::stream::step::poll;
-use crate::stream::{Event, Place, PushParser, StreamReader, StringPiece};
+use crate::stream::{Event, Place, PushParser, StreamReader, StringPortion};
 use crate::tape::{Entry, tag};
 
 /// How much text is gathered before it goes to an [`io::Write`].
@@ -143,8 +143,8 @@ impl Formatter {
     #[inline]
     fn expect_no_string(&self) -> Result<()> {
         if self.is_in_string {
-            let error = Error::new(ErrorKind::Misuse, "a string is being written in pieces");
-            return Err(error.hinting("close it by giving None to string_piece"));
+            let error = Error::new(ErrorKind::Misuse, "a string is being written in portions");
+            return Err(error.hinting("close it by giving None to string_portion"));
         }
         Ok(())
     }
@@ -206,10 +206,10 @@ impl Formatter {
         Ok(())
     }
 
-    /// Appends what [`StreamReader::next_string_piece`] has returned, as it was written. The first
-    /// call opens the string or key, and `None` closes it.
-    pub fn string_piece(&mut self, out: &mut Vec<u8>, piece: Option<StringPiece<'_>>) {
-        let source = piece.map(StringPiece::source);
+    /// Appends what [`StreamReader::next_string_portion`] has returned, as it was written. The
+    /// first call opens the string or key, and `None` closes it.
+    pub fn string_portion(&mut self, out: &mut Vec<u8>, portion: Option<StringPortion<'_>>) {
+        let source = portion.map(StringPortion::source);
         if !std::mem::replace(&mut self.is_in_string, source.is_some()) {
             with_layout!(self, |layout| self.nesting.token(layout, out, "\""));
         }

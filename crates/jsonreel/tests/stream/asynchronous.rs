@@ -194,18 +194,18 @@ async fn requests_and_responses_share_one_socket() {
 }
 
 #[test]
-fn dropping_the_future_of_a_string_piece_loses_nothing() {
+fn dropping_the_future_of_a_string_portion_loses_nothing() {
     let cx = &mut Context::from_waker(Waker::noop());
     let mut stream = hesitant(r#""é\ud834\udd1e\n" "next""#.as_bytes(), false);
-    let mut pieces = Vec::new();
+    let mut portions = Vec::new();
     loop {
-        match pin!(stream.next_string_piece()).poll(cx).map(Result::unwrap) {
-            Poll::Ready(Some(piece)) => pieces.push(piece.text().to_owned()),
+        match pin!(stream.next_string_portion()).poll(cx).map(Result::unwrap) {
+            Poll::Ready(Some(portion)) => portions.push(portion.text().to_owned()),
             Poll::Ready(None) => break,
             Poll::Pending => {}
         }
     }
-    assert_eq!(pieces, ["é", "𝄞", "\n"]);
+    assert_eq!(portions, ["é", "𝄞", "\n"]);
 }
 
 #[tokio::test]

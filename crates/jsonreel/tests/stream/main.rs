@@ -18,7 +18,7 @@ mod lenient;
 mod limits;
 mod mixes;
 mod model;
-mod pieces;
+mod portions;
 
 use std::io::{self, Read};
 

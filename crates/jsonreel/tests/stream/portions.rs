@@ -1,4 +1,4 @@
-//! Strings that are read, and written, in pieces.
+//! Strings that are read, and written, in portions.
 
 use std::io::{self, Read};
 use std::task::Poll;
@@ -9,17 +9,17 @@ use jsonreel::{Document, ErrorKind, Event, Kind, Options, PushParser, Result, St
 
 use crate::support::generate::Generator;
 use crate::support::property::for_all;
-use crate::{Pieces, Reader, agreed, brief, events, lines, multiple};
+use crate::{Portions, Reader, agreed, brief, events, lines, multiple};
 
 /// The text and the source of the next string.
 fn joined(reader: &mut StreamReader<impl Read>) -> Result<(String, String)> {
     let (mut text, mut source) = (String::new(), String::new());
-    while let Some(piece) = reader.next_string_piece()? {
-        let alone = format!("\"{}\"", piece.source());
-        assert_eq!(Document::parse(&alone).unwrap().root().as_str().unwrap(), piece.text());
-        assert_ne!(piece.text(), "");
-        text += piece.text();
-        source += piece.source();
+    while let Some(portion) = reader.next_string_portion()? {
+        let alone = format!("\"{}\"", portion.source());
+        assert_eq!(Document::parse(&alone).unwrap().root().as_str().unwrap(), portion.text());
+        assert_ne!(portion.text(), "");
+        text += portion.text();
+        source += portion.source();
     }
     Ok((text, source))
 }
@@ -39,7 +39,7 @@ const FIRSTS: [&str; 11] = [
 ];
 
 #[test]
-fn pieces_join_to_the_string_wherever_reads_end() {
+fn portions_join_to_the_string_wherever_reads_end() {
     let every_pair = FIRSTS.iter().flat_map(|a| FIRSTS.map(|b| format!("{a}{b}")));
     for source in every_pair.chain([String::new(), FIRSTS.concat()]) {
         let string = format!("\"{source}\"");
@@ -62,7 +62,7 @@ fn generated_strings_are_read_exactly() {
         let mut generator = Generator::new(&choices);
         let (options, size) = (generator.options(), generator.within(1..=100));
         let input = format!("[{},{}]", generator.string(), generator.string());
-        let source = Pieces { source: input.as_bytes(), size };
+        let source = Portions { source: input.as_bytes(), size };
         let mut reader = StreamReader::with_options(source, options);
         reader.enter_array().unwrap();
         for string in Document::parse(&input).unwrap().root().elements().unwrap() {
@@ -83,14 +83,15 @@ fn each_character_is_given_as_soon_as_it_is_whole() {
         parser.feed(b"\"");
         for character in std::iter::once(first).chain(FIRSTS) {
             for byte in character.bytes() {
-                assert!(parser.next_string_piece().unwrap().is_pending());
+                assert!(parser.next_string_portion().unwrap().is_pending());
                 parser.feed(&[byte]);
             }
-            let piece = parser.next_string_piece().unwrap().map(|piece| piece.unwrap().source());
-            assert_eq!(piece, Poll::Ready(character));
+            let portion =
+                parser.next_string_portion().unwrap().map(|portion| portion.unwrap().source());
+            assert_eq!(portion, Poll::Ready(character));
         }
         parser.feed(b"\"");
-        assert_eq!(parser.next_string_piece().unwrap(), Poll::Ready(None));
+        assert_eq!(parser.next_string_portion().unwrap(), Poll::Ready(None));
     }
 }
 
@@ -107,41 +108,41 @@ fn neighbouring_strings_stay_apart() {
 }
 
 #[test]
-fn after_one_piece_any_other_call_goes_on_behind_the_string() {
-    let after_a_piece = |call: fn(&mut Reader) -> String| {
+fn after_one_portion_any_other_call_goes_on_behind_the_string() {
+    let after_a_portion = |call: fn(&mut Reader) -> String| {
         agreed(r#"["one\ttwo", "next", [3]]"#, Options::new(), |reader| {
             reader.enter_array().unwrap();
-            assert!(reader.next_string_piece().unwrap().is_some());
+            assert!(reader.next_string_portion().unwrap().is_some());
             call(reader)
         })
     };
-    assert_eq!(after_a_piece(|r| r.next_value().unwrap().unwrap().to_string()), r#""next""#);
-    assert_eq!(after_a_piece(|r| format!("{:?}", r.next_event())), r#"Ok(Some(String("next")))"#);
+    assert_eq!(after_a_portion(|r| r.next_value().unwrap().unwrap().to_string()), r#""next""#);
+    assert_eq!(after_a_portion(|r| format!("{:?}", r.next_event())), r#"Ok(Some(String("next")))"#);
     let calls: [fn(&mut Reader) -> String; 4] = [
         |r| r.skip_value().and_then(|_| joined(r)).unwrap().0,
         |r| r.peek().and_then(|_| joined(r)).unwrap().0,
         |r| r.seek_inside("").and_then(|()| joined(r)).unwrap().0,
         |r| r.enter_array().map_or_else(|_| joined(r).unwrap().0, |()| "entered".into()),
     ];
-    assert_eq!(calls.map(after_a_piece), ["next"; 4]);
+    assert_eq!(calls.map(after_a_portion), ["next"; 4]);
     let skip_after_event = |r: &mut Reader| {
         r.next_event().unwrap();
         r.skip_value().unwrap();
         events(r).concat()
     };
-    assert_eq!(after_a_piece(skip_after_event), "]");
+    assert_eq!(after_a_portion(skip_after_event), "]");
 }
 
 #[test]
-fn a_string_whose_rest_is_being_skipped_gives_no_more_pieces() {
+fn a_string_whose_rest_is_being_skipped_gives_no_more_portions() {
     let mut parser = PushParser::with_options(multiple());
     parser.feed(b"\"first");
-    assert!(parser.next_string_piece().unwrap().is_ready());
+    assert!(parser.next_string_portion().unwrap().is_ready());
     parser.feed(&[b'.'; 10_000]);
     assert!(parser.next_value().unwrap().is_pending());
     parser.feed(b"last\" \"next\"");
-    let piece = parser.next_string_piece().unwrap();
-    assert_eq!(piece.map(|piece| piece.unwrap().text()), Poll::Ready("next"));
+    let portion = parser.next_string_portion().unwrap();
+    assert_eq!(portion.map(|portion| portion.unwrap().text()), Poll::Ready("next"));
 }
 
 #[test]
@@ -152,7 +153,7 @@ fn a_call_that_has_given_nothing_leaves_the_string_for_another() {
             let (mut parser, (head, tail)) =
                 (PushParser::new(), string.as_bytes().split_at(arrived));
             parser.feed(head);
-            assert!(parser.next_string_piece().unwrap().is_pending());
+            assert!(parser.next_string_portion().unwrap().is_pending());
             parser.feed(tail);
             let value = parser.next_value().unwrap();
             assert_eq!(value.map(|value| value.unwrap().source()), Poll::Ready(&*string));
@@ -198,7 +199,7 @@ fn a_fault_is_the_one_that_a_whole_read_reports() {
 }
 
 #[test]
-fn the_token_limit_counts_all_pieces_and_the_value_limit_none() {
+fn the_token_limit_counts_all_portions_and_the_value_limit_none() {
     let input = format!(" \"{}\"", "ab\\n".repeat(20));
     let read = |options| agreed(&input, options, |r| joined(r).map(drop).map_err(|e| brief(&e)));
     assert_eq!(read(Options::new().max_token_len(82).max_value_len(10)), Ok(()));
@@ -214,8 +215,8 @@ fn a_huge_string_takes_little_memory() {
         let most = measure(|| {
             let (mut reader, mut len) = (StreamReader::new(input.as_bytes()), 0);
             reader.enter_array().unwrap();
-            while let Some(piece) = reader.next_string_piece().unwrap() {
-                len += piece.source().len();
+            while let Some(portion) = reader.next_string_portion().unwrap() {
+                len += portion.source().len();
             }
             assert_eq!(len, unit.len() * 400_000);
             let position = reader.next_value().unwrap().unwrap().position();
@@ -234,12 +235,12 @@ fn what_has_arrived_comes_before_an_io_error() {
         }
     }
     let mut reader = StreamReader::new(b"\"so far".chain(Reset));
-    assert_eq!(reader.next_string_piece().unwrap().unwrap().text(), "so far");
-    assert_eq!(brief(&reader.next_string_piece().unwrap_err()), "Io at 7");
+    assert_eq!(reader.next_string_portion().unwrap().unwrap().text(), "so far");
+    assert_eq!(brief(&reader.next_string_portion().unwrap_err()), "Io at 7");
 }
 
 #[test]
-fn events_and_pieces_are_written_as_the_whole_value_is() {
+fn events_and_portions_are_written_as_the_whole_value_is() {
     let input = r#"{"k\u0065y": ["", "a\/\ud834\udd1e", 1.50, {}, [null, true]], "": "é"}"#;
     let document = Document::parse(input).unwrap();
     for (style, whole) in
@@ -249,10 +250,10 @@ fn events_and_pieces_are_written_as_the_whole_value_is() {
             let (mut formatter, mut out) = (Formatter::new(style), Vec::new());
             loop {
                 if reader.peek().unwrap() == Some(Kind::String) {
-                    while let Some(piece) = reader.next_string_piece().unwrap() {
-                        formatter.string_piece(&mut out, Some(piece));
+                    while let Some(portion) = reader.next_string_portion().unwrap() {
+                        formatter.string_portion(&mut out, Some(portion));
                     }
-                    formatter.string_piece(&mut out, None);
+                    formatter.string_portion(&mut out, None);
                 } else if let Some(event) = reader.next_event().unwrap() {
                     formatter.event(&mut out, event).unwrap();
                 } else {
@@ -284,7 +285,7 @@ fn a_formatter_refuses_what_would_not_be_json() {
 
     let mut reader = StreamReader::with_options(&b"\"a\" 1"[..], multiple());
     let (mut formatter, mut out) = (Formatter::new(Style::MINIFIED), Vec::new());
-    formatter.string_piece(&mut out, reader.next_string_piece().unwrap());
+    formatter.string_portion(&mut out, reader.next_string_portion().unwrap());
     assert_eq!(formatter.event(&mut out, Null).unwrap_err().kind(), ErrorKind::Misuse);
     assert_eq!(formatter.copy_next(&mut out, &mut reader).unwrap_err().kind(), ErrorKind::Misuse);
     assert_eq!(out, b"\"a");
