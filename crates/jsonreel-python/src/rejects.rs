@@ -80,6 +80,10 @@ impl Skipped {
         }
     }
 
+    pub fn has_draft(&self) -> bool {
+        lock(&self.draft).is_some()
+    }
+
     /// Replaces the file of rejects, now that all the input has been read.
     pub fn finish(self, py: Python) -> PyResult<()> {
         let Rejects::File(path) = &*self.rejects else { return Ok(()) };

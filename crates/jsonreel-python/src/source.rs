@@ -198,7 +198,13 @@ impl Pass {
     ) -> PyResult<T> {
         reading(py, work)?.or_else(|error| match lock(&self.signalled).take() {
             Some(raised) if error.kind() == ErrorKind::Interrupted => Err(raised).or_raise(),
-            _ => Err(exception(py, &error)),
+            _ => {
+                // Every line has been read, and has proved bad.
+                let is_due =
+                    |lines: &Skipped| error.kind() == ErrorKind::NoRows && lines.has_draft();
+                self.skipped.clone().filter(is_due).map_or(Ok(()), |lines| lines.finish(py))?;
+                Err(exception(py, &error))
+            }
         })
     }
 

@@ -323,3 +323,14 @@ def test_what_the_rejects_function_raises_stops_the_read():
 
     with pytest.raises(LookupError, match="3"):
         read(TEXT + b"oops\n", rejects=refuse)
+
+
+@pytest.mark.parametrize("read", [jsonreel.read_table, lambda *a, **k: [*jsonreel.scan(*a, **k)]])
+@pytest.mark.parametrize("asked", [{}, {"where": "@.n"}, {"rows": "/n"}])
+@pytest.mark.parametrize("is_stated", [False, True])
+def test_an_input_of_bad_lines_alone_is_saved_and_fails(read, asked, is_stated, tmp_path):
+    text, path = b"{'n': 1}\n{'n': 2}\n", tmp_path / "rejects"
+    schema = pa.schema({"n": pa.int64()}) if is_stated else None
+    with pytest.raises(jsonreel.Error, match="every line is bad"):
+        read(text, schema=schema, rejects=path, **asked)
+    assert path.read_bytes() == text

@@ -69,9 +69,8 @@ pub fn convert(arguments: &Convert) -> Result<()> {
         })
     };
 
-    let is_empty = written.as_ref().is_ok_and(|((_, tally), _)| tally.rows == 0);
     // The output may replace the input, so the lines that it lacks are saved first.
-    let ((out, tally), notes) = request.save_rejects(written, is_empty)?;
+    let ((out, tally), notes) = request.save_rejects(written)?;
     let streamed = out.written();
     out.commit()?;
     report::notes(&notes);

@@ -94,7 +94,7 @@ fn schema(arguments: &Schema) -> Result<()> {
     };
     let (text, notes) = match Table::open(inputs, &request)? {
         Table::Json(table) => {
-            let format = request.save_rejects(table.into_format(), false)?;
+            let format = request.save_rejects(table.into_format())?;
             (if is_saved { format.to_json() } else { format.to_string() }, format.notes())
         }
         Table::Binary(table) if is_saved => (table.format()?.to_json(), Vec::new()),
@@ -124,7 +124,7 @@ fn head(arguments: &Head) -> Result<()> {
     };
     let table = Table::open(inputs, &request)?;
     let grid = table.read(|schema, batches| Grid::new(&schema, batches, arguments.cell_width));
-    let (grid, notes) = request.save_rejects(grid, false)?;
+    let (grid, notes) = request.save_rejects(grid)?;
     grid.print()?;
     report::notes(&notes);
     Ok(())

@@ -50,21 +50,10 @@ impl Request {
     }
 
     /// Saves the rejects once reading has succeeded, or has rejected every line.
-    pub fn save_rejects<T>(&self, outcome: Result<T>, is_empty: bool) -> Result<T> {
+    pub fn save_rejects<T>(&self, outcome: Result<T>) -> Result<T> {
         let Some(rejects) = self.rejects.clone() else { return outcome };
-        let ReadOptions { filter, rows, limit, .. } = &self.options;
-        // With these options, good lines may give no rows too.
-        let takes_all = filter.is_none()
-            && *limit != Some(0)
-            && !matches!(rows, Some(Framing::Pointer(_) | Framing::Query(_)));
-        let lacks_rows = outcome.as_ref().is_err_and(Failure::is_lack_of_rows);
-        if lacks_rows && !takes_all && rejects.count() > 0 {
+        if outcome.as_ref().is_err_and(Failure::is_lack_of_rows) && rejects.count() > 0 {
             return rejects.commit().and(outcome);
-        }
-        if (lacks_rows || is_empty) && takes_all && rejects.count() > 0 {
-            rejects.commit()?;
-            return Err(Failure::bad_data("every line is bad, so there is no table")
-                .with_hint("check that the input has one JSON object on each line"));
         }
         outcome.and_then(|read| rejects.commit().map(|()| read))
     }

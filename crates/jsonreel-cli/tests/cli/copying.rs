@@ -70,7 +70,10 @@ fn rejects_leave_the_good_rows_as_they_were() {
 
 #[test]
 fn when_every_line_is_bad_they_are_saved_and_nothing_else_is() {
-    for output in ["a.ndjson", "b.parquet", "b.json --type a=int64"] {
+    let outputs = ["a.ndjson", "b.parquet", "b.json --type a=int64"];
+    let choices = ["", " --where @.a", " --rows /a", " --rows $.a[*]"];
+    for output in outputs.iter().flat_map(|output| choices.map(|asked| format!("{output}{asked}")))
+    {
         let folder = Folder::new().with("a.ndjson", "{'a':1}\noops\n");
         let run = folder.run(&format!("convert a.ndjson {output} --rejects bad.txt"));
         let run = run.ends(1, "skipped a.ndjson:2:1").ends(1, "every line is bad");

@@ -307,4 +307,7 @@ fn no_match_is_told_from_no_good_line() {
     }
     assert_eq!(folder.run("count --where @.a one.jsonl --rejects 3.txt").ends(0, "").stdout, "0\n");
     folder.run("get /a one.jsonl --rejects 4.txt").ends(1, "has no key");
+    for (number, asked) in [(5, "--where @.a"), (6, "--rows $.a[*]")] {
+        folder.run(&format!("convert one.jsonl - {asked} --rejects {number}.txt")).ends(0, "lines");
+    }
 }

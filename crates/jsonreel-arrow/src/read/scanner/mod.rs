@@ -58,6 +58,8 @@ pub(crate) struct Findings {
     pub is_cut_off: bool,
     /// Whether its rows have no keys of their own.
     pub has_bare_values: bool,
+    /// Whether it has had a row, or a value in which there were none to find.
+    pub has_good_line: bool,
     /// How many rows it has had, with those that the filter left out.
     rows: u64,
 }
@@ -133,6 +135,7 @@ impl<S: Sink> Scanner<S> {
         Findings {
             layout,
             rows,
+            has_good_line: rows > 0 || self.batcher.done.records == 0 && self.parser.has_searched(),
             has_bare_values: self.batcher.shaper.has_bare_values(),
             ..self.findings
         }
@@ -259,9 +262,10 @@ impl<S: Sink> Scanner<S> {
         };
         let opening = Opening::new(&self.opening);
         let may_show_more = !self.has_ended && self.opening.len() < OPENING_BYTES;
+        let has_skipped = self.batcher.done.skipped_until > 0;
         let mut framing = self.plan.framing.clone();
         match (first, &framing) {
-            (None, Some(framing)) if !framing.may_be_empty() => {
+            (None, Some(framing)) if !framing.may_be_empty() && !has_skipped => {
                 let error =
                     Error::new(ErrorKind::Syntax, "expected a value, but the input is empty");
                 return Err(error.at(Position::START.after(&self.opening)).cut_off());

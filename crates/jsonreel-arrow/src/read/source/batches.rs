@@ -118,7 +118,7 @@ impl Batches {
                         |note: &Note| note.layout().is_none() || self.pass.layout().is_some();
                     notes.retain(|note| !is_stale(note));
                     notes.extend(self.pass.notes.iter().cloned());
-                    return Ok(None);
+                    return self.pass.check_has_good_line(&self.source).map(|()| None);
                 }
                 Ok(batch) => return Ok(batch),
                 Err(error) => error,

@@ -47,6 +47,7 @@ impl Source {
                 Err(fault) => return Err(fault.into()),
             }
         }
+        pass.check_has_good_line(&self)?;
         Ok(pass.notes)
     }
 }

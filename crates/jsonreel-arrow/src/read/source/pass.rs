@@ -8,7 +8,7 @@ use jsonreel_io::{Partitions, Text};
 
 use super::Source;
 use super::input::{Input, Visit};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::limits::{MAX_BATCH_BYTES, MAX_FILTERED_SAMPLE_BYTES, MAX_THREADED_BATCH_BYTES};
 use crate::note::{Layout, Note};
 use crate::read::scanner::{Plan, Scan, Sink};
@@ -53,6 +53,8 @@ pub(super) struct Pass<S: Sink> {
     /// Whether the quota may have kept rows unread.
     pub was_cut_short: bool,
     pub has_bare_values: bool,
+    has_bad_lines: bool,
+    has_good_line: bool,
     /// As in the rules of the format that is decoded, which the source may not have.
     pub has_label_column: bool,
     /// On the inputs that are done.
@@ -65,6 +67,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
     pub fn new(sink: S, visit: Visit, quota: Quota) -> Self {
         let (index, scan, kept, kept_bytes, bytes_read, rows, was_cut_short) = Default::default();
         let (has_bare_values, has_label_column, notes, folders) = Default::default();
+        let (has_bad_lines, has_good_line) = Default::default();
         Self {
             sink,
             visit,
@@ -77,6 +80,8 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             rows,
             was_cut_short,
             has_bare_values,
+            has_bad_lines,
+            has_good_line,
             has_label_column,
             notes,
             folders,
@@ -97,8 +102,9 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
                 Ok(None) => self.index += 1,
                 Err(error) => {
                     let error = source.inputs[self.index].blame(Some(self.index), error);
-                    if error.bad_line().is_none() {
-                        self.stop();
+                    match error.bad_line() {
+                        Some(_) => self.has_bad_lines = true,
+                        None => self.stop(),
                     }
                     return Some(Err(error));
                 }
@@ -107,13 +113,23 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
         self.take_kept().map(Ok)
     }
 
+    /// At the end: fails, once, if every line was skipped. No rows would pass for an empty input.
+    pub fn check_has_good_line(&mut self, source: &Source) -> Result<()> {
+        if !std::mem::take(&mut self.has_bad_lines) || self.has_good_line {
+            return Ok(());
+        }
+        let error = Error::new(ErrorKind::NoRows, "every line is bad, so there are no rows");
+        Err(source
+            .blame_only_input(error.with_hint("each row must be one JSON object on one line")))
+    }
+
     fn take_kept(&mut self) -> Option<S::Batch> {
         self.kept_bytes = 0;
         self.kept.as_mut()?.take()
     }
 
     pub fn stop(&mut self) {
-        self.kept = None;
+        (self.kept, self.has_bad_lines) = (None, false);
         self.rows += self.scan.take().map_or(0, |scan| scan.scanner.rows());
         self.index = usize::MAX;
     }
@@ -152,6 +168,7 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
             let findings = scanner.findings();
             self.was_cut_short |= !findings.is_whole && !findings.is_cut_off;
             self.has_bare_values |= findings.has_bare_values;
+            self.has_good_line |= findings.has_good_line;
             let note = findings.note(name.as_deref());
             let is_new = |note: &Note| note.layout().is_none() || self.layout().is_none();
             self.notes.extend(note.filter(is_new));

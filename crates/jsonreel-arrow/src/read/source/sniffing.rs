@@ -212,13 +212,15 @@ impl Source {
             self.borrow_columns(&mut inference)?;
         }
         let layout = notes.iter().find_map(Note::layout).cloned();
-        let has_only_bad_lines = has_bad_lines && inference.rows() == 0;
+        let has_skipped_every_row = has_bad_lines && inference.rows() == 0;
         let mut format = match (inference.into_format(&self.choices), &fault) {
             (Ok(format), _) => format,
             (Err(_), _) if can_widen => return Ok(every_row),
             (Err(_), Some(fault)) => return Err(fault.clone()),
-            (Err(_), None) if has_only_bad_lines => return Err(self.report_every_line()?),
             (Err(error), None) => {
+                if has_skipped_every_row {
+                    self.report_every_line()?;
+                }
                 return Err(layout.into_iter().fold(self.explain(error), Error::with_layout));
             }
         };
@@ -317,8 +319,8 @@ impl Source {
         Ok(false)
     }
 
-    /// No pass will decode these lines, so they are reported now. Returns the error to end with.
-    fn report_every_line(&mut self) -> Result<Error> {
+    /// No pass will decode these lines, so they are reported now. Fails if there are no others.
+    fn report_every_line(&mut self) -> Result<()> {
         let sniffer = Sniffer::new(&self.choices);
         let mut pass = Pass::new(sniffer, Visit::NotLast, Quota::total(u64::MAX));
         while let Some(next) = pass.next(self) {
@@ -328,8 +330,7 @@ impl Source {
                 _ => {}
             }
         }
-        let error = Error::new(ErrorKind::NoRows, "every line is bad, so there are no rows");
-        Ok(self.blame_only_input(error.with_hint("each row must be one JSON object on one line")))
+        pass.check_has_good_line(self)
     }
 
     /// Decoding may meet an earlier fault than the one `known` from sniffing.
@@ -365,7 +366,7 @@ impl Source {
         self.blame_only_input(error)
     }
 
-    fn blame_only_input(&self, error: Error) -> Error {
+    pub(super) fn blame_only_input(&self, error: Error) -> Error {
         match self.inputs.as_slice() {
             [input] => input.blame(Some(0), error),
             _ => error,
