@@ -152,7 +152,7 @@ def test_an_input_of_bad_lines_alone_is_saved_and_fails(read, tmp_path):
 @WAYS
 @pytest.mark.parametrize("asked", [{"query": "$.absent"}, {"where": "@.absent"}])
 def test_no_match_is_told_from_no_good_line(read, asked, tmp_path):
-    bad, path = b"{'n': 1} is a line long enough for threads to share\n" * 9000, tmp_path / "rejects"
+    bad, path = b"{'n': 1} is long enough for threads to share out\n" * 9000, tmp_path / "rejects"
     with pytest.raises(jsonreel.Error, match="every line is bad"):
         read(bad, **asked, rejects=path)
     assert path.read_bytes() == bad

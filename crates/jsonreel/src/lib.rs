@@ -69,6 +69,7 @@ pub use self::serde::{
     ser::{to_writer, to_writer_pretty},
 };
 pub use self::simd::kernel::Kernel;
+pub use self::stage2::number::Decimal;
 #[cfg(feature = "futures-io")]
 pub use self::stream::FuturesIo;
 #[cfg(any(feature = "tokio", feature = "futures-io"))]

@@ -1,9 +1,8 @@
 //! Which numbers a type holds without changing them.
 
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use jsonreel::{Cursor, Kind, Value};
+use jsonreel::{Cursor, Decimal, Kind, Value};
 
 /// The text of a finite number, or of a string that spells one if it `may_be_quoted`. A string may
 /// also have a plus sign, leading zeros, or no digit on one side of its point.
@@ -73,18 +72,18 @@ pub(crate) fn keeps_digits(float: f64, number: Cursor) -> bool {
 fn is_float_text(float: f64, text: &str) -> bool {
     /// The longest that the exact value of an `f64` gets.
     const MOST_DIGITS: u64 = 767;
-    let digits = Digits::of(text);
+    let digits = Decimal::of(text);
     let Some(powers) = digits.powers() else { return true };
     let (last, count) = (*powers.start(), powers.end().abs_diff(*powers.start()) + 1);
-    let is_whole_integer = last == 0 || (last > 0 && digits.exponent == 0);
+    let is_scaled = || text.split_once(['e', 'E']).is_some_and(|(_, power)| power.parse() != Ok(0));
+    let is_whole_integer = last == 0 || (last > 0 && !is_scaled());
     if float.is_normal() && count <= FLOAT_DIGITS && (float.abs() < SMALL || !is_whole_integer) {
         return true;
     }
     // What is left must be what printing the float gives: at its shortest, or to as many digits.
     let is_same = |printed: String| {
-        let printed = Digits::of(&printed);
-        printed.powers().as_ref() == Some(&powers)
-            && powers.clone().all(|power| printed.at(power) == digits.at(power))
+        let printed = Decimal::of(&printed);
+        printed.powers().as_ref() == Some(&powers) && printed.digits().eq(digits.digits())
     };
     count <= MOST_DIGITS
         && (is_same(format!("{float:e}")) || is_same(format!("{float:.*e}", count as usize - 1)))
@@ -93,63 +92,20 @@ fn is_float_text(float: f64, text: &str) -> bool {
 /// How many digits a decimal needs for the JSON number `text`: before the point, and after it.
 pub(super) fn places(text: &str) -> (u8, u8) {
     let count = |digits: i64| digits.clamp(0, u8::MAX.into()) as u8;
-    Digits::of(text).powers().map_or((0, 0), |p| (count(p.end() + 1), count(-p.start())))
+    Decimal::of(text).powers().map_or((0, 0), |p| (count(p.end() + 1), count(-p.start())))
 }
 
 /// The [`numeral`] `text` times `10^scale`, if that is an integer of at most `precision` digits.
 ///
 /// Arrow's own parser drops the digits that do not fit.
 pub(crate) fn exact_decimal(text: &str, precision: u8, scale: i8) -> Option<i128> {
-    let digits = Digits::of(text);
+    let digits = Decimal::of(text);
     let Some(powers) = digits.powers() else { return Some(0) };
     let unit = -i64::from(scale);
     if *powers.start() < unit || *powers.end() >= unit + i64::from(precision) {
         return None;
     }
-    let wanted = (unit..=*powers.end()).rev();
-    let size = wanted.fold(0, |size, power| 10 * size + i128::from(digits.at(power)));
+    let size = digits.digits().fold(0, |size, digit| 10 * size + i128::from(digit - b'0'));
+    let size = size * 10_i128.pow((powers.start() - unit) as u32);
     Some(if text.starts_with('-') { -size } else { size })
-}
-
-/// The digits of a [`numeral`], each found by its power of ten.
-struct Digits<'a> {
-    whole: &'a [u8],
-    fraction: &'a [u8],
-    exponent: i64,
-}
-
-impl<'a> Digits<'a> {
-    #[inline]
-    fn of(text: &'a str) -> Self {
-        let leading = |text: &'a str| {
-            text.split_at(text.bytes().position(|b| !b.is_ascii_digit()).unwrap_or(text.len()))
-        };
-        let (whole, rest) = leading(text.strip_prefix(['-', '+']).unwrap_or(text));
-        let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), leading);
-        // No type holds a number whose exponent overflows, so its sign does not matter.
-        let exponent = rest.get(1..).map_or(0, |digits| digits.parse().unwrap_or(i32::MIN));
-        Self { whole: whole.as_bytes(), fraction: fraction.as_bytes(), exponent: exponent.into() }
-    }
-
-    /// From the last digit that is not zero to the first. `None` for zero.
-    #[inline]
-    fn powers(&self) -> Option<RangeInclusive<i64>> {
-        let (point, is_significant) = (self.whole.len(), |&digit: &u8| digit != b'0');
-        let first = self.whole.iter().chain(self.fraction).position(is_significant)?;
-        let last = match self.fraction.iter().rposition(is_significant) {
-            Some(at) => point + at,
-            None => self.whole.iter().rposition(is_significant)?,
-        };
-        let power = |index: usize| self.exponent + point as i64 - 1 - index as i64;
-        Some(power(last)..=power(first))
-    }
-
-    #[inline]
-    fn at(&self, power: i64) -> u64 {
-        let digit = match usize::try_from(power - self.exponent) {
-            Ok(before_point) => self.whole.iter().nth_back(before_point),
-            Err(_) => self.fraction.get((self.exponent - power - 1) as usize),
-        };
-        digit.map_or(0, |digit| u64::from(digit - b'0'))
-    }
 }

@@ -49,3 +49,15 @@ fn no_depth_of_nesting_overflows_the_stack() {
     let [one, same, other] = texts.each_ref().map(|text| Document::parse_with(text, deep).unwrap());
     assert!(one == same && one != other);
 }
+
+#[test]
+fn nan_and_the_infinities_equal_only_themselves() {
+    let texts = ["NaN", "Infinity", "-Infinity", "0", "1e99999999999999999999"];
+    let lenient = Options::new().lenient(true);
+    let documents = texts.map(|text| Document::parse_with(text, lenient).unwrap());
+    for (left, left_document) in texts.iter().zip(&documents) {
+        for (right, right_document) in texts.iter().zip(&documents) {
+            assert_eq!(left_document == right_document, left == right, "{left} and {right}");
+        }
+    }
+}

@@ -6,6 +6,7 @@
 //! Groups pay for the longest and most complex number among them. So a first pass leaves out what
 //! is rare, and defers those numbers to a second pass that leaves out nothing.
 
+mod decimal;
 mod lanes;
 mod powers;
 mod scalar;
@@ -14,8 +15,9 @@ mod single;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
+pub use decimal::Decimal;
 use lanes::Lanes;
-pub(crate) use scalar::{Decimal, lex, nearest_float};
+pub(crate) use scalar::{lex, nearest_float};
 
 use crate::simd::portable::Portable;
 use crate::simd::{Simd, Target};

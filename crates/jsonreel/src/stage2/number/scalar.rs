@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fast_float2::FastFloat;
 
+use super::Decimal;
 use crate::tape::tag;
 
 /// The longest number at the start of some text.
@@ -145,47 +146,6 @@ fn shortened(text: &[u8]) -> String {
     let kept: String = number.digits().take(KEPT_DIGITS).map(char::from).collect();
     // The other digits, of which the last is no zero, matter only as a way to break a tie.
     let tie_breaker = u8::from(number.digits().nth(KEPT_DIGITS).is_some());
-    let power = number.power + number.vastness.signum() as i128 * i128::from(i64::MAX);
+    let power = number.powers().map_or(0, |powers| powers.end() + 1);
     format!("{sign}0.{kept}{tie_breaker}e{power}")
-}
-
-/// A number as `0.digits` times a power of ten.
-#[derive(Default)]
-pub(crate) struct Decimal<'a> {
-    pub sign: i8,
-    /// With no zero at either end, and perhaps a point among them.
-    digits: &'a str,
-    pub power: i128,
-    /// The digits of an exponent past 64 bits. `power` then leaves it out.
-    pub vast_exponent: &'a str,
-    /// How many they are, with the exponent's sign.
-    pub vastness: isize,
-}
-
-impl<'a> Decimal<'a> {
-    pub(crate) fn of(number: &'a str) -> Self {
-        let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-        let sign_of = |text: &str| if text.starts_with('-') { -1 } else { 1 };
-        let significant = mantissa.trim_start_matches(['-', '0', '.']);
-        if significant.is_empty() {
-            return Decimal::default();
-        }
-        let (first, point) = (mantissa.len() - significant.len(), mantissa.find('.'));
-        let point = point.unwrap_or(mantissa.len());
-        let shift = point as i128 - first as i128 + i128::from(point < first);
-        let (power, vast_exponent) = match exponent.parse::<i64>() {
-            Ok(exponent) => (shift + i128::from(exponent), ""),
-            Err(_) => (shift, exponent.trim_start_matches(['+', '-', '0'])),
-        };
-        let vastness = match significant {
-            "Infinity" => isize::MAX,
-            _ => isize::from(sign_of(exponent)) * vast_exponent.len() as isize,
-        };
-        let digits = significant.trim_end_matches(['0', '.']);
-        Decimal { sign: sign_of(mantissa), digits, power, vast_exponent, vastness }
-    }
-
-    pub(crate) fn digits(&self) -> impl Iterator<Item = u8> {
-        self.digits.bytes().filter(|&byte| byte != b'.')
-    }
 }
