@@ -8,7 +8,7 @@ use jsonreel::{Bump, ErrorKind, Kind, Options, Position, PushParser, StreamReade
 use crate::mixes;
 use crate::support::generate::Generator;
 use crate::support::property::for_all;
-use crate::{Pieces, agreed, brief, events, lines, multiple, values};
+use crate::{ShortReads, agreed, brief, events, lines, multiple, values};
 
 #[test]
 fn any_mix_of_calls_follows_the_model() {
@@ -112,7 +112,7 @@ fn a_skipped_string_that_was_dropped_mid_character_is_never_shown() {
 #[test]
 fn documents_and_arena_copies_outlive_the_reader() {
     let input = "{\"n\": \"a\\tb\"}\nbad\n [2.5]\n";
-    let source = || Pieces { source: input.as_bytes(), size: 3 };
+    let source = || ShortReads { source: input.as_bytes(), size: 3 };
     let reader = StreamReader::with_options(source(), lines().skip_bad_lines(true));
     let [Ok(first), Err(bad), Ok(last)] = &reader.into_documents().collect::<Vec<_>>()[..] else {
         panic!()

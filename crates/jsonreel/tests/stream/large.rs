@@ -7,7 +7,7 @@ use allocation_counter::measure;
 use jsonreel::{Cursor, Document, Event, Options, Position, PushParser, StreamReader};
 
 use crate::support::corpus;
-use crate::{Pieces, brief, events, lines, show_value, values};
+use crate::{ShortReads, brief, events, lines, show_value, values};
 
 /// The size past which a tape word cannot hold a length.
 const LONG: usize = 1 << 24;
@@ -15,8 +15,8 @@ const LONG: usize = 1 << 24;
 /// The most that reading in constant memory may take.
 const LITTLE: u64 = 1 << 20;
 
-fn in_kilobytes(input: &str, options: Options) -> StreamReader<Pieces<&[u8]>> {
-    StreamReader::with_options(Pieces { source: input.as_bytes(), size: 1000 }, options)
+fn in_kilobytes(input: &str, options: Options) -> StreamReader<ShortReads<&[u8]>> {
+    StreamReader::with_options(ShortReads { source: input.as_bytes(), size: 1000 }, options)
 }
 
 #[track_caller]
@@ -33,7 +33,7 @@ fn log(copies: usize) -> String {
 fn records_and_positions_survive_compaction() {
     let input = log(100);
     for size in [1000, usize::MAX] {
-        let source = Pieces { source: input.as_bytes(), size };
+        let source = ShortReads { source: input.as_bytes(), size };
         let mut reader = StreamReader::with_options(source, lines());
         let mut offset = 0;
         for (text, line) in input.lines().zip(1..) {

@@ -5,7 +5,7 @@ use std::io::{Read, repeat};
 use allocation_counter::measure;
 use jsonreel::{Options, StreamReader};
 
-use crate::{Pieces, agreed, brief, events, lines, multiple, values};
+use crate::{ShortReads, agreed, brief, events, lines, multiple, values};
 
 #[test]
 fn depth() {
@@ -20,7 +20,7 @@ fn two_hundred_thousand_levels_with_the_limit_raised() {
     const LEVELS: usize = 200_000;
     let input = r#"[{"a":"#.repeat(LEVELS / 2) + "0" + &"}]".repeat(LEVELS / 2);
     let open = || {
-        let source = Pieces { source: input.as_bytes(), size: 1000 };
+        let source = ShortReads { source: input.as_bytes(), size: 1000 };
         StreamReader::with_options(source, Options::new().max_depth(LEVELS))
     };
     assert!(values(&mut open()) == [input.as_str()]);

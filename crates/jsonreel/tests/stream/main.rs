@@ -34,12 +34,12 @@ fn multiple() -> Options {
 }
 
 /// A source whose reads give at most `size` bytes.
-struct Pieces<R> {
+struct ShortReads<R> {
     source: R,
     size: usize,
 }
 
-impl<R: Read> Read for Pieces<R> {
+impl<R: Read> Read for ShortReads<R> {
     fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
         let size = self.size.min(space.len());
         self.source.read(&mut space[..size])
@@ -56,7 +56,7 @@ fn chunkings(input: &[u8], options: Options) -> impl Iterator<Item = Reader<'_>>
         let (head, tail) = input.split_at(at);
         Box::new(head.chain(tail)) as Box<dyn Read>
     });
-    let trickle = Box::new(Pieces { source: input, size: step.min(61) }) as Box<dyn Read>;
+    let trickle = Box::new(ShortReads { source: input, size: step.min(61) }) as Box<dyn Read>;
     splits.chain([trickle]).map(move |source| StreamReader::with_options(source, options))
 }
 

@@ -9,7 +9,7 @@ use jsonreel::{Document, ErrorKind, Event, Kind, Options, PushParser, Result, St
 
 use crate::support::generate::Generator;
 use crate::support::property::for_all;
-use crate::{Portions, Reader, agreed, brief, events, lines, multiple};
+use crate::{Reader, ShortReads, agreed, brief, events, lines, multiple};
 
 /// The text and the source of the next string.
 fn joined(reader: &mut StreamReader<impl Read>) -> Result<(String, String)> {
@@ -62,7 +62,7 @@ fn generated_strings_are_read_exactly() {
         let mut generator = Generator::new(&choices);
         let (options, size) = (generator.options(), generator.within(1..=100));
         let input = format!("[{},{}]", generator.string(), generator.string());
-        let source = Portions { source: input.as_bytes(), size };
+        let source = ShortReads { source: input.as_bytes(), size };
         let mut reader = StreamReader::with_options(source, options);
         reader.enter_array().unwrap();
         for string in Document::parse(&input).unwrap().root().elements().unwrap() {
