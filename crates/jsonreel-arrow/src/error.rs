@@ -25,7 +25,7 @@ pub enum ErrorKind {
     Drift,
     /// A key that the format reads is given twice in one object.
     DuplicateKey,
-    /// There is nothing to sniff: no rows, only empty ones, or nothing at the pointer.
+    /// There is no table: no rows to sniff, only empty or bad ones, or nothing at the pointer.
     NoRows,
     /// The input passes a documented limit.
     Limit,
@@ -178,6 +178,12 @@ impl Error {
     /// The text of the line that was skipped, if bad lines are skipped and this is one.
     pub fn bad_line(&self) -> Option<&[u8]> {
         self.0.bad_line.as_ref().map(|(text, _)| &text[..])
+    }
+
+    /// Whether the input was read through without giving a table, so that every skipped line has
+    /// been reported. A pointer that one page lacks stops the read there, and does not count.
+    pub fn is_lack_of_rows(&self) -> bool {
+        self.kind() == ErrorKind::NoRows && self.offset().is_none()
     }
 
     pub(crate) fn bad_line_offset(&self) -> Option<u64> {

@@ -128,7 +128,7 @@ impl Failure {
         self
     }
 
-    /// Whether the input had no rows to infer columns from.
+    /// Whether the input was read through, and had no rows.
     pub fn is_lack_of_rows(&self) -> bool {
         self.0.cause == Cause::NoRows
     }
@@ -273,7 +273,7 @@ impl From<jsonreel_arrow::Error> for Failure {
             }
             Kind::Syntax => (Status::BadData, Cause::Syntax),
             Kind::Type => (Status::BadData, Cause::Type),
-            Kind::NoRows => (Status::BadData, Cause::NoRows),
+            _ if error.is_lack_of_rows() => (Status::BadData, Cause::NoRows),
             _ => (Status::BadData, Cause::Other),
         };
         let place = error.offset().zip(error.line()).zip(error.column());

@@ -199,9 +199,7 @@ impl Pass {
         reading(py, work)?.or_else(|error| match lock(&self.signalled).take() {
             Some(raised) if error.kind() == ErrorKind::Interrupted => Err(raised).or_raise(),
             _ => {
-                // Every line has been read, and has proved bad.
-                let is_due =
-                    |lines: &Skipped| error.kind() == ErrorKind::NoRows && lines.has_draft();
+                let is_due = |lines: &Skipped| error.is_lack_of_rows() && lines.has_draft();
                 self.skipped.clone().filter(is_due).map_or(Ok(()), |lines| lines.finish(py))?;
                 Err(exception(py, &error))
             }

@@ -334,3 +334,11 @@ def test_an_input_of_bad_lines_alone_is_saved_and_fails(read, asked, is_stated, 
     with pytest.raises(jsonreel.Error, match="every line is bad"):
         read(text, schema=schema, rejects=path, **asked)
     assert path.read_bytes() == text
+
+
+def test_a_read_that_stops_at_a_page_without_rows_leaves_the_old_rejects(tmp_path):
+    text, path = b'oops\n{"a":[{"x":1}]}\n{"b":1}\nbad\n', tmp_path / "rejects"
+    path.write_text("earlier")
+    with pytest.raises(jsonreel.Error) as caught:
+        jsonreel.read_table(text, rows="/a", schema=pa.schema({"x": pa.int64()}), rejects=path)
+    assert (caught.value.line, path.read_text()) == (3, "earlier")

@@ -49,7 +49,8 @@ impl JsonTable {
                 rejects.add(error.bad_line().unwrap_or_default(), &error.clone().into())
             });
         }
-        if let Some(preview) = preview {
+        // Stated columns need no look ahead, whose deadline would pass for the end of a slow pipe.
+        if let Some(preview) = preview.as_ref().filter(|_| options.schema.is_none()) {
             source = preview.look_ahead(source, inputs);
         }
         Ok(Self { source, origins, has_rejects: rejects.is_some(), is_lenient: options.lenient })

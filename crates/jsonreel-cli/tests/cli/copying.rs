@@ -69,6 +69,22 @@ fn rejects_leave_the_good_rows_as_they_were() {
 }
 
 #[test]
+fn a_pipe_of_bad_lines_is_saved_once() {
+    for command in ["head -", "schema -", "convert - -", "convert - a.parquet"] {
+        let folder = Folder::new();
+        folder.pipe("oops\nbad\n", &format!("{command} --rejects bad.txt")).ends(1, "2 bad lines");
+        assert_eq!(folder.read("bad.txt"), "oops\nbad\n", "{command}");
+    }
+}
+
+#[test]
+fn a_read_that_stops_at_a_page_without_rows_saves_no_part_of_the_rejects() {
+    let folder = Folder::new().with("a.ndjson", "oops\n{\"a\":[{\"x\":1}]}\n{\"b\":1}\nbad\n");
+    folder.run("convert a.ndjson b.ndjson --rows /a --rejects bad.txt").ends(1, "a.ndjson:3:");
+    assert_eq!(folder.names(), ["a.ndjson"]);
+}
+
+#[test]
 fn when_every_line_is_bad_they_are_saved_and_nothing_else_is() {
     let outputs = ["a.ndjson", "b.parquet", "b.json --type a=int64"];
     let choices = ["", " --where @.a", " --rows /a", " --rows $.a[*]"];

@@ -71,6 +71,21 @@ fn head_does_not_wait_for_the_end_of_a_pipe_or_mind_a_later_fault() {
 }
 
 #[test]
+fn head_waits_for_the_rows_of_a_slow_pipe() {
+    let folder = Folder::new().with("a.ndjson", rows(3));
+    folder.run("schema a.ndjson -o schema.json").output();
+    let expected = folder.run("head -n 2 a.ndjson").output();
+    for head in ["head -n 2", "head -n 2 --schema schema.json"] {
+        let mut child = folder.spawn(head);
+        let mut stdin = child.stdin.take().unwrap();
+        std::io::Write::write_all(&mut stdin, &rows(3).as_bytes()[..rows(1).len()]).unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        std::io::Write::write_all(&mut stdin, &rows(3).as_bytes()[rows(1).len()..]).unwrap();
+        assert_eq!(Run::from(child.wait_with_output().unwrap()).output(), expected, "{head}");
+    }
+}
+
+#[test]
 fn head_aligns_by_width_on_the_screen() {
     let expected = "   id    price  user          day
 int64  float64  struct        string

@@ -324,7 +324,8 @@ impl Source {
     /// row that does not fit is skipped.
     ///
     /// `report` gets each one exactly once, in order, on the calling thread; its text is
-    /// [`Error::bad_line`]. An error from `report` stops the read.
+    /// [`Error::bad_line`]. An error from `report` stops the read. If no row is good, the read
+    /// ends in [`NoRows`](crate::ErrorKind::NoRows).
     #[must_use]
     pub fn skip_bad_lines(
         mut self,

@@ -113,12 +113,12 @@ impl<S: Sink<Batch: Send> + Clone + Send + 'static> Pass<S> {
         self.take_kept().map(Ok)
     }
 
-    /// At the end: fails, once, if every line was skipped. No rows would pass for an empty input.
+    /// At the end: fails, once, if every row was skipped. No rows would pass for an empty input.
     pub fn check_has_good_line(&mut self, source: &Source) -> Result<()> {
         if !std::mem::take(&mut self.has_bad_lines) || self.has_good_line {
             return Ok(());
         }
-        let error = Error::new(ErrorKind::NoRows, "every line is bad, so there are no rows");
+        let error = Error::new(ErrorKind::NoRows, "every line is bad or has no row");
         Err(source
             .blame_only_input(error.with_hint("each row must be one JSON object on one line")))
     }

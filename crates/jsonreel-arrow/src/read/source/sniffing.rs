@@ -330,6 +330,7 @@ impl Source {
                 _ => {}
             }
         }
+        self.reported_until = self.last_bad_line;
         pass.check_has_good_line(self)
     }
 
