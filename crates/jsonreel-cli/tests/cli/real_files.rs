@@ -295,6 +295,18 @@ fn a_cut_is_salvaged_whatever_padding_follows_it() {
 }
 
 #[test]
+fn salvage_loses_no_row_behind_a_broken_first_line() {
+    for text in ["{\"id\":1,\"u\":\n{\"id\":2}\n", "{\"id\":1,\"u\":\r\n{\"id\":2}"] {
+        let folder = file("a.log", text);
+        for output in ["-", "a.csv"] {
+            let run = folder.run(&format!("convert a.log {output} --salvage"));
+            run.ends(1, "a.log:1:").ends(1, "--rejects");
+        }
+        assert_eq!(folder.run("convert a.log - --salvage --rejects bad").stdout, "{\"id\":2}\n");
+    }
+}
+
+#[test]
 fn no_match_is_told_from_no_good_line() {
     let bad = "{'n': 1} is a line long enough for threads to share\n".repeat(15_000);
     let folder = file("bad.jsonl", &bad).with("one.jsonl", format!("{bad}{{\"n\":1}}\n{bad}"));

@@ -18,8 +18,14 @@ impl<S: Sink> Scanner<S> {
         let is_huge = fault.kind() == ErrorKind::Limit && fault.remedies() == [Remedy::PointToRows];
         let is_first_row = self.batcher.done.records == 0 && !self.is_selecting;
         let may_be_table = is_first_row && (is_huge || fault.is_cut_off());
-        match may_be_table.then(|| Opening::new(&self.opening).layout()).flatten() {
+        let opening = Opening::new(&self.opening);
+        match may_be_table.then(|| opening.layout()).flatten() {
             Some(layout) => fault = fault.with_layout(layout),
+            // A broken first line has swallowed the next, which salvage would lose.
+            None if fault.is_cut_off() && is_first_row && opening.has_later_row() => {
+                let hint = "the first line is not complete; bad lines can be set aside as rejects";
+                return Some(fault.or_try(hint, Remedy::SkipBadLines));
+            }
             None if fault.is_cut_off() && self.plan.salvages => {
                 self.findings.is_cut_off = true;
                 return None;

@@ -45,6 +45,12 @@ impl<'a> Opening<'a> {
         self.lines().any(|line| line[0] == b'{')
     }
 
+    /// Whether it seems to be lines, with a whole row after the first line.
+    pub(super) fn has_later_row(self) -> bool {
+        self.framing() == Framing::Lines
+            && self.lines().skip(1).any(|line| matches!(line[..], [b'{', .., b'}']))
+    }
+
     /// For a text that starts with an array: whether that holds values, and so is itself a row.
     /// `None` until there is enough of it.
     pub(super) fn starts_with_row(self) -> Option<bool> {
